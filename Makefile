@@ -1,0 +1,46 @@
+# demo, lint, test, bench and dist first install the programs they lack, and say so.
+
+ARCHITECT_TOOLS ?= $(HOME)/.cache/architect-tools
+export ARCHITECT_TOOLS
+export PATH := $(PATH):$(ARCHITECT_TOOLS)/bin:/usr/sbin:/sbin
+
+# Naming the target keeps the static flag away from build scripts and procedural macros.
+TARGET ?= $(shell rustc -vV | sed -n 's/^host: //p')
+
+.PHONY: help demo lint test bench dist fuzz
+
+help:
+	@echo 'make demo    build a sample service into an image, with no registry or daemon'
+	@echo 'make lint    run rustfmt, clippy and shellcheck'
+	@echo 'make test    run the linters and all tests'
+	@echo 'make bench   time Architect beside other builders'
+	@echo 'make dist    make the static binary, dist/architect'
+	@echo 'make fuzz    fuzz the parsers and the deflate joiner'
+
+demo:
+	@scripts/install-tools.sh demo
+	@scripts/demo.sh
+
+lint:
+	@scripts/install-tools.sh lint
+	cargo fmt --all --check
+	cargo clippy --locked --all-targets -- -D warnings
+	scripts/lint-shell.sh
+
+test:
+	@scripts/install-tools.sh test
+	@$(MAKE) --no-print-directory lint
+	cargo test --locked
+
+bench:
+	@scripts/install-tools.sh bench
+	benches/run.sh
+
+dist:
+	@scripts/install-tools.sh build
+	RUSTFLAGS='-C target-feature=+crt-static' cargo build --locked --release --target $(TARGET)
+	mkdir -p dist
+	cp "$${CARGO_TARGET_DIR:-target}/$(TARGET)/release/architect" dist/architect
+
+fuzz:
+	fuzz/run.sh

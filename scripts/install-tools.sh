@@ -1,0 +1,172 @@
+#!/bin/sh
+# Installs the programs that a make target needs and the machine lacks, and says so first.
+# Where it cannot install them, it names them and fails.
+#
+# Usage: scripts/install-tools.sh GROUP...    (build, demo, lint, test, bench)
+set -eu
+
+tools=${ARCHITECT_TOOLS:-$HOME/.cache/architect-tools}
+PATH=$PATH:$tools/bin:/usr/sbin:/sbin
+
+# One need a line: its groups, where it comes from, the package, and the program or file that shows it is there.
+needs() {
+    cat <<NEEDS
+build,demo,lint,test,bench apt    gcc                           cc
+build,demo,lint,test,bench apt    libc6-dev                     /usr/include/stdio.h
+lint,test                  rustup rustfmt                       rustfmt
+lint,test                  rustup clippy                        cargo-clippy
+lint,test                  apt    shellcheck                    shellcheck
+demo,test,bench            apt    default-jdk-headless          javac
+demo,test,bench            apt    binutils                      objcopy
+demo,test,bench            apt    busybox-static                /usr/share/doc/busybox-static
+demo,test,bench            apt    libjetty9-java                /usr/share/java/jetty9-server.jar
+demo,test,bench            apt    liblogback-java               /usr/share/java/logback-classic.jar
+demo,test,bench            apt    tzdata                        /usr/share/zoneinfo/Europe/Oslo
+demo,test,bench            apt    jq                            jq
+demo,test,bench            apt    zip                           zip
+test,bench                 apt    unzip                         unzip
+test,bench                 apt    curl                          curl
+test,bench                 apt    docker-registry               docker-registry
+test,bench                 apt    nginx-light                   nginx
+test,bench                 apt    buildah                       buildah
+test,bench                 apt    podman                        podman
+test,bench                 apt    runc                          runc
+test,bench                 apt    skopeo                        skopeo
+test,bench                 apt    pigz                          pigz
+test,bench                 apt    python3                       python3
+test,bench                 apt    nodejs                        node
+test,bench                 apt    npm                           npm
+test,bench                 conda  crane                         crane
+test                       apt    git                           git
+test                       apt    openssl                       openssl
+test                       apt    apache2-utils                 htpasswd
+test                       apt    umoci                         umoci
+test                       apt    maven                         mvn
+test                       apt    libmaven-deploy-plugin-java   /usr/share/maven-repo/org/apache/maven/plugins/maven-deploy-plugin
+test                       conda  oras                          oras
+test                       conda  syft                          syft
+test                       conda  openshift-cli                 oc
+test                       jdk    8                             $tools/jdk-8/bin/java
+test                       jdk    11                            $tools/jdk-11/bin/java
+test                       jdk    21                            $tools/jdk-21/bin/java
+test                       jdk    25                            $tools/jdk-25/bin/java
+bench                      apt    hyperfine                     hyperfine
+bench                      apt    time                          /usr/bin/time
+bench                      apt    python3-pip                   pip3
+NEEDS
+}
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+present() {
+    case $1 in
+    # rustup's proxies are on PATH whether or not the component is installed.
+    rustfmt | cargo-clippy) "$1" --version >/dev/null 2>&1 ;;
+    # Paths under /usr are Debian's; other systems keep these files elsewhere.
+    /usr/*) [ -e "$1" ] || ! have apt-get ;;
+    /*) [ -e "$1" ] ;;
+    *) have "$1" ;;
+    esac
+}
+
+# Prints the lines of the table, as "package proof", that come from source $1, are wanted and are absent.
+lacking() {
+    needs | while read -r groups source package proof; do
+        [ "$source" = "$1" ] || continue
+        for group in $wanted; do
+            case ,$groups, in
+            *,"$group",*)
+                present "$proof" || echo "$package $proof"
+                break
+                ;;
+            esac
+        done
+    done
+}
+
+names() { lacking "$1" | cut -d ' ' -f 1 | paste -s -d ' ' -; }
+
+cannot() {
+    echo "$*" >&2
+    status=1
+}
+
+from_apt() {
+    packages=$(names apt)
+    [ -n "$packages" ] || return 0
+    if ! have apt-get; then
+        cannot "Install these, or what your system calls them (the names are Debian's): $packages"
+        return
+    fi
+    sudo=
+    if [ "$(id -u)" -ne 0 ]; then
+        sudo=sudo
+        if ! have sudo; then
+            cannot "Run this as root: apt-get install $packages"
+            return
+        fi
+    fi
+    echo "Installing with ${sudo:+sudo }apt-get: $packages" >&2
+    $sudo apt-get update -qq
+    # shellcheck disable=SC2086 # a list of words
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages >/dev/null
+}
+
+from_rustup() {
+    components=$(names rustup)
+    [ -n "$components" ] || return 0
+    if ! have rustup; then
+        cannot "Install these parts of the Rust toolchain: $components"
+        return
+    fi
+    echo "Installing with rustup: $components" >&2
+    # shellcheck disable=SC2086 # a list of words
+    rustup component add $components
+}
+
+conda_prefix() {
+    prefix=$1
+    shift
+    rm -rf "$prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" </dev/null
+}
+
+from_conda() {
+    programs=$(names conda)
+    jdks=$(names jdk)
+    [ -n "$programs$jdks" ] || return 0
+    if ! have micromamba; then
+        [ -z "$programs" ] || cannot "Put these on PATH: $programs"
+        for version in $jdks; do cannot "Put a JDK $version in $tools/jdk-$version"; done
+        cannot "Or install micromamba and run this again, which takes them from conda-forge."
+        return
+    fi
+    echo "Installing with micromamba into $tools:${programs:+ $programs}${jdks:+ openjdk $jdks}" >&2
+    mkdir -p "$tools/bin"
+    # A prefix each, so that only the program itself lands on PATH.
+    lacking conda | while read -r package program; do
+        conda_prefix "$tools/$package" "$package"
+        ln -sf "../$package/bin/$program" "$tools/bin/$program"
+    done
+    for version in $jdks; do
+        conda_prefix "$tools/jdk-$version" --no-deps "openjdk=$version"
+    done
+}
+
+wanted=$*
+for group in ${wanted:-none}; do
+    case $group in
+    build | demo | lint | test | bench) ;;
+    *)
+        echo "Usage: $0 GROUP...    (build, demo, lint, test, bench)" >&2
+        exit 2
+        ;;
+    esac
+done
+
+status=0
+have cargo || cannot "Install Rust first: cargo is not on PATH."
+from_apt
+from_rustup
+from_conda
+exit "$status"
