@@ -38,11 +38,12 @@ test,bench                 apt    nodejs                        node
 test,bench                 apt    npm                           npm
 test,bench                 conda  crane                         crane
 test                       apt    git                           git
-test                       apt    openssl                       openssl
+test,bench                 apt    openssl                       openssl
 test                       apt    apache2-utils                 htpasswd
 test                       apt    umoci                         umoci
 test                       apt    maven                         mvn
 test                       apt    libmaven-deploy-plugin-java   /usr/share/maven-repo/org/apache/maven/plugins/maven-deploy-plugin
+test                       apt    bsdutils                      script
 test                       conda  oras                          oras
 test                       conda  syft                          syft
 test                       conda  openshift-cli                 oc

@@ -1,0 +1,1 @@
+//! Registries as they are in the field.

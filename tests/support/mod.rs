@@ -1,0 +1,42 @@
+//! What the tests stand on: the binary, real servers on loopback, inputs made from source, and readers for the result.
+//!
+//! Servers stop when they are dropped, so none may live in a `static`.
+
+#![allow(dead_code, unused_imports)]
+
+pub mod base;
+pub mod bundle;
+pub mod http;
+pub mod image;
+pub mod maven;
+pub mod pki;
+pub mod proxy;
+pub mod registry;
+pub mod repo;
+pub mod run;
+pub mod server;
+pub mod tokens;
+pub mod tools;
+pub mod world;
+
+pub use base::Base;
+pub use bundle::{Bundle, jar, noise};
+pub use image::Image;
+pub use maven::Maven;
+pub use proxy::Proxy;
+pub use registry::{Auth, Login, Registry};
+pub use repo::Repo;
+pub use run::{Architect, Outcome, architect};
+pub use tools::{Scratch, free_port, jdk, output_of, tool, wait_for};
+pub use world::World;
+
+use sha2::Digest;
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(sha2::Sha256::digest(bytes))
+}
+
+/// The OCI digest of `bytes`.
+pub fn digest_of(bytes: &[u8]) -> String {
+    format!("sha256:{}", sha256(bytes))
+}
