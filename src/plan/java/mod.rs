@@ -1,0 +1,129 @@
+//! Java: the bundle under `/u01/application`, started by a generated script or by its own.
+
+mod class_path;
+mod division;
+mod jar_name;
+mod start;
+
+use serde::{Deserialize, Serialize};
+
+use super::wrapper::{self, APPLICATION, HOME, template};
+use super::{Circumstances, Furnishing, Survey, words};
+use crate::bundle::{Bundle, Node};
+use crate::error::Result;
+use crate::metadata::Metadata;
+use crate::problems::Problems;
+use crate::trust::TrustStore;
+pub use jar_name::JarName;
+use start::Start;
+
+const START: &str = "bin/start";
+const PROBES: [(&str, &str); 2] = [
+    ("bin/readiness.sh", include_str!("../../../templates/java/readiness.sh")),
+    ("bin/liveness.sh", include_str!("../../../templates/java/liveness.sh")),
+];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Findings {
+    start: Start,
+    /// Paths in the bundle, in order.
+    class_path: Vec<String>,
+    /// The probes that the bundle brings itself.
+    own_probes: Vec<String>,
+}
+
+pub fn survey(
+    metadata: &Metadata,
+    bundle: &Bundle,
+    circumstances: &Circumstances<'_>,
+    problems: &mut Problems,
+) -> Result<Option<Survey>> {
+    let java = &metadata.java;
+    for (key, text) in [("java.jvmOpts", &java.jvm_opts), ("java.applicationArgs", &java.application_args)] {
+        if let Some(Err(error)) = text.get().map(words::split) {
+            problems.error(key, error);
+        }
+    }
+    if !matches!(bundle.nodes.get("bin"), None | Some(Node::Directory)) {
+        problems.error("", "bin is not a directory, and the generated scripts go there. Rename it.");
+    }
+    wrapper::warn_of_displaced_logs(bundle, problems);
+    let class_path = class_path::of(bundle);
+    if circumstances.thorough {
+        jar_name::warn_of_two_versions(&class_path, problems);
+    }
+    let own_jars = division::own_jars(&class_path, circumstances);
+    let start = start::choose(java, bundle, problems);
+    if let Some(Start::MainClass(class)) = &start {
+        class_path::check(&class_path, problems);
+        start::check_main_class(class, bundle, &class_path, &own_jars, circumstances.thorough, problems)?;
+    }
+
+    let own_probes: Vec<String> =
+        PROBES.iter().filter(|(path, _)| bundle.file(path).is_some()).map(|(path, _)| (*path).to_owned()).collect();
+    let own_start = if let Some(Start::Script(path)) = &start { Some(path) } else { None };
+    let mut scripts = Vec::new();
+    for path in own_probes.iter().chain(own_start) {
+        if let Some(script) = bundle.file(path) {
+            wrapper::check_shebang(path, script, problems)?;
+        }
+        scripts.extend(bundle.resolve(path));
+    }
+    let Some(start) = start else { return Ok(None) };
+
+    let findings = Findings { start, class_path: class_path.clone(), own_probes };
+    let generated: Vec<&str> = generated_scripts(&findings).map(|(path, _)| path).collect();
+    let is_replaced = |path: &str| {
+        wrapper::is_displaced_by_logs(path)
+            || generated.iter().any(|script| path.strip_prefix(script).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+    };
+    let nodes = bundle.nodes.iter().filter(|(path, _)| !is_replaced(path)).map(|(path, node)| {
+        let is_script = scripts.iter().any(|script| **script == **path) || start::USUAL_SCRIPTS.contains(&&**path);
+        (path, if is_script { node.clone().made_executable() } else { node.clone() })
+    });
+    let layers = division::divide(nodes, &own_jars);
+    Ok(Some(Survey { findings: super::Findings::Java(findings), layers }))
+}
+
+/// The scripts that Architect adds to the application's directory, with their text.
+fn generated_scripts(findings: &Findings) -> impl Iterator<Item = (&'static str, &'static str)> + '_ {
+    let start = matches!(findings.start, Start::MainClass(_)).then_some((START, include_str!("../../../templates/java/start")));
+    PROBES.into_iter().filter(|(path, _)| !findings.own_probes.iter().any(|own| own == path)).chain(start)
+}
+
+pub fn furnish(metadata: &Metadata, findings: &Findings, trust: Option<&TrustStore>) -> Result<Furnishing> {
+    let mut common = wrapper::common_layer();
+    common.insert(HOME, "architect/logback.xml", Node::file(template(include_str!("../../../templates/java/logback.xml"))));
+    if let Some(trust) = trust {
+        common.insert(HOME, "architect/cacerts", Node::file(trust.java_key_store()?));
+    }
+
+    let mut generated = wrapper::generated_layer();
+    for (path, text) in generated_scripts(findings) {
+        wrapper::add_to_application(&mut generated, path, Node::script(template(text)));
+    }
+    let command = match &findings.start {
+        Start::Script(path) => path,
+        Start::MainClass(class) => {
+            generated.insert(HOME, "architect/main-class", Node::file(format!("{class}\n").into_bytes()));
+            for (name, bytes) in class_path::files(&findings.class_path)? {
+                generated.insert(HOME, &format!("architect/{name}"), Node::file(bytes));
+            }
+            START
+        }
+    };
+
+    let Metadata { java, openshift, .. } = metadata;
+    let variables = [
+        ("LOGBACK_FILE", Some("/u01/architect/logback.xml")),
+        ("TRUST_STORE", trust.map(|_| "/u01/architect/cacerts")),
+        ("JVM_OPTS", java.jvm_opts.get()),
+        ("APPLICATION_ARGS", java.application_args.get()),
+        ("READINESS_CHECK_URL", openshift.readiness_url.get().or(java.readiness_url.get())),
+        ("READINESS_ON_MANAGEMENT_PORT", openshift.readiness_on_management_port.get().map(|on| if on { "true" } else { "false" })),
+    ];
+    let mut launch = wrapper::launch(&format!("{APPLICATION}/{command}"));
+    launch.env.extend(variables.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))));
+    Ok(Furnishing { common: Some(common), generated: Some(generated), launch })
+}

@@ -1,0 +1,72 @@
+//! What Java and web images share: the `/u01` tree and the wrapper that is their entrypoint.
+
+use std::collections::BTreeMap;
+
+use super::Launch;
+use crate::bundle::{Bundle, Content, Node};
+use crate::error::Result;
+use crate::layer::LayerSpec;
+use crate::problems::Problems;
+
+pub const HOME: &str = "/u01";
+pub const APPLICATION: &str = "/u01/application";
+const LOGS: &str = "logs";
+
+/// A template with LF line ends, also from a checkout on Windows.
+pub fn template(text: &str) -> Vec<u8> {
+    text.replace("\r\n", "\n").into_bytes()
+}
+
+/// The wrapper and the log directory.
+pub fn common_layer() -> LayerSpec {
+    let mut layer = LayerSpec::new("architect");
+    layer.insert(HOME, "architect/run", Node::script(template(include_str!("../../templates/wrapper/run"))));
+    layer.insert(HOME, LOGS, Node::WritableDirectory);
+    layer
+}
+
+/// The start of the layer of files made for one application.
+pub fn generated_layer() -> LayerSpec {
+    let mut layer = LayerSpec::new("generated");
+    add_to_application(&mut layer, LOGS, Node::Symlink(format!("{HOME}/{LOGS}")));
+    layer
+}
+
+pub fn add_to_application(layer: &mut LayerSpec, path: &str, node: Node) {
+    layer.insert(HOME, &format!("application/{path}"), node);
+}
+
+/// Whether this path of the bundle gives way to the link to the log directory.
+pub fn is_displaced_by_logs(path: &str) -> bool {
+    path.split('/').next() == Some(LOGS)
+}
+
+pub fn warn_of_displaced_logs(bundle: &Bundle, problems: &mut Problems) {
+    if let Some((path, _)) = bundle.nodes.iter().find(|(path, node)| is_displaced_by_logs(path) && node.content().is_some()) {
+        problems.warning("", format_args!("{path} is left out, because {LOGS} links to {HOME}/{LOGS} in the image. Move it."));
+    }
+}
+
+/// The kernel would look for an interpreter whose name ends in a carriage return.
+pub fn check_shebang(path: &str, script: &Content, problems: &mut Problems) -> Result<()> {
+    let head = script.head(512).map_err(|error| error.context(path))?;
+    let first_line = head.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    if first_line.starts_with(b"#!") && first_line.contains(&b'\r') {
+        problems.error("", format_args!("the script {path} has CRLF line ends and cannot start. Save it with LF."));
+    } else if first_line.starts_with(b"\xef\xbb\xbf#!") {
+        problems.error("", format_args!("the script {path} starts with a BOM and cannot start. Save it without one."));
+    }
+    Ok(())
+}
+
+pub fn launch(command: &str) -> Launch {
+    Launch {
+        entrypoint: Some(vec![format!("{HOME}/architect/run")]),
+        cmd: Some(vec![command.to_owned()]),
+        working_dir: Some(APPLICATION.to_owned()),
+        env: BTreeMap::from([("HOME".to_owned(), HOME.to_owned())]),
+        default_env: BTreeMap::from([("TZ".to_owned(), "Europe/Oslo".to_owned())]),
+        non_root: true,
+        stop_signal: Some("SIGTERM".to_owned()),
+    }
+}
