@@ -10,6 +10,7 @@ pub mod http;
 pub mod image;
 pub mod maven;
 pub mod pki;
+pub mod podman;
 pub mod proxy;
 pub mod registry;
 pub mod repo;
@@ -17,6 +18,7 @@ pub mod run;
 pub mod server;
 pub mod tokens;
 pub mod tools;
+pub mod wingnut;
 pub mod world;
 
 pub use base::Base;

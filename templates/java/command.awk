@@ -1,0 +1,163 @@
+# Emits the java command line. Operands: the launcher, text with its version, extra arguments.
+# Architect's options come first and the user's after them, since the JVM takes the last.
+
+BEGIN {
+    operands = ARGC
+    ARGC = 1
+    inherit()
+    if (!match(ARGV[2], /"(1\.)?[0-9]+/)) die("cannot tell the version of " ARGV[1] ", which may not run here")
+    version = substr(ARGV[2], RSTART + 1, RLENGTH - 1)
+    sub(/^1\./, "", version)
+    version += 0
+
+    split_words("JVM_OPTS", 1, options)
+    split_words("JAVA_OPTS", 0, options)
+    split_words("JAVA_OPTIONS", 0, options)
+    split_words("APPLICATION_ARGS", 1, arguments)
+    for (i = 3; i < operands; i++) arguments[++arguments[0]] = ARGV[i]
+
+    emit("A", ARGV[1])
+    if (env["HOME"] != "" && !given("-Duser[.]home=")) emit("A", "-Duser.home=" env["HOME"])
+    size_memory()
+    count_processors()
+    add_diagnostics()
+    add_debugger()
+    add_jolokia()
+    add_tracing()
+    check_log_level()
+    for (i = 1; i <= options[0]; i++) {
+        emit("A", options[i])
+        masked = masked " " mask(options[i])
+    }
+    if (masked != "") note("options" masked)
+
+    if (version > 8) {
+        emit("A", "@/u01/architect/classpath.args")
+    } else {
+        emit("A", "-cp")
+        emit("A", first_line("/u01/architect/classpath"))
+    }
+    main_class = first_line("/u01/architect/main-class")
+    emit("A", main_class)
+    for (i = 1; i <= arguments[0]; i++) emit("A", arguments[i])
+    say("starting " main_class " on Java " version notes)
+}
+
+function add_diagnostics(    path) {
+    if (enabled("ENABLE_JAVA_DIAGNOSTICS", 0) + enabled("JAVA_DIAGNOSTICS", 0)) {
+        emit("A", version > 8 ? "-Xlog:gc:stdout:time" : "-XX:+PrintGC")
+        if (version == 8) emit("A", "-XX:+PrintGCDateStamps")
+        emit("A", "-XX:NativeMemoryTracking=summary")
+        emit("A", "-XX:+UnlockDiagnosticVMOptions")
+        emit("A", "-XX:+PrintNMTStatistics")
+        note("diagnostics")
+    }
+    if (enabled("ENABLE_EXIT_ON_OOM", 0)) choose("-XX:+ExitOnOutOfMemoryError")
+    if (enabled("JAVA_HEAP_DUMP_ON_OUT_OF_MEMORY_ERROR", 1) && !given("-XX:-HeapDumpOnOutOfMemoryError")) {
+        emit("A", "-XX:+HeapDumpOnOutOfMemoryError")
+        path = setting("JAVA_HEAP_DUMP_PATH", "/tmp")
+        if (!given("-XX:HeapDumpPath=")) emit("A", "-XX:HeapDumpPath=" path)
+    }
+}
+
+# The host is always named: without one, Java 8 listens on every interface.
+function add_debugger(    host, port) {
+    if (!(enabled("ENABLE_REMOTE_DEBUG", 0) + enabled("REMOTE_DEBUG", 0)) || given("-agentlib:jdwp|-Xrunjdwp")) return
+    host = setting("DEBUG_HOST", "127.0.0.1")
+    port = setting("DEBUG_PORT", "5005")
+    if (host == "*") host = "0.0.0.0"
+    if (host !~ /^[A-Za-z0-9.-]+$/) die("DEBUG_HOST must be a host name or an IPv4 address")
+    if (port !~ /^[0-9]+$/ || port + 0 < 1 || port + 0 > 65535) die("DEBUG_PORT must be a port number")
+    emit("A", "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=" host ":" port)
+    note("debugger on " host ":" port)
+}
+
+# Jolokia can run code in the JVM, so only a client certificate lets another host in.
+function add_jolokia(    jar, ca, agent, principal) {
+    jar = setting("JOLOKIA_PATH")
+    if (enabled("DISABLE_JOLOKIA", 0) + !enabled("ENABLE_JOLOKIA", 1)) return
+    if (!readable(jar) || given("-javaagent:[^ =]*jolokia")) return
+    agent = "-javaagent:" jar "=port=8778,discoveryEnabled=false,"
+    ca = "/var/run/secrets/kubernetes.io/serviceaccount/service-ca.crt"
+    if (!readable(ca)) {
+        emit("A", agent "host=127.0.0.1")
+        return note("Jolokia on 127.0.0.1:8778")
+    }
+    principal = setting("JOLOKIA_CLIENT_PRINCIPAL", "cn=hawtio-online.hawtio.svc")
+    if (principal !~ /^[A-Za-z]+=[^\\]+$/) die("JOLOKIA_CLIENT_PRINCIPAL must be a name such as cn=console, with no backslash")
+    gsub(/,/, "\\\\,", principal)
+    emit("A", agent "host=0.0.0.0,protocol=https,useSslClientAuthentication=true,extendedClientCheck=true," \
+        "caCert=" ca ",clientPrincipal=" principal)
+    note("Jolokia on port 8778 for client certificates")
+}
+
+function add_tracing(    jar) {
+    if (tolower(setting("ENABLE_APPDYNAMICS", "false")) != "false")
+        say("warning: ENABLE_APPDYNAMICS has no effect; add the agent's -javaagent option to JAVA_OPTS")
+    if (!enabled("ENABLE_OTEL_TRACE", 0)) return
+    jar = setting("OPENTELEMETRY_AGENT_BASE_DIR") "/opentelemetry-javaagent.jar"
+    if (!readable(jar)) die("ENABLE_OTEL_TRACE is on, but OPENTELEMETRY_AGENT_BASE_DIR holds no opentelemetry-javaagent.jar")
+    emit("A", "-javaagent:" jar)
+    note("OpenTelemetry")
+}
+
+# Logback takes a level that it does not know for DEBUG. Other logging setups may have other levels.
+function check_log_level(    i, words) {
+    for (i = 1; i <= options[0]; i++) words = words options[i]
+    for (i = 1; i <= arguments[0]; i++) words = words arguments[i]
+    if (!index(words, "/u01/architect/logback.xml")) return
+    if (toupper(setting("LOG_LEVEL", "INFO")) !~ /^(ALL|TRACE|DEBUG|INFO|WARN|ERROR|OFF)$/)
+        die("LOG_LEVEL must be TRACE, DEBUG, INFO, WARN, ERROR or OFF")
+}
+
+# The user's last option that starts with the pattern, from any place where the JVM looks.
+function given(pattern,    words, count, i, found) {
+    pattern = "^(" pattern ")"
+    count = split(env["JAVA_TOOL_OPTIONS"] " " env["JDK_JAVA_OPTIONS"] " " env["_JAVA_OPTIONS"], words, "[ \t\r\n\"']+")
+    for (i = 1; i <= count; i++) if (words[i] ~ pattern) found = words[i]
+    for (i = 1; i <= options[0]; i++) if (options[i] ~ pattern) found = options[i]
+    return found ""
+}
+
+function mask(option) {
+    if (!match(option, /^(-D[A-Za-z0-9_.-]*=?|-XX:[+-]?[A-Za-z0-9]*=?|-X?[a-z-]+[:=]?)/)) return "***"
+    return substr(option, 1, RLENGTH) (RLENGTH < length(option) ? "***" : "")
+}
+
+function setting(name, fallback,    value) {
+    value = env[name]
+    sub("^[ \t\r\n]+", "", value)
+    sub("[ \t\r\n]+$", "", value)
+    return value == "" ? fallback "" : value
+}
+
+function enabled(name, fallback,    value) {
+    value = tolower(setting(name, fallback))
+    if (value !~ /^(true|yes|on|1|false|no|off|0)$/) die(name " must be true or false")
+    return value ~ /^(true|yes|on|1)$/
+}
+
+function number(name, fallback, most, what,    value) {
+    if ((value = setting(name)) == "") return fallback
+    if (value !~ /^([0-9]+\.?[0-9]*|\.[0-9]+)$/ || value + 0 > most) die(name " must be " what)
+    return value + 0
+}
+
+function first_line(path,    line) {
+    getline line < path
+    close(path)
+    return line ""
+}
+
+function readable(path,    line) {
+    return path != "" && (getline line < path) > 0
+}
+
+function choose(option) {
+    emit("A", option)
+    note(option)
+}
+
+function note(remark) {
+    notes = notes ", " remark
+}

@@ -1,0 +1,37 @@
+# Shared by the awk programs. common.sh describes the records that they print.
+
+function say(message) {
+    print "architect: " message > "/dev/stderr"
+}
+
+function die(message) {
+    say("error: " message)
+    failed = 1
+    exit 2
+}
+
+function emit(kind, text,    lines, count, i) {
+    count = split(text, lines, "[\n]")
+    for (i = 1; i < count; i++) print "+" lines[i]
+    print kind lines[count]
+}
+
+# A name that some shell resets, computes or refuses, or that these scripts use. Such a variable
+# is handed to env(1). All others are exported, which keeps their values out of the process list.
+function belongs_to_shell(name) {
+    return name ~ /^(_$|__|EPOCH|COMP_|(IFS|PWD|OLDPWD|PS[0-4]|PPID|E?UID|GROUPS|S?RANDOM|SECONDS|LINENO)$)/ ||
+        name ~ /^(SHLVL|OPTARG|OPTERR|HISTCMD|FUNCNAME|DIRSTACK|PIPESTATUS|MAILCHECK|TMOUT|POSIXLY_CORRECT)$/
+}
+
+# Reads the input of awk_on_environment into env, and emits what the shell would not pass on,
+# such as names with dots and dashes.
+function inherit(    entry, at, name) {
+    while ((getline entry) > 0) {
+        gsub("\377", "\n", entry)
+        at = index(entry, "=")
+        if (at < 2) continue
+        name = substr(entry, 1, at - 1)
+        env[name] = substr(entry, at + 1)
+        if (belongs_to_shell(name) || !(name in ENVIRON)) emit("A", entry)
+    }
+}

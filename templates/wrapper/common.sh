@@ -1,0 +1,108 @@
+# shellcheck shell=sh
+# Shared by the wrapper, the start script and the probes.
+#
+# Text is parsed in awk and comes back as records, which are never evaluated. The first character
+# of a line tells what it is: E ends a NAME=value to export, A ends an argument for env(1), and
+# + is an earlier line of the same record. Tools are run with `command -p`, whatever PATH holds.
+
+# Inherited, these two crash an awk that BusyBox runs without exec.
+unset IFS
+OPTIND=1
+__newline='
+'
+
+say() {
+    printf 'architect: %s\n' "$*" >&2
+}
+
+die() {
+    say "error: $*"
+    exit 2
+}
+
+# Sets __program to the file that PATH gives for a name.
+find_program() {
+    __directories=$PATH:
+    while [ -n "$__directories" ]; do
+        __program=${__directories%%:*}/$1 __directories=${__directories#*:}
+        [ -f "$__program" ] && [ -x "$__program" ] && return
+    done
+    return 1
+}
+
+# No awk reads NUL reliably, so it travels as \377, a byte that UTF-8 never uses.
+run_awk() {
+    LC_ALL=C command -p awk -f /u01/architect/common.awk "$@"
+}
+
+# Feeds awk the environment as it was before this shell dropped or changed any of it.
+awk_on_environment() {
+    LC_ALL=C command -p tr '\000\n' '\n\377' <"/proc/$$/environ" | run_awk "$@"
+}
+
+# Sets __file to the most specific properties file in a directory.
+choose_file() {
+    [ -e "$1" ] || return
+    [ -x "$1" ] || die "cannot enter $1; make it readable for group 0"
+    __version=${APP_VERSION-}
+    __version=${__version%%[-+]*}
+    case $__version in *[!0-9.]*) __version= ;; esac
+    for __name in "${AURORA_VERSION-}" "$__version" "${__version%.*}" "${__version%%.*}" latest; do
+        __file=$1/$__name.properties
+        if [ -n "$__name" ] && { [ -e "$__file" ] || [ -L "$__file" ]; }; then return 0; fi
+    done
+    return 1
+}
+
+# Sets __configuration to the records of all mounted configuration, the weakest first.
+read_configuration() {
+    __configuration=
+    for __directory in secrets secret configmaps configmap; do
+        choose_file "${HOME-}/config/$__directory" || continue
+        if ! [ -f "$__file" ] || ! true 2>/dev/null <"$__file"; then
+            die "cannot read $__file; it must be a file that group 0 may read"
+        fi
+        __records=$(LC_ALL=C command -p tr '\000' '\377' <"$__file" |
+            run_awk -f /u01/architect/properties.awk "file=$__file") || exit
+        __configuration=$__configuration$__newline$__records
+    done
+}
+
+# shellcheck disable=SC2163 # The operand is NAME=value.
+export_records() {
+    __text='' IFS=$__newline
+    set -f
+    for __line in $1; do
+        case $__line in
+            +*) __text=$__text${__line#?}$__newline && continue ;;
+            E*) export "$__text${__line#?}" ;;
+        esac
+        __text=
+    done
+    set +f
+    unset IFS
+}
+
+# launch RECORDS [COMMAND...] replaces this process with: env ARGUMENT-RECORDS... COMMAND...
+launch() {
+    __records=$1 __text='' IFS=$__newline
+    shift
+    # env would take such a command for one more variable.
+    case ${1-} in *=*) set -- /bin/sh -c 'exec "$@"' sh "$@" ;; esac
+    __given=$#
+    set -f
+    for __line in $__records; do
+        case $__line in
+            +*) __text=$__text${__line#?}$__newline && continue ;;
+            A*) set -- "$@" "$__text${__line#?}" ;;
+        esac
+        __text=
+    done
+    [ $# -gt "$__given" ] || exec "$@"
+    while [ "$__given" -gt 0 ]; do
+        set -- "$@" "$1"
+        shift
+        __given=$((__given - 1))
+    done
+    exec /usr/bin/env -- "$@"
+}
