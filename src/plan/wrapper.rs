@@ -12,6 +12,15 @@ pub const HOME: &str = "/u01";
 pub const APPLICATION: &str = "/u01/application";
 const LOGS: &str = "logs";
 
+/// What the wrapper, the start scripts and the probes read from `/u01/architect`.
+const LIBRARY: [(&str, &str); 5] = [
+    ("common.sh", include_str!("../../templates/wrapper/common.sh")),
+    ("common.awk", include_str!("../../templates/wrapper/common.awk")),
+    ("inherit.awk", include_str!("../../templates/wrapper/inherit.awk")),
+    ("probe.sh", include_str!("../../templates/wrapper/probe.sh")),
+    ("properties.awk", include_str!("../../templates/wrapper/properties.awk")),
+];
+
 /// A template with LF line ends, also from a checkout on Windows.
 pub fn template(text: &str) -> Vec<u8> {
     text.replace("\r\n", "\n").into_bytes()
@@ -21,8 +30,16 @@ pub fn template(text: &str) -> Vec<u8> {
 pub fn common_layer() -> LayerSpec {
     let mut layer = LayerSpec::new("architect");
     layer.insert(HOME, "architect/run", Node::script(template(include_str!("../../templates/wrapper/run"))));
+    add_templates(&mut layer, &LIBRARY);
     layer.insert(HOME, LOGS, Node::WritableDirectory);
     layer
+}
+
+/// Puts files, by name and text, in `/u01/architect`.
+pub fn add_templates(layer: &mut LayerSpec, templates: &[(&str, &str)]) {
+    for (name, text) in templates {
+        layer.insert(HOME, &format!("architect/{name}"), Node::file(template(text)));
+    }
 }
 
 /// The start of the layer of files made for one application.
@@ -42,8 +59,13 @@ pub fn is_displaced_by_logs(path: &str) -> bool {
 }
 
 pub fn warn_of_displaced_logs(bundle: &Bundle, problems: &mut Problems) {
-    if let Some((path, _)) = bundle.nodes.iter().find(|(path, node)| is_displaced_by_logs(path) && node.content().is_some()) {
-        problems.warning("", format_args!("{path} is left out, because {LOGS} links to {HOME}/{LOGS} in the image. Move it."));
+    if let Some((path, _)) =
+        bundle.nodes.iter().find(|(path, node)| is_displaced_by_logs(path) && node.content().is_some())
+    {
+        problems.warning(
+            "",
+            format_args!("{path} is left out, because {LOGS} links to {HOME}/{LOGS} in the image. Move it."),
+        );
     }
 }
 
@@ -55,6 +77,8 @@ pub fn check_shebang(path: &str, script: &Content, problems: &mut Problems) -> R
         problems.error("", format_args!("the script {path} has CRLF line ends and cannot start. Save it with LF."));
     } else if first_line.starts_with(b"\xef\xbb\xbf#!") {
         problems.error("", format_args!("the script {path} starts with a BOM and cannot start. Save it without one."));
+    } else if !head.starts_with(b"#!") && !head.starts_with(b"\x7fELF") {
+        problems.warning("", format_args!("the script {path} may not start. Make #!/bin/sh its first line."));
     }
     Ok(())
 }

@@ -73,7 +73,7 @@ function add_debugger(    host, port) {
 }
 
 # Jolokia can run code in the JVM, so only a client certificate lets another host in.
-function add_jolokia(    jar, ca, agent, principal) {
+function add_jolokia(    jar, ca, agent, principal, parts, count, i) {
     jar = setting("JOLOKIA_PATH")
     if (enabled("DISABLE_JOLOKIA", 0) + !enabled("ENABLE_JOLOKIA", 1)) return
     if (!readable(jar) || given("-javaagent:[^ =]*jolokia")) return
@@ -85,7 +85,8 @@ function add_jolokia(    jar, ca, agent, principal) {
     }
     principal = setting("JOLOKIA_CLIENT_PRINCIPAL", "cn=hawtio-online.hawtio.svc")
     if (principal !~ /^[A-Za-z]+=[^\\]+$/) die("JOLOKIA_CLIENT_PRINCIPAL must be a name such as cn=console, with no backslash")
-    gsub(/,/, "\\\\,", principal)
+    count = split(principal, parts, ",")
+    for (principal = parts[i = 1]; i < count; ) principal = principal "\\," parts[++i]
     emit("A", agent "host=0.0.0.0,protocol=https,useSslClientAuthentication=true,extendedClientCheck=true," \
         "caCert=" ca ",clientPrincipal=" principal)
     note("Jolokia on port 8778 for client certificates")

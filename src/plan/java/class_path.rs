@@ -4,11 +4,10 @@ use std::io::{Cursor, Write};
 
 use crate::bundle::Bundle;
 use crate::error::{Result, failed};
+use crate::plan::words::LONGEST_ARGUMENT;
 use crate::plan::wrapper::APPLICATION;
 use crate::problems::Problems;
 
-/// Linux allows 128 KiB for one argument.
-const LONGEST_ARGUMENT: usize = 120 * 1024;
 /// A line of a jar manifest holds 72 bytes, one of them the space that continues it.
 const MANIFEST_LINE: usize = 70;
 
@@ -17,12 +16,20 @@ pub fn is_library(path: &str) -> bool {
 }
 
 pub fn of(bundle: &Bundle) -> Vec<String> {
-    bundle.nodes.keys().filter(|path| is_library(path) && bundle.file(path).is_some()).map(ToString::to_string).collect()
+    bundle
+        .nodes
+        .keys()
+        .filter(|path| is_library(path) && bundle.file(path).is_some())
+        .map(ToString::to_string)
+        .collect()
 }
 
 pub fn check(class_path: &[String], problems: &mut Problems) {
     for path in class_path.iter().filter(|path| path.contains(|letter: char| letter == ':' || letter.is_control())) {
-        problems.error("", format_args!("{path:?} cannot be on a class path with a colon or control character. Rename it."));
+        problems.error(
+            "",
+            format_args!("{path:?} cannot be on a class path with a colon or control character. Rename it."),
+        );
     }
 }
 
@@ -36,7 +43,10 @@ pub fn files(class_path: &[String]) -> Result<Vec<(&'static str, Vec<u8>)>> {
         files.push(("classpath", format!("{joined}\n").into_bytes()));
     } else {
         files.push(("classpath", b"/u01/architect/classpath.jar\n".to_vec()));
-        files.push(("classpath.jar", manifest_jar(&jars).map_err(|error| failed!("cannot write the class path jar: {error}"))?));
+        files.push((
+            "classpath.jar",
+            manifest_jar(&jars).map_err(|error| failed!("cannot write the class path jar: {error}"))?,
+        ));
     }
     Ok(files)
 }
@@ -51,7 +61,9 @@ fn manifest_jar(jars: &[String]) -> zip::result::ZipResult<Vec<u8>> {
     let lines: Vec<&[u8]> = attribute.as_bytes().chunks(MANIFEST_LINE).collect();
 
     let mut jar = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    let options = zip::write::SimpleFileOptions::DEFAULT.compression_method(zip::CompressionMethod::Stored).system(zip::System::Unix);
+    let options = zip::write::SimpleFileOptions::DEFAULT
+        .compression_method(zip::CompressionMethod::Stored)
+        .system(zip::System::Unix);
     jar.start_file("META-INF/MANIFEST.MF", options)?;
     jar.write_all(&[b"Manifest-Version: 1.0\r\n", &*lines.join(&b"\r\n "[..]), b"\r\n\r\n"].concat())?;
     Ok(jar.finish()?.into_inner())

@@ -33,7 +33,8 @@ pub fn own_jars<'a>(class_path: &'a [String], circumstances: &Circumstances<'_>)
 }
 
 pub fn divide<'a>(nodes: impl Iterator<Item = (&'a BundlePath, Node)>, own_jars: &BTreeSet<&str>) -> Vec<LayerSpec> {
-    let mut layers: Vec<LayerSpec> = (1..=DEPENDENCY_LAYERS).map(|number| LayerSpec::new(format!("dependencies-{number}"))).collect();
+    let mut layers: Vec<LayerSpec> =
+        (1..=DEPENDENCY_LAYERS).map(|number| LayerSpec::new(format!("dependencies-{number}"))).collect();
     let mut snapshots = LayerSpec::new("snapshot-dependencies");
     let mut application = LayerSpec::new("application");
     for (path, node) in nodes {

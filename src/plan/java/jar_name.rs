@@ -28,7 +28,10 @@ impl<'a> JarName<'a> {
         let is_in_name = |start: usize| {
             let parts: Vec<&str> = stem[start..].split('-').collect();
             let is_word = |part: &str| part.chars().all(|letter| letter.is_ascii_lowercase());
-            parts.len() == 3 && is_word(parts[1]) && parts[2].matches('.').count() >= 2 && parts[0].matches('.').count() == 1
+            parts.len() == 3
+                && is_word(parts[1])
+                && parts[2].matches('.').count() >= 2
+                && parts[0].matches('.').count() == 1
         };
         let start = starts.iter().find(|&&start| is_dotted(start) && !is_in_name(start)).or(starts.last());
         match start {
@@ -38,7 +41,8 @@ impl<'a> JarName<'a> {
     }
 
     pub fn is_snapshot(&self) -> bool {
-        self.library.contains("-SNAPSHOT") || self.version.split('-').any(|part| part == "SNAPSHOT" || version::is_timestamp(part))
+        self.library.contains("-SNAPSHOT")
+            || self.version.split('-').any(|part| part == "SNAPSHOT" || version::is_timestamp(part))
     }
 }
 
@@ -53,7 +57,12 @@ pub fn warn_of_two_versions(class_path: &[String], problems: &mut Problems) {
         }
         let (first_path, first_number) = *seen.entry(library).or_insert((path, number));
         if first_number != number {
-            problems.warning("", format_args!("{first_path} and {path} look like two versions of {library}, and the first wins. Keep one."));
+            problems.warning(
+                "",
+                format_args!(
+                    "{first_path} and {path} look like two versions of {library}, and the first wins. Keep one."
+                ),
+            );
         }
     }
 }

@@ -22,6 +22,13 @@ const PROBES: [(&str, &str); 2] = [
     ("bin/readiness.sh", include_str!("../../../templates/java/readiness.sh")),
     ("bin/liveness.sh", include_str!("../../../templates/java/liveness.sh")),
 ];
+const LIBRARY: [(&str, &str); 5] = [
+    ("command.awk", include_str!("../../../templates/java/command.awk")),
+    ("resources.awk", include_str!("../../../templates/java/resources.awk")),
+    ("words.awk", include_str!("../../../templates/java/words.awk")),
+    ("logback.xml", include_str!("../../../templates/java/logback.xml")),
+    ("logback-file.xml", include_str!("../../../templates/java/logback-file.xml")),
+];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,11 +47,7 @@ pub fn survey(
     problems: &mut Problems,
 ) -> Result<Option<Survey>> {
     let java = &metadata.java;
-    for (key, text) in [("java.jvmOpts", &java.jvm_opts), ("java.applicationArgs", &java.application_args)] {
-        if let Some(Err(error)) = text.get().map(words::split) {
-            problems.error(key, error);
-        }
-    }
+    check_metadata(metadata, problems);
     if !matches!(bundle.nodes.get("bin"), None | Some(Node::Directory)) {
         problems.error("", "bin is not a directory, and the generated scripts go there. Rename it.");
     }
@@ -76,7 +79,9 @@ pub fn survey(
     let generated: Vec<&str> = generated_scripts(&findings).map(|(path, _)| path).collect();
     let is_replaced = |path: &str| {
         wrapper::is_displaced_by_logs(path)
-            || generated.iter().any(|script| path.strip_prefix(script).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+            || generated
+                .iter()
+                .any(|script| path.strip_prefix(script).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
     };
     let nodes = bundle.nodes.iter().filter(|(path, _)| !is_replaced(path)).map(|(path, node)| {
         let is_script = scripts.iter().any(|script| **script == **path) || start::USUAL_SCRIPTS.contains(&&**path);
@@ -86,15 +91,33 @@ pub fn survey(
     Ok(Some(Survey { findings: super::Findings::Java(findings), layers }))
 }
 
+/// Refuses what the scripts would refuse at start.
+fn check_metadata(Metadata { java, openshift, .. }: &Metadata, problems: &mut Problems) {
+    for (key, text) in [("java.jvmOpts", &java.jvm_opts), ("java.applicationArgs", &java.application_args)] {
+        if let Some(Err(error)) = text.get().map(words::check_expandable) {
+            problems.error(key, error);
+        }
+    }
+    for (key, url) in [("openshift.readinessUrl", &openshift.readiness_url), ("java.readinessUrl", &java.readiness_url)]
+    {
+        let Some(url) = url.get() else { continue };
+        let has_host = url.starts_with("http://") || url.starts_with("https://");
+        if has_host || url.contains(|letter: char| letter.is_whitespace() || letter.is_control()) {
+            problems.error(key, format_args!("{url:?} is not a path. Write it like /health, with no host or spaces."));
+        }
+    }
+}
+
 /// The scripts that Architect adds to the application's directory, with their text.
 fn generated_scripts(findings: &Findings) -> impl Iterator<Item = (&'static str, &'static str)> + '_ {
-    let start = matches!(findings.start, Start::MainClass(_)).then_some((START, include_str!("../../../templates/java/start")));
+    let start =
+        matches!(findings.start, Start::MainClass(_)).then_some((START, include_str!("../../../templates/java/start")));
     PROBES.into_iter().filter(|(path, _)| !findings.own_probes.iter().any(|own| own == path)).chain(start)
 }
 
 pub fn furnish(metadata: &Metadata, findings: &Findings, trust: Option<&TrustStore>) -> Result<Furnishing> {
     let mut common = wrapper::common_layer();
-    common.insert(HOME, "architect/logback.xml", Node::file(template(include_str!("../../../templates/java/logback.xml"))));
+    wrapper::add_templates(&mut common, &LIBRARY);
     if let Some(trust) = trust {
         common.insert(HOME, "architect/cacerts", Node::file(trust.java_key_store()?));
     }
@@ -121,7 +144,10 @@ pub fn furnish(metadata: &Metadata, findings: &Findings, trust: Option<&TrustSto
         ("JVM_OPTS", java.jvm_opts.get()),
         ("APPLICATION_ARGS", java.application_args.get()),
         ("READINESS_CHECK_URL", openshift.readiness_url.get().or(java.readiness_url.get())),
-        ("READINESS_ON_MANAGEMENT_PORT", openshift.readiness_on_management_port.get().map(|on| if on { "true" } else { "false" })),
+        (
+            "READINESS_ON_MANAGEMENT_PORT",
+            openshift.readiness_on_management_port.get().map(|on| if on { "true" } else { "false" }),
+        ),
     ];
     let mut launch = wrapper::launch(&format!("{APPLICATION}/{command}"));
     launch.env.extend(variables.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))));

@@ -27,14 +27,22 @@ pub fn choose(java: &Java, bundle: &Bundle, problems: &mut Problems) -> Option<S
         let mut paths = candidates.iter().filter_map(|candidate| BundlePath::parse(candidate).ok());
         let script = paths.find(|path| bundle.file(path).is_some() && !wrapper::is_displaced_by_logs(path));
         if script.is_none() {
-            problems.error("java.startScript", format_args!("the bundle has no {named}. Give the script's path in the bundle."));
+            problems.error(
+                "java.startScript",
+                format_args!("the bundle has no {named}. Give the script's path in the bundle."),
+            );
         }
         return script.map(|path| Start::Script(path.to_string()));
     }
     if let Some(class) = java.main_class.get() {
-        let is_name = |part: &str| !part.is_empty() && part.chars().all(|letter| letter.is_alphanumeric() || "_$".contains(letter));
+        let is_name = |part: &str| {
+            !part.is_empty() && part.chars().all(|letter| letter.is_alphanumeric() || "_$".contains(letter))
+        };
         if !class.split('.').all(is_name) {
-            problems.error("java.mainClass", format_args!("{class:?} is not a class name. Write it like org.example.Main."));
+            problems.error(
+                "java.mainClass",
+                format_args!("{class:?} is not a class name. Write it like org.example.Main."),
+            );
             return None;
         }
         return Some(Start::MainClass(class.to_owned()));
