@@ -1,0 +1,103 @@
+//! Web: the bundle under `/u01/application`, with nginx before its static files and its Node backend.
+
+mod api;
+mod location;
+mod nginx;
+mod serving;
+mod site;
+
+use serde::{Deserialize, Serialize};
+
+use super::wrapper::{self, APPLICATION, HOME, template};
+use super::{Furnishing, Survey};
+use crate::bundle::{Bundle, Node};
+use crate::error::{Result, input};
+use crate::layer::LayerSpec;
+use crate::metadata::Metadata;
+use crate::problems::Problems;
+use crate::trust::TrustStore;
+use site::{Named, Site};
+
+const NGINX_PROBE: &str = include_str!("../../../templates/web/probe_nginx");
+const NODE_PROBE: &str = include_str!("../../../templates/web/probe_node");
+const SCRIPTS: [(&str, &str); 6] = [
+    ("bin/run_nginx", include_str!("../../../templates/web/run_nginx")),
+    ("bin/run_node", include_str!("../../../templates/web/run_node")),
+    ("bin/readiness_nginx.sh", NGINX_PROBE),
+    ("bin/liveness_nginx.sh", NGINX_PROBE),
+    ("bin/readiness_node.sh", NODE_PROBE),
+    ("bin/liveness_node.sh", NODE_PROBE),
+];
+const SHARED_CONFIGURATION: &str = include_str!("../../../templates/web/nginx.conf");
+const CERTIFICATES: &str = "architect/certificates.pem";
+
+/// Nothing: the metadata says all that the generated files need.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Findings {}
+
+pub fn survey(metadata: &Metadata, bundle: &Bundle, problems: &mut Problems) -> Result<Option<Survey>> {
+    let Some(web) = &metadata.web else {
+        problems.error("web", "a web build needs this section. Add it, or build as another type.");
+        return Ok(None);
+    };
+    wrapper::warn_of_displaced_logs(bundle, problems);
+    site::warn_of_older_spellings(web, problems);
+    check_named_files(&Site::read(web, problems), bundle, problems);
+
+    let mut modules = LayerSpec::new("node_modules");
+    let mut application = LayerSpec::new("application");
+    for (path, node) in bundle.nodes.iter().filter(|(path, _)| !wrapper::is_displaced_by_logs(path)) {
+        let is_module = path.split('/').any(|name| name == "node_modules");
+        wrapper::add_to_application(if is_module { &mut modules } else { &mut application }, path, node.clone());
+    }
+    Ok(Some(Survey { findings: super::Findings::Web(Findings {}), layers: vec![modules, application] }))
+}
+
+fn check_named_files(site: &Site, bundle: &Bundle, problems: &mut Problems) {
+    const REMEDY: &str = "Build it before npm pack, and list it under files in package.json.";
+    let in_image = |path: &str| bundle.resolve(path).filter(|path| !wrapper::is_displaced_by_logs(path));
+    let is_file = |path: &str| in_image(path).is_some_and(|path| bundle.file(&path).is_some());
+    let is_directory = |path: String| path.is_empty() || matches!(bundle.nodes.get(&*path), Some(Node::Directory));
+
+    if let Some(Named { key, path }) = &site.content {
+        if !in_image(path).is_some_and(is_directory) {
+            problems.error(key, format_args!("the bundle has no directory {path}. {REMEDY}"));
+        } else if site.single_page && !is_file(&format!("{path}/index.html")) {
+            problems.warning(key, "the directory has no index.html, so unknown paths get 404. Add one.");
+        }
+    }
+    if let Some(Named { key, path }) = site.main.as_ref().filter(|main| !is_file(&main.path)) {
+        problems.error(key, format_args!("the bundle has no file {path}. {REMEDY}"));
+    }
+}
+
+pub fn furnish(metadata: &Metadata, _: &Findings, trust: Option<&TrustStore>) -> Result<Furnishing> {
+    let web = metadata.web.as_ref().ok_or_else(|| input!("the metadata has no web section"))?;
+    // The metadata may come from an image's record, which another version of Architect accepted.
+    let mut problems = Problems::default();
+    let site = Site::read(web, &mut problems);
+    problems.settle()?;
+
+    let mut launch = wrapper::launch("/u01/bin/run_nginx");
+    let mut common = wrapper::common_layer();
+    for (path, text) in SCRIPTS {
+        common.insert(HOME, path, Node::script(template(text)));
+    }
+    common.insert(HOME, "architect/nginx.conf", Node::file(template(SHARED_CONFIGURATION)));
+    if let Some(trust) = trust {
+        common.insert(HOME, CERTIFICATES, Node::file(trust.added_as_pem()));
+        launch.env.insert("NODE_EXTRA_CA_CERTS".to_owned(), format!("{HOME}/{CERTIFICATES}"));
+    }
+
+    let mut generated = wrapper::generated_layer();
+    generated.insert(HOME, "architect/site.conf", Node::file(nginx::site(&site).into_bytes()));
+    generated.insert(HOME, "architect/exclude.conf", Node::file(nginx::exclusions(&site).into_bytes()));
+    if let Some(content) = &site.content {
+        let link = format!("static{}", site.path.trim_end_matches('/'));
+        generated.insert(HOME, &link, Node::Symlink(format!("{APPLICATION}/{}", content.path)));
+    }
+    if let Some(main) = &site.main {
+        launch.env.insert("MAIN_JAVASCRIPT_FILE".to_owned(), format!("{APPLICATION}/{}", main.path));
+    }
+    Ok(Furnishing { common: Some(common), generated: Some(generated), launch })
+}

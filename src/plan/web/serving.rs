@@ -1,0 +1,57 @@
+//! How the static files of one location are served: their headers, and whether `.gz` files stand in for them.
+
+use std::collections::BTreeMap;
+
+use super::nginx;
+use crate::error::{Result, input};
+use crate::metadata::Literal;
+use crate::metadata::web::{Gzip, Headers};
+use crate::problems::Problems;
+
+/// nginx writes these itself, and a second one would leave clients unable to tell where the response ends.
+const FRAMING: [&str; 3] = ["content-length", "transfer-encoding", "connection"];
+
+#[derive(Clone, Default)]
+pub struct Serving {
+    /// Name and value as written, by the name in lower case.
+    pub headers: BTreeMap<String, (String, String)>,
+    pub gzip_static: bool,
+}
+
+impl Serving {
+    /// Later headers replace earlier ones, and a blank value removes one.
+    pub fn add_headers(&mut self, key: &str, headers: &Headers, problems: &mut Problems) {
+        for (name, Literal(value)) in headers {
+            let folded = name.to_ascii_lowercase();
+            match check_header(&folded, value) {
+                Err(error) => problems.error(&format!("{key}.{name}"), error),
+                Ok(()) if value.trim().is_empty() => drop(self.headers.remove(&folded)),
+                Ok(()) => drop(self.headers.insert(folded, (name.clone(), value.clone()))),
+            }
+        }
+    }
+
+    pub fn set_gzip(&mut self, key: &str, gzip: &Gzip, problems: &mut Problems) {
+        match gzip.use_static.get().map(str::to_ascii_lowercase).as_deref() {
+            None => {}
+            Some("on" | "true") => self.gzip_static = true,
+            Some("off" | "false") => self.gzip_static = false,
+            Some(other) => problems.error(&format!("{key}.use_static"), format_args!("{other:?} is neither on nor off.")),
+        }
+    }
+}
+
+fn check_header(name: &str, value: &str) -> Result<()> {
+    let is_token = name.chars().all(|character| character.is_ascii_alphanumeric() || "-_.".contains(character));
+    if name.is_empty() || !is_token {
+        Err(input!("this is no header name. Use letters, digits, -, _ and dots."))
+    } else if FRAMING.contains(&name) {
+        Err(input!("nginx sets this header itself. Remove it."))
+    } else if let Some(character) = value.chars().find(|character| character.is_control()) {
+        Err(input!("the value holds the control character {character:?}. Write it on one line."))
+    } else if nginx::literal(value).len().max(name.len()) > nginx::LONGEST_WORD {
+        Err(input!("the header is longer than the {} bytes that nginx reads. Shorten it.", nginx::LONGEST_WORD))
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! The `web` section with its two spellings made one and every value checked.
+
+use std::collections::BTreeMap;
+
+use super::api::{self, Backend, Limits};
+use super::location::{self, Pattern, UrlPath};
+use super::serving::Serving;
+use crate::bundle::BundlePath;
+use crate::metadata::Text;
+use crate::metadata::web::Web;
+use crate::problems::Problems;
+
+pub struct Site {
+    pub content: Option<Named>,
+    /// Ends with a slash.
+    pub path: UrlPath,
+    /// Whether an unknown path gets `index.html`.
+    pub single_page: bool,
+    /// By the start of the URL path; `path` itself is one.
+    pub locations: BTreeMap<UrlPath, Serving>,
+    pub exclusions: Vec<Pattern>,
+    pub main: Option<Named>,
+    pub backend: Option<Backend>,
+    pub limits: Limits,
+}
+
+/// A path in the bundle, and the key that named it.
+pub struct Named {
+    pub key: &'static str,
+    pub path: BundlePath,
+}
+
+impl Site {
+    /// A value that is refused counts as unset, so that the rest can be checked too.
+    pub fn read(web: &Web, problems: &mut Problems) -> Self {
+        let (content, path, single_page) = match &web.webapp {
+            Some(webapp) => (
+                ("web.webapp.content", &webapp.content),
+                ("web.webapp.path", &webapp.path),
+                webapp.disable_tryfiles.get() != Some(true),
+            ),
+            None => (("web.static", &web.content), ("web.path", &web.path), web.spa.get() == Some(true)),
+        };
+        let backend = if web.configurable_proxy.get() == Some(true) {
+            Some(Backend::Configurable)
+        } else {
+            web.nodejs.main.get().map(|_| Backend::Node)
+        };
+        if content.1.get().is_none() && backend.is_none() {
+            problems.error("web", "there is nothing to serve. Set webapp.content, nodejs.main or configurableProxy.");
+        }
+        let path = read_path(path, problems);
+        Self {
+            content: read_named(content, problems),
+            single_page,
+            locations: read_locations(web, &path, problems),
+            exclusions: read_exclusions(web, &path, problems),
+            path,
+            main: read_named(("web.nodejs.main", &web.nodejs.main), problems),
+            backend,
+            limits: Limits::read(&web.nodejs.overrides, problems),
+        }
+    }
+}
+
+pub fn warn_of_older_spellings(web: &Web, problems: &mut Problems) {
+    let older = [
+        ("web.static", web.content.get().is_some(), "content"),
+        ("web.path", web.path.get().is_some(), "path"),
+        ("web.spa", web.spa.get().is_some(), "disableTryfiles"),
+    ];
+    for (key, _, newer) in older.into_iter().filter(|(_, is_set, _)| *is_set && web.webapp.is_some()) {
+        problems.warning(key, format_args!("ignored, because there is a webapp section. Use webapp.{newer}."));
+    }
+}
+
+fn read_named((key, text): (&'static str, &Text), problems: &mut Problems) -> Option<Named> {
+    let text = text.get()?;
+    if text.contains(char::is_control) {
+        problems.error(key, format_args!("{text:?} holds a control character. Remove it."));
+        return None;
+    }
+    let path = BundlePath::parse(text.trim_start_matches('/')).map_err(|error| problems.error(key, error)).ok()?;
+    Some(Named { key, path })
+}
+
+fn read_path((key, text): (&str, &Text), problems: &mut Problems) -> UrlPath {
+    let path = UrlPath::root().join(text.get().unwrap_or_default()).and_then(api::keep_clear).map(UrlPath::directory);
+    path.map_err(|error| problems.error(key, error)).unwrap_or_else(|()| UrlPath::root())
+}
+
+fn read_locations(web: &Web, path: &UrlPath, problems: &mut Problems) -> BTreeMap<UrlPath, Serving> {
+    let mut general = Serving::default();
+    general.add_headers("web.headers", &web.headers, problems);
+    if let Some(webapp) = &web.webapp {
+        general.add_headers("web.webapp.headers", &webapp.headers, problems);
+    }
+    general.set_gzip("web.gzip", &web.gzip, problems);
+
+    let mut locations = BTreeMap::from([(path.clone(), general.clone())]);
+    for (name, location) in &web.locations {
+        let key = format!("web.locations.{name}");
+        let mut serving = general.clone();
+        serving.add_headers(&format!("{key}.headers"), &location.headers, problems);
+        serving.set_gzip(&format!("{key}.gzip"), &location.gzip, problems);
+        match path.join(name).and_then(api::keep_clear) {
+            Ok(start) if locations.contains_key(&start) => {
+                problems.error(&key, format_args!("{start} has its settings from another key already. Keep one."));
+            }
+            Ok(start) => drop(locations.insert(start, serving)),
+            Err(error) => problems.error(&key, error),
+        }
+    }
+    locations
+}
+
+fn read_exclusions(web: &Web, path: &UrlPath, problems: &mut Problems) -> Vec<Pattern> {
+    let read = |(index, text): (usize, &Text)| {
+        let pattern = location::exclusion(text.get()?, path);
+        pattern.map_err(|error| problems.error(&format!("web.exclude[{index}]"), error)).ok()
+    };
+    web.exclude.iter().enumerate().filter_map(read).collect()
+}
