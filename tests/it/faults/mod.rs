@@ -1,0 +1,5 @@
+//! Whatever goes wrong, no wrong image and no wrong tag is published.
+
+mod disk;
+mod races;
+mod requests;
