@@ -1,0 +1,177 @@
+# shellcheck shell=bash
+# The cases: what is raced against what, and the targets.
+
+readonly FAR=', 20 ms away'
+
+# first_build RACE ARTIFACT
+first_build() {
+    need_bundle "$2" 1.0.0
+    race "$1" "floor empty floor_build $2 1.0.0" "crane empty crane_build $2 1.0.0" \
+        "buildah empty buildah_build $2 1.0.0" "Architect empty architect_build $2 1.0.0"
+}
+
+first_build_cases() {
+    local name="First build, $1"
+    first_build "$name" "$1"
+    faster "$name" crane 2
+    faster "$name" buildah 5
+    within "$name" floor 1.25
+    memory "$name" 64
+    chart "$name" Architect floor crane buildah
+
+    distance far
+    first_build "$name$FAR" "$1"
+    faster "$name$FAR" crane
+    faster "$name$FAR" buildah
+    within "$name$FAR" floor
+}
+
+case_medium() {
+    first_build_cases medium
+    distance near
+    already_built
+    restore_state built-by-architect
+    quietly crane validate --remote "$REGISTRY/shop/medium:1.0.0"
+    row 'The medium image' '' 'crane validate' valid
+}
+
+case_large() {
+    first_build_cases large
+}
+
+# Saves two states of the registry, in which Architect or crane has built medium 1.0.0.
+already_built() {
+    local builder
+    need_bundle medium 1.0.0
+    for builder in architect crane; do
+        if [[ ! -d $WORK/states/built-by-$builder ]]; then
+            measure Preparation "$builder" empty "${builder}_build" medium 1.0.0
+            save_state "built-by-$builder"
+        fi
+    done
+}
+
+case_jar() {
+    local name='New application jar' uploaded
+    local contenders=('crane built-by-crane crane_build medium 1.0.1'
+        'Architect built-by-architect architect_build medium 1.0.1')
+    need_bundle medium 1.0.1
+    already_built
+    race "$name" "${contenders[@]}"
+    faster "$name" crane 4
+    chart "$name" Architect crane
+
+    distance far
+    race "$name$FAR" "${contenders[@]}"
+    faster "$name$FAR" crane
+    uploaded=$(highest "$name$FAR" uploaded)
+    row "$name: uploaded" "$(megabytes "$uploaded")" '' '' 'under 1 MB' "$uploaded < 1e6"
+}
+
+case_library() {
+    local name='One library upgraded' uploaded size
+    need_bundle medium 1.1.0
+    already_built
+    distance far
+    measure "$name" Architect built-by-architect architect_build medium 1.1.0
+    uploaded=$(highest "$name" uploaded)
+    size=$(stat -c %s "$CACHE/maven/$(bundle_path medium 1.1.0)")
+    row "$name: uploaded" "$(megabytes "$uploaded")" "bundle $(megabytes "$size")" \
+        "$(calculate "100 * $uploaded / $size" %.0f)%" 'at most 25%' "$uploaded <= $size / 4"
+}
+
+new_base() {
+    race "$1" "crane built-by-crane crane_rebase $REGISTRY/shop/medium:1.0.0" \
+        'Architect built-by-architect architect_build medium 1.0.0 1.0.1'
+}
+
+case_base() {
+    local name='New base' downloaded
+    already_built
+    new_base "$name"
+    faster "$name" crane 1
+    chart "$name" Architect crane
+
+    distance far
+    new_base "$name$FAR"
+    faster "$name$FAR" crane
+    downloaded=$(highest "$name$FAR" downloaded)
+    row "$name: bundle bytes downloaded" "$downloaded" '' '' none "$downloaded == 0"
+}
+
+# The fleet is the medium image in many repositories. A registry shows a blob only to the repositories
+# that hold it, so each is as much work as a different image.
+case_fleet() {
+    local name="$FLEET images rebased$FAR" builder n images=
+    already_built
+    for builder in architect crane; do
+        restore_state "built-by-$builder"
+        for n in $(seq "$FLEET"); do cp -a "$STORAGE"/repositories/shop/{medium,"app-$n"}; done
+        save_state "fleet-by-$builder"
+    done
+    distance far
+    for n in $(seq "$FLEET"); do images+=" $REGISTRY/shop/app-$n:1.0.0"; done
+    race "$name" "crane fleet-by-crane crane_rebase $images" "Architect fleet-by-architect architect_rebase $images"
+    crane config "$REGISTRY/shop/app-$FLEET:latest" | grep -q BASE_IMAGE_VERSION=1.0.1 || die "the fleet was not rebased"
+    faster "$name" crane 3
+    chart "$name" Architect crane
+}
+
+case_tenfold() {
+    local name='Ten times the medium bundle'
+    need_bundle medium 1.0.0
+    need_bundle tenfold 1.0.0
+    race "$name" 'medium empty architect_build medium 1.0.0' 'Architect empty architect_build tenfold 1.0.0'
+    within "$name" medium 10
+    memory "$name" 64
+}
+
+# crowd REPOSITORY COUNT: gives the repository's one image that many more tags, of the kinds that pile up.
+crowd() {
+    local tags=$STORAGE/repositories/$1/_manifests/tags
+    seq "$2" | awk '{
+        release = "0." int($1 / 100) "." int($1 / 4) % 25
+        if ($1 % 4 == 0) print release
+        else if ($1 % 4 == 1) print release "-b1.0.0-wingnut-1.0.0"
+        else if ($1 % 4 == 2) printf "%07x\n", $1 * 5003
+        else printf "%08x-6f1c-4b7e-9a52-%012d\n", $1 * 40009, $1
+    }' | sed "s,.*,$tags/&/current," >"$WORK/crowd"
+    xargs -d '\n' mkdir -p <"$WORK/crowd"
+    awk -v digest="$(<"$tags/latest/current/link")" \
+        '{ file = $0 "/link"; printf "%s", digest > file; close(file) }' "$WORK/crowd"
+}
+
+# next_release REPOSITORY: restoring so many tags would be slow, so each round builds a higher version.
+next_release() {
+    architect build --file "$CACHE/maven/$(bundle_path small 1.0.0)" --app-version "1.0.${EPOCHREALTIME/./}" \
+        --from "$REGISTRY/aurora/wingnut:1.0.0" --output "$REGISTRY/$1"
+}
+
+case_tags() {
+    local name='50,000 tags in the repository' count
+    need_bundle small 1.0.0
+    restore_state empty
+    for count in 5000 50000; do
+        quietly next_release "shop/tags-$count"
+        crowd "shop/tags-$count" "$count"
+    done
+    race "$name" '5,000-tags - next_release shop/tags-5000' 'Architect - next_release shop/tags-50000'
+    within "$name" 5,000-tags 10
+}
+
+case_web() {
+    local name='Web bundle of 50,000 files'
+    need_bundle web 1.0.0
+    race "$name" 'crane empty crane_build web 1.0.0' 'Architect empty architect_build web 1.0.0'
+    faster "$name" crane 1
+    memory "$name" 128
+    chart "$name" Architect crane
+}
+
+case_start() {
+    local shell added
+    "$ROOT/benches/start.sh" >"$WORK/start.tsv"
+    while IFS=$'\t' read -r shell added; do
+        row "Added to a start, under $shell" "$added ms" '' '' 'at most 50 ms' "$added <= 50"
+    done <"$WORK/start.tsv"
+}

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Races Architect against crane, buildah and a floor, on one registry and one Maven repository.
+#
+#   benches/run.sh [CASE...]     medium large jar library base fleet tenfold tags web start; default: all
+#
+#   ARCHITECT      the binary (target/release/architect)
+#   ROUNDS         runs of each contender (5)
+#   SECONDS_EACH   a contender that has run this long in a race gets no further round (8)
+#   FLEET          images to rebase (200)
+#
+# The table, the chart and every sample go to target/bench/.
+set -euo pipefail
+export LC_ALL=C
+
+say() {
+    echo "bench: $*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+ROOT=$(cd "$(dirname "$0")/.." && pwd)
+TOOLS=${ARCHITECT_TOOLS:-$HOME/.cache/architect-tools}
+CACHE=$TOOLS/bench
+OUT=$ROOT/target/bench
+PATH=$TOOLS/bin:$PATH:/usr/sbin
+ARCHITECT=$(realpath -m "${ARCHITECT:-$ROOT/target/release/architect}")
+export ARCHITECT
+: "${ROUNDS:=5}" "${SECONDS_EACH:=8}" "${FLEET:=200}"
+
+cases=(medium large jar library base fleet tenfold tags web start)
+for name; do
+    [[ " ${cases[*]} " == *" $name "* ]] || die "there is no case '$name'; choose among: ${cases[*]}"
+done
+if (($#)); then cases=("$@"); fi
+for program in "$ARCHITECT" /usr/bin/time buildah crane curl docker-registry javac nginx openssl skopeo unzip zip; do
+    command -v "$program" >/dev/null || die "$program is missing; 'make bench' provides it"
+done
+
+WORK=$(mktemp -d)
+# shellcheck source-path=SCRIPTDIR/..
+{
+    source "$ROOT/benches/fixtures.sh"
+    source "$ROOT/benches/servers.sh"
+    source "$ROOT/benches/contenders.sh"
+    source "$ROOT/benches/measure.sh"
+    source "$ROOT/benches/report.sh"
+    source "$ROOT/benches/cases.sh"
+}
+trap 'stop_servers; rm -rf "$WORK"' EXIT
+
+rm -rf "$OUT"
+mkdir -p "$OUT" "$CACHE/maven"
+: >"$SAMPLES"
+start_servers
+distance near
+push_bases
+for name in "${cases[@]}"; do
+    distance near
+    "case_$name"
+done
+write_report
