@@ -17,6 +17,9 @@ modules=java.base,java.instrument,java.logging,java.management,java.naming,java.
 modules=$modules,jdk.crypto.ec,jdk.httpserver,jdk.jdwp.agent,jdk.management,jdk.unsupported
 jlink --add-modules "$modules" --no-header-files --no-man-pages --output "$root/opt/java"
 copy_libraries "$root" "$root/opt/java/bin/java" "$root"/opt/java/lib/*.so "$root"/opt/java/lib/server/*.so
+# Native code that was built for an older glibc asks for these by name.
+libc=$(ldd "$root/opt/java/bin/java" | sed -n 's|.* => \(.*\)/libc\.so.*|\1|p')
+for library in libdl.so.2 libpthread.so.0 librt.so.1; do copy_file "$root" "$libc/$library"; done
 major=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$root/opt/java/release")
 
 write_layout "$root" "$layout" 1 PATH=/opt/java/bin:/usr/bin:/bin LANG=C.UTF-8 \

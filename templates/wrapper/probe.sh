@@ -5,9 +5,8 @@
 . /u01/architect/common.sh
 
 # A probe is no child of the wrapper, and the ports may be set in the mounted configuration.
-__configuration=$(read_configuration 2>/dev/null && printf %s "$__configuration") ||
-    die "cannot load the mounted configuration; the container's log says why"
-export_records "$__configuration"
+# A file that has been broken since the start is no reason to fail a running application.
+export_records "$(read_configuration 2>/dev/null && printf %s "$__configuration")"
 
 # use_port NAME VALUE
 use_port() {

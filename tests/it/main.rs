@@ -6,3 +6,4 @@ mod support;
 mod faults;
 mod maven;
 mod registry;
+mod runtime;

@@ -13,7 +13,8 @@ fn configured(shell: Shell, text: impl AsRef<[u8]>) -> Run {
 #[test]
 fn the_most_specific_file_of_a_directory_is_the_only_one_read() {
     let names = ["1.2.3-b1-wingnut-1", "1.2.3", "1.2", "1", "latest"];
-    let files = names.map(|name| (format!("secret/{name}.properties"), format!("CHOSEN={name}\nSEEN_{}=1", name.len())));
+    let files =
+        names.map(|name| (format!("secret/{name}.properties"), format!("CHOSEN={name}\nSEEN_{}=1", name.len())));
     let files = files.each_ref().map(|(path, text)| (path.as_str(), text));
     let cases = [
         ("1.2.3", names[0], names[0]),
@@ -26,7 +27,8 @@ fn the_most_specific_file_of_a_directory_is_the_only_one_read() {
         ("SNAPSHOT-1.2.3-20260105.101500-7", "other", "latest"),
     ];
     for shell in shells() {
-        let variables = cases.map(|(app, aurora, _)| vec![format!("APP_VERSION={app}"), format!("AURORA_VERSION={aurora}")]);
+        let variables =
+            cases.map(|(app, aurora, _)| vec![format!("APP_VERSION={app}"), format!("AURORA_VERSION={aurora}")]);
         let outcomes = each_with(shell.inspector().files("/u01/config", &files), &PRINT_ENV, variables);
         for (outcome, (version, _, expected)) in outcomes.iter().zip(cases) {
             let env = environment(outcome);
@@ -60,7 +62,8 @@ fn values_reach_the_jvm_as_they_are_and_are_neither_run_nor_logged() {
                 PEM=\\nblå\\n\\n\\u0001\\ud83d\\ude00\\n\nEMPTY\ndb.password=hunter2\nNUL=hunter2\\u0000\nRAW=hunter2\0X=y\n\
                 aHVudGVyMg/hunter2==\n";
     for shell in shells() {
-        let outcome = configured(shell, text).output().ok().says(&["line 7: skipped db.password", "skipped NUL", "skipped RAW"]);
+        let outcome =
+            configured(shell, text).output().ok().says(&["line 7: skipped db.password", "skipped NUL", "skipped RAW"]);
         assert!(!outcome.stderr.contains("hunter2") && !outcome.stderr.contains("ran\n"), "{outcome}");
         let report = Report::of(&outcome);
         assert_eq!(report.env("DB_URL"), Some("jdbc:x?a=1&b=2"));
@@ -76,7 +79,10 @@ fn values_reach_the_jvm_as_they_are_and_are_neither_run_nor_logged() {
 fn names_of_the_shells_and_of_the_scripts_do_not_break_the_start() {
     let mut names: Vec<String> = output_of(tool("bash").env_clear().args(["-c", "f() { compgen -v; }; f"]))
         .lines()
-        .chain("PS1 PS2 OLDPWD OPTARG ENV CDPATH GLOBIGNORE EXECIGNORE FUNCNEST TMOUT MAILCHECK POSIXLY_CORRECT".split(' '))
+        .chain(
+            "PS1 PS2 OLDPWD OPTARG ENV CDPATH GLOBIGNORE EXECIGNORE FUNCNEST TMOUT MAILCHECK POSIXLY_CORRECT"
+                .split(' '),
+        )
         .chain("HOME JAVA_HOME AWKPATH LC_NUMERIC BASH_ENV BASH_XTRACEFD HISTSIZE file text i".split(' '))
         .map(String::from)
         .collect();
@@ -119,7 +125,8 @@ fn a_command_is_found_whatever_the_configuration_does_to_the_path() {
 
 #[test]
 fn variables_with_dots_and_dashes_reach_the_jvm() {
-    let variables = [("spring.profiles.active", "prod"), ("a-b", "two\nlines\n"), ("-i", "x=y"), ("IFS", "a"), ("__line", "b")];
+    let variables =
+        [("spring.profiles.active", "prod"), ("a-b", "two\nlines\n"), ("-i", "x=y"), ("IFS", "a"), ("__line", "b")];
     for shell in shells() {
         let run = variables.iter().fold(shell.inspector(), |run, (name, value)| run.env(name, value));
         let report = Report::of(&run.output().ok());

@@ -14,7 +14,8 @@ use std::sync::{LazyLock, OnceLock};
 pub const WRAPPER: &str = "/u01/architect/run";
 pub const START: &str = "/u01/application/bin/start";
 /// Runs java without exec, as many applications' own scripts do.
-pub const OWN_SCRIPT: &str = "#!/bin/sh\njava -cp '/u01/application/lib/*' no.example.Inspector \"$@\"\necho java ended\n";
+pub const OWN_SCRIPT: &str =
+    "#!/bin/sh\njava -cp '/u01/application/lib/*' no.example.Inspector \"$@\"\necho java ended\n";
 
 /// `/bin/sh` with the awk that it usually comes with: on Alpine, on Ubuntu, on UBI.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +42,7 @@ impl Shell {
         };
         BASES[self as usize].get_or_init(|| {
             let layout = shared_path(shell);
-            output_of(Command::new(source("testdata/java/change-shell.sh")).args([&WINGNUT, &layout, shell, awk]));
+            output_of(Command::new(source("testdata/java/change-shell.sh")).args([WINGNUT.as_str(), &layout, shell, awk]));
             layout
         })
     }

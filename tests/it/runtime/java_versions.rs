@@ -41,7 +41,9 @@ fn every_version_starts_with_every_switch_on() {
             assert_eq!(report.options("-Xmx"), [if version == 8 { "-Xmx64m" } else { "-Xmx192m" }]);
             assert_eq!(report.0["processors"], 3);
             let collection = if version == 8 { "[GC (" } else { "Pause Young" };
-            for text in ["agent port=8778", "agent null", "address: 5005", "Native Memory Tracking", collection, "it broke"] {
+            for text in
+                ["agent port=8778", "agent null", "address: 5005", "Native Memory Tracking", collection, "it broke"]
+            {
                 assert!(outcome.stdout.contains(text), "{text}: {outcome}");
             }
             outcome.hides(&["VM warning", "[warning]"]);
@@ -81,7 +83,8 @@ fn a_debugger_attaches() {
 fn the_debugger_listens_on_loopback_unless_told_otherwise() {
     for version in [8, 25] {
         for (host, address) in [("", "0100007F:138D"), ("*", "00000000:138D")] {
-            let run = on_java(Shell::Ash.inspector(), version).env("ENABLE_REMOTE_DEBUG", "true").env("DEBUG_HOST", host);
+            let run =
+                on_java(Shell::Ash.inspector(), version).env("ENABLE_REMOTE_DEBUG", "true").env("DEBUG_HOST", host);
             let mut container = run.env("ACTION", "wait").start();
             container.wait_for_output("waiting");
             let sockets = container.exec(&["cat", "/proc/net/tcp", "/proc/net/tcp6"]).stdout;

@@ -22,7 +22,9 @@ fn each_event_is_one_line_on_stdout_and_in_the_file() {
         let (time, rest) = info.split_once(' ').unwrap();
         assert!(time.parse::<jiff::Timestamp>().is_ok() && !time.ends_with('Z'), "{time} should be Oslo's time");
         assert_eq!(rest, r"INFO  [main] no.example.Logs - two\nlines, blåbær");
-        assert!(error.contains(r"ERROR [main] no.example.Logs - it broke\njava.lang.IllegalStateException: the cause\n"));
+        assert!(
+            error.contains(r"ERROR [main] no.example.Logs - it broke\njava.lang.IllegalStateException: the cause\n")
+        );
         assert_eq!(outcome.stderr, format!("{info}\n{error}\n"));
     }
 }

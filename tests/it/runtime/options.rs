@@ -32,7 +32,22 @@ fn options_are_split_once_and_the_deployment_wins() {
         for (name, value) in expected {
             assert_eq!(report.property(name), Some(value), "{name}");
         }
-        let args = ["--name=x y", "*", "", "a me", "b", "$WHO", "$WHO", "${a.b}", text, "--last=x y", "", "a=\\n", "-f", "*\n"];
+        let args = [
+            "--name=x y",
+            "*",
+            "",
+            "a me",
+            "b",
+            "$WHO",
+            "$WHO",
+            "${a.b}",
+            text,
+            "--last=x y",
+            "",
+            "a=\\n",
+            "-f",
+            "*\n",
+        ];
         assert_eq!(report.0["args"], json!(args));
     }
 }
@@ -51,7 +66,8 @@ fn a_deployment_can_replace_the_options_of_the_bundle() {
 #[test]
 fn one_line_tells_what_was_chosen_and_shows_no_value_of_the_user() {
     for shell in shells() {
-        let run = shell.inspector().env("JAVA_OPTS", "-Ddb.password=hunter2 -Xss1m -XX:+UseSerialGC -XX:OnError=hunter2");
+        let run =
+            shell.inspector().env("JAVA_OPTS", "-Ddb.password=hunter2 -Xss1m -XX:+UseSerialGC -XX:OnError=hunter2");
         let outcome = run.env("APPLICATION_ARGS", "--password hunter2").output().ok();
         let version = Report::of(&outcome).property("java.specification.version").unwrap().to_owned();
         let options = "-Ddb.password=*** -Xss*** -XX:+UseSerialGC -XX:OnError=***";
@@ -106,7 +122,8 @@ fn a_bad_value_in_the_metadata_fails_the_build() {
 #[test]
 fn java_starts_with_nothing_writable_and_knows_its_home() {
     for shell in shells() {
-        let run = shell.inspector().flag("--read-only-tmpfs=false").files("/u01/config", &[("secret/1.properties", "A=b")]);
+        let run =
+            shell.inspector().flag("--read-only-tmpfs=false").files("/u01/config", &[("secret/1.properties", "A=b")]);
         let [plain, own] = reports(run, [&[], &["JAVA_TOOL_OPTIONS=-Duser.home=/mine"]]);
         assert_eq!((plain.env("A"), plain.property("user.home")), (Some("b"), Some("/u01")));
         assert_eq!(plain.property("user.dir"), Some("/u01/application"));
@@ -130,7 +147,12 @@ fn heap_dumps_go_where_they_are_told_and_memory_errors_can_end_the_jvm() {
 
 #[test]
 fn appdynamics_gets_a_warning_that_points_to_the_options() {
-    Shell::Ash.inspector().env("ENABLE_APPDYNAMICS", "true").output().ok().says(&["warning: ENABLE_APPDYNAMICS", "JAVA_OPTS"]);
+    Shell::Ash
+        .inspector()
+        .env("ENABLE_APPDYNAMICS", "true")
+        .output()
+        .ok()
+        .says(&["warning: ENABLE_APPDYNAMICS", "JAVA_OPTS"]);
 }
 
 #[test]
@@ -140,7 +162,10 @@ fn jolokia_is_on_when_the_base_has_it_and_stays_on_loopback_outside_a_cluster() 
         let cases: [&[&str]; 4] =
             [&[&path], &[&path, "DISABLE_JOLOKIA=true"], &[&path, "ENABLE_JOLOKIA=false"], &["JOLOKIA_PATH=/gone.jar"]];
         let [on, off @ ..] = reports(shell.inspector(), cases);
-        assert_eq!(on.options("-javaagent"), [format!("-javaagent:{AGENT}=port=8778,discoveryEnabled=false,host=127.0.0.1")]);
+        assert_eq!(
+            on.options("-javaagent"),
+            [format!("-javaagent:{AGENT}=port=8778,discoveryEnabled=false,host=127.0.0.1")]
+        );
         assert!(off.iter().all(|report| report.options("-javaagent").is_empty()));
     }
 }
@@ -154,7 +179,8 @@ fn in_a_cluster_jolokia_wants_a_client_certificate() {
     );
     for shell in shells() {
         let run = shell.inspector().env("JOLOKIA_PATH", AGENT).files(account, &[("service-ca.crt", &pki::CA.cert)]);
-        let cases = [vec![], vec!["JOLOKIA_CLIENT_PRINCIPAL=cn=a,protocol=http"], vec!["JOLOKIA_CLIENT_PRINCIPAL=cn=a\\,b=c"]];
+        let cases =
+            [vec![], vec!["JOLOKIA_CLIENT_PRINCIPAL=cn=a,protocol=http"], vec!["JOLOKIA_CLIENT_PRINCIPAL=cn=a\\,b=c"]];
         let mut outcomes = each_with(run, &[START], cases);
         outcomes.pop().unwrap().fails(2, &["JOLOKIA_CLIENT_PRINCIPAL"]);
         for (outcome, principal) in outcomes.iter().zip(["cn=hawtio-online.hawtio.svc", "cn=a\\,protocol=http"]) {

@@ -48,6 +48,14 @@ fn probes_use_the_ports_of_the_mounted_configuration() {
 }
 
 #[test]
+fn configuration_that_breaks_after_the_start_fails_no_probe() {
+    let dir = Scratch::new();
+    let service = serving(Shell::Ash.sample().mount(&dir.path(""), "/u01/config"));
+    dir.write("configmap/latest.properties", "A=\\u");
+    probe(&service, &[], ALIVE).ok();
+}
+
+#[test]
 fn a_probe_of_the_bundle_is_kept_and_can_be_run() {
     let bundle = inspector_bundle().file_with_mode("bin/liveness.sh", 0o644, "#!/bin/sh\necho my own\n");
     let image = Shell::Ash.build(bundle.zip(), &[]);

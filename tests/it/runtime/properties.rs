@@ -8,9 +8,11 @@ use proptest::sample::select;
 use std::collections::BTreeMap;
 
 const BREAKS: &[&str] = &["\n", "\n", "\r\n", "\r", "\n\n", "\\\n", "\\\r\n  ", "\\\n\n", "\\\n#", "\\\\\n", "\\\r"];
-const SYNTAX: &[&str] = &[" ", "\t", "\x0c", "=", ":", " = ", "#", "!", "\\\\", "\\ ", "\\=", "\\:", "\\#", "\\k", "\\å"];
+const SYNTAX: &[&str] =
+    &[" ", "\t", "\x0c", "=", ":", " = ", "#", "!", "\\\\", "\\ ", "\\=", "\\:", "\\#", "\\k", "\\å"];
 const ESCAPES: &[&str] = &["\\n", "\\t", "\\r", "\\f", "\\u006b", "\\u0000", "\\ud83d\\uDE00", "\\ud83d", "\\u005c"];
-const SHELL: &[&str] = &["$k", "$(k)", "`k`", "'", "\"", "*", "&", "%s", "+", "E", "\u{1}", "\u{7f}", "\u{81}", "1e3", "\\"];
+const SHELL: &[&str] =
+    &["$k", "$(k)", "`k`", "'", "\"", "*", "&", "%s", "+", "E", "\u{1}", "\u{7f}", "\u{81}", "1e3", "\\"];
 
 fn properties_file() -> impl Strategy<Value = String> {
     let piece = || {
@@ -24,7 +26,8 @@ fn properties_file() -> impl Strategy<Value = String> {
             1 => any::<char>().prop_map(String::from),
         ]
     };
-    let key = prop_oneof![6 => "[ \t]{0,1}k[a-f0-9_]{0,2}", 1 => piece(), 1 => piece().prop_map(|piece| format!("k{piece}"))];
+    let key =
+        prop_oneof![6 => "[ \t]{0,1}k[a-f0-9_]{0,2}", 1 => piece(), 1 => piece().prop_map(|piece| format!("k{piece}"))];
     let line = (key, "[ \t]{0,2}[=:]?[ \t]{0,2}", vec(piece(), 0..8), select(BREAKS));
     let line = line.prop_map(|(key, separator, value, end)| [key, separator, value.concat(), end.into()].concat());
     (vec(line, 0..40), vec(piece(), 0..3), prop::bool::weighted(0.05)).prop_map(|(lines, tail, is_malformed)| {

@@ -47,10 +47,17 @@ fn a_heap_flag_of_the_user_is_never_overruled() {
 fn limits_are_read_from_either_version_of_cgroups() {
     type Case<'a> = (&'a [(&'a str, &'a str)], &'a [&'a str]);
     let v1 = |memory, quota| {
-        [("memory/memory.limit_in_bytes", memory), ("cpu/cpu.cfs_quota_us", quota), ("cpu/cpu.cfs_period_us", "100000\n")]
+        [
+            ("memory/memory.limit_in_bytes", memory),
+            ("cpu/cpu.cfs_quota_us", quota),
+            ("cpu/cpu.cfs_period_us", "100000\n"),
+        ]
     };
     let cases: [Case; 5] = [
-        (&[("memory.max", "8589934592\n"), ("cpu.max", "50000 100000\n")], &["-Xmx6144m", "-XX:ActiveProcessorCount=1"]),
+        (
+            &[("memory.max", "8589934592\n"), ("cpu.max", "50000 100000\n")],
+            &["-Xmx6144m", "-XX:ActiveProcessorCount=1"],
+        ),
         (&[("memory.max", "max\n"), ("cpu.max", "max 100000\n")], &[]),
         (&v1("536870912\n", "100000\n"), &["-Xmx384m", "-XX:ActiveProcessorCount=1"]),
         (&v1("9223372036854771712\n", "-1\n"), &[]),
@@ -66,8 +73,11 @@ fn limits_are_read_from_either_version_of_cgroups() {
 
 #[test]
 fn the_core_limit_sets_the_processor_count() {
-    let cases: [&[&str]; 3] =
-        [&["JAVA_CORE_LIMIT=7"], &["JAVA_CORE_LIMIT=2.5"], &["JAVA_CORE_LIMIT=7", "JAVA_TOOL_OPTIONS=-XX:ActiveProcessorCount=5"]];
+    let cases: [&[&str]; 3] = [
+        &["JAVA_CORE_LIMIT=7"],
+        &["JAVA_CORE_LIMIT=2.5"],
+        &["JAVA_CORE_LIMIT=7", "JAVA_TOOL_OPTIONS=-XX:ActiveProcessorCount=5"],
+    ];
     for shell in shells() {
         assert_eq!(reports(shell.inspector(), cases).map(|report| report.0["processors"].as_u64().unwrap()), [7, 3, 5]);
     }

@@ -38,7 +38,8 @@ fn the_service_is_built_pushed_accepted_by_other_tools_and_run() {
 #[test]
 fn the_demo_prints_the_tags_and_an_image_that_runs() {
     let dir = Scratch::new();
-    let printed = output_of(Command::new(source("scripts/demo.sh")).arg(dir.path("demo")).env("ARCHITECT", run::BINARY));
+    let printed =
+        output_of(Command::new(source("scripts/demo.sh")).arg(dir.path("demo")).env("ARCHITECT", run::BINARY));
     assert!(printed.contains("-wingnut-1.0.0") && printed.contains("latest"), "{printed}");
     let command = printed.lines().find(|line| line.contains("podman run")).unwrap();
     let name = command.rsplit(' ').next().unwrap().trim_end_matches(')');

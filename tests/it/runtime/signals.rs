@@ -97,7 +97,8 @@ fn orphans_are_reaped() {
         let mut container = waiting(shell.inspector());
         container.exec(&["busybox", "sh", "-c", "for n in 1 2 3; do (usleep 100000 >/dev/null 2>&1 &); done"]).ok();
         // The heading, the wrapper, the JVM and ps itself.
-        container.wait_until("the orphans to go", |container| (processes(container).lines().count() == 4).then_some(()));
+        container
+            .wait_until("the orphans to go", |container| (processes(container).lines().count() == 4).then_some(()));
         assert_eq!(container.so_far().status, None);
     }
 }
@@ -122,12 +123,14 @@ fn the_command_gets_stdin() {
 
 #[test]
 fn a_crash_report_is_printed_once_and_without_the_options() {
-    let crash = vec!["ACTION=exhaust", "JAVA_OPTS=-XX:+CrashOnOutOfMemoryError -XX:-HeapDumpOnOutOfMemoryError -Dp=hunter2"];
+    let crash =
+        vec!["ACTION=exhaust", "JAVA_OPTS=-XX:+CrashOnOutOfMemoryError -XX:-HeapDumpOnOutOfMemoryError -Dp=hunter2"];
     for shell in shells() {
         let run = shell.inspector().flag("--ulimit=core=0");
         let mut outcomes = each_with(run, &[START], [crash.clone(), vec!["ENABLE_EXIT_ON_OOM=maybe"]]);
         outcomes.pop().unwrap().fails(2, &[]).hides(&["hs_err"]);
-        let outcome = outcomes.pop().unwrap().fails(134, &["/tmp/hs_err_pid", "S U M M A R Y", "no.example.Inspector.main"]);
+        let outcome =
+            outcomes.pop().unwrap().fails(134, &["/tmp/hs_err_pid", "S U M M A R Y", "no.example.Inspector.main"]);
         assert!(!outcome.stderr.contains("hunter2"), "{outcome}");
     }
 }

@@ -34,7 +34,8 @@ fn a_script_of_the_application_gets_the_store_too() {
 #[test]
 fn a_store_of_the_user_is_left_in_place() {
     let own = "-Djavax.net.ssl.trustStore=/mine";
-    let [tool, option] = reports(TRUSTING.run(), [&[&format!("JAVA_TOOL_OPTIONS={own}")], &[&format!("JAVA_OPTS={own}")]]);
+    let [tool, option] =
+        reports(TRUSTING.run(), [&[&format!("JAVA_TOOL_OPTIONS={own}")], &[&format!("JAVA_OPTS={own}")]]);
     assert_eq!([tool.options("-Djavax"), option.options("-Djavax")], [[own]; 2]);
 }
 
@@ -42,7 +43,10 @@ fn a_store_of_the_user_is_left_in_place() {
 fn the_store_opens_with_changeit_and_holds_the_public_roots_too() {
     let list = ["keytool", "-list", "-v", "-keystore", "/u01/architect/cacerts", "-storepass", "changeit"];
     let listing = TRUSTING.run().args(list).output().ok().stdout;
-    assert!(listing.contains("Owner: CN=Example Company CA") && listing.contains("Owner: CN=ISRG Root X1"), "{listing}");
+    assert!(
+        listing.contains("Owner: CN=Example Company CA") && listing.contains("Owner: CN=ISRG Root X1"),
+        "{listing}"
+    );
 }
 
 #[test]
@@ -62,8 +66,11 @@ fn the_store_is_the_same_however_the_certificates_are_given() {
 fn a_file_with_no_sound_certificate_fails_the_build() {
     let world = World::new();
     let cut = format!("{}\n-----END CERTIFICATE-----\n", &pki::CA.cert[..158]);
-    let cases: [(&str, &[u8], &str); 3] =
-        [("key.pem", pki::CA.key.as_bytes(), "no certificate"), ("cut.pem", cut.as_bytes(), "damaged"), ("ca.der", &pki::CA.cert_der(), "PEM")];
+    let cases: [(&str, &[u8], &str); 3] = [
+        ("key.pem", pki::CA.key.as_bytes(), "no certificate"),
+        ("cut.pem", cut.as_bytes(), "damaged"),
+        ("ca.der", &pki::CA.cert_der(), "PEM"),
+    ];
     for (name, content, cause) in cases {
         world.release("1.0.0").args(["--trust-cert", &world.dir.write(name, content)]).fails(2, &[name, cause]);
     }

@@ -11,11 +11,13 @@ fn the_containerfile_takes_only_the_agent_with_the_given_checksum() {
     let (dir, agent) = (Scratch::new(), fs::read(&*INSPECTOR_JAR).unwrap());
     let checksum = sha256(&agent);
     let server = server::Server::start(None, move |_| http::Response::new(200).body(agent.clone()).into());
-    let apk = "#!/bin/sh\nmkdir -p /usr/lib/jvm && ln -s /opt/java /usr/lib/jvm/default-jvm && echo \"$@\" >/installed\n";
+    let apk =
+        "#!/bin/sh\nmkdir -p /usr/lib/jvm && ln -s /opt/java /usr/lib/jvm/default-jvm && echo \"$@\" >/installed\n";
     let layer = dir.write("apk.tar", bundle::tar([("usr/bin/apk", 0o755, apk.as_bytes())]));
     let alpine = format!("{}:1", dir.path("alpine"));
     output_of(tool("cp").args(["-R", &WINGNUT, &dir.path("alpine")]));
     output_of(tool("umoci").args(["raw", "add-layer", "--no-history", "--image", &alpine, &layer]));
+    output_of(tool("umoci").args(["config", "--no-history", "--image", &alpine, "--clear=config.env"]));
     let alpine = pull(&format!("oci:{alpine}")).id;
 
     let build = |checksum: &str| {

@@ -10,7 +10,8 @@ use serde_json::json;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-const QUOTING: &[&str] = &["a", "å", "*", "1", " ", " ", "\t", "'", "\"", "\\\\", "\\'", "\\\"", "\\ ", "\\a", "\\$", "x\\\n"];
+const QUOTING: &[&str] =
+    &["a", "å", "*", "1", " ", " ", "\t", "'", "\"", "\\\\", "\\'", "\\\"", "\\ ", "\\a", "\\$", "x\\\n"];
 const VARIABLES: &[&str] = &["$", "$A", "${", "${A}", "${A:-", "${B:-", "${a.b", "}", "}", "\n", "\r", "\\"];
 
 fn texts(count: usize, pieces: Vec<&'static str>) -> Vec<String> {
