@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use rawzip::{FileReader, RangeReader};
 
 use crate::digest::{Digest, Hasher};
@@ -77,6 +78,16 @@ impl Span {
 
     pub fn reader(&self) -> impl Read + Send + use<> {
         RangeReader::new(Arc::clone(&self.file), self.offset..self.offset + self.size)
+    }
+
+    pub fn chunks(&self) -> impl Iterator<Item = io::Result<Bytes>> + Send + use<> {
+        let mut reader = self.reader();
+        let (size, step) = (self.size, 2 * CHUNK);
+        (0..size).step_by(step).map(move |offset| {
+            let mut chunk = vec![0; (size - offset).min(step as u64) as usize];
+            reader.read_exact(&mut chunk)?;
+            Ok(chunk.into())
+        })
     }
 
     pub fn digest(&self, mut hasher: Hasher) -> Result<Digest> {

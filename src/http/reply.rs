@@ -1,0 +1,95 @@
+//! A server's answer, whose body is read within limits of size and patience.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use reqwest::StatusCode;
+use reqwest::header::{AsHeaderName, HeaderMap, RETRY_AFTER};
+use url::Url;
+
+use crate::error::{Error, Kind, Result, failed};
+use crate::{limits, text};
+
+pub struct Reply {
+    pub status: StatusCode,
+    /// The method and the final URL, safe to show.
+    pub what: String,
+    response: reqwest::Response,
+    stall: Duration,
+}
+
+impl Reply {
+    pub(super) fn new(response: reqwest::Response, what: String, stall: Duration) -> Self {
+        Self { status: response.status(), what, response, stall }
+    }
+
+    pub fn url(&self) -> &Url {
+        self.response.url()
+    }
+
+    pub fn headers(&self) -> &HeaderMap {
+        self.response.headers()
+    }
+
+    pub fn header(&self, name: impl AsHeaderName) -> Option<&str> {
+        self.headers().get(name)?.to_str().ok()
+    }
+
+    pub fn length(&self) -> Option<u64> {
+        self.response.content_length()
+    }
+
+    /// A URL from one of this reply's headers, which may be relative.
+    pub fn resolve(&self, reference: &str) -> Result<Url> {
+        self.url().join(reference).map_err(|error| failed!("{}: the reply names a bad URL: {error}", self.what))
+    }
+
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>> {
+        let chunk = tokio::time::timeout(self.stall, self.response.chunk()).await;
+        chunk.map_err(|_| super::stalled(&self.what, self.stall))?.map_err(|error| super::explain(&self.what, error))
+    }
+
+    pub async fn bytes(&mut self, limit: u64) -> Result<Vec<u8>> {
+        let too_large = |what: &str| failed!("{what}: the reply is larger than the limit of {}", text::size(limit));
+        if self.length().is_some_and(|length| length > limit) {
+            return Err(too_large(&self.what));
+        }
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.chunk().await? {
+            if (bytes.len() + chunk.len()) as u64 > limit {
+                return Err(too_large(&self.what));
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(bytes)
+    }
+
+    /// Reads a body that nobody needs, so that the connection can be used again.
+    pub async fn discard(mut self) {
+        let _ = self.bytes(limits::SMALL_REPLY_BYTES).await;
+    }
+
+    /// An error with the status, and with a registry's own message. Other bodies may repeat a signed URL.
+    pub async fn into_error(mut self) -> Error {
+        let body = self.bytes(limits::SMALL_REPLY_BYTES).await.unwrap_or_default();
+        let errors = serde_json::from_slice::<oci_client::errors::OciEnvelope>(&body).map(|envelope| envelope.errors);
+        let messages: Vec<String> = errors.unwrap_or_default().into_iter().take(3).map(|error| error.message.chars().take(300).collect()).collect();
+        let said = if messages.is_empty() { String::new() } else { format!(" ({})", messages.join("; ")) };
+        failed!("{} answered {}{said}.", self.what, self.status)
+    }
+
+    pub(super) async fn unless_transient(self) -> Result<Self> {
+        if !matches!(self.status.as_u16(), 408 | 429 | 500 | 502..=504 | 520..=524) {
+            return Ok(self);
+        }
+        let wait = self.header(RETRY_AFTER).and_then(retry_after);
+        Err(self.into_error().await.with_kind(Kind::Transient(wait)))
+    }
+}
+
+fn retry_after(value: &str) -> Option<Duration> {
+    value.trim().parse().map(Duration::from_secs).ok().or_else(|| {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
+        date.duration_since(jiff::Timestamp::now()).try_into().ok()
+    })
+}

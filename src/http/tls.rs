@@ -1,0 +1,116 @@
+//! Whom Architect's own connections trust: the system's roots and the configured certificates.
+
+use std::sync::{Arc, OnceLock};
+
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+
+use crate::error::{Result, failed};
+
+#[derive(Clone, Debug)]
+pub struct Authority {
+    pub certificate: CertificateDer<'static>,
+    /// The one host name that it is trusted for, if not for all.
+    pub host: Option<String>,
+}
+
+pub fn config(authorities: &[Authority], verify: bool) -> Result<ClientConfig> {
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let verifier = Verifier { authorities: authorities.to_vec(), verify, algorithms: provider.signature_verification_algorithms };
+    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    let builder = builder.map_err(|error| failed!("cannot set up TLS: {error}"))?;
+    Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth())
+}
+
+/// Read at the first handshake that needs them, since that takes longer than many whole builds.
+fn system_roots() -> &'static RootCertStore {
+    static ROOTS: OnceLock<RootCertStore> = OnceLock::new();
+    ROOTS.get_or_init(|| {
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        if roots.is_empty() {
+            roots.add_parsable_certificates(webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().cloned());
+        }
+        roots
+    })
+}
+
+#[derive(Debug)]
+struct Verifier {
+    authorities: Vec<Authority>,
+    verify: bool,
+    algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        _ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        if !self.verify {
+            return Ok(ServerCertVerified::assertion());
+        }
+        let applies = |authority: &&Authority| authority.host.as_ref().is_none_or(|host| *host == name.to_str());
+        let configured = || self.authorities.iter().filter(applies).map(|authority| &authority.certificate);
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(configured().cloned());
+
+        let parsed = ParsedCertificate::try_from(leaf)?;
+        let chains_to = |roots: &RootCertStore| {
+            verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.algorithms.all)
+        };
+        match chains_to(&roots) {
+            // The dates are checked before this fault is found.
+            Err(fault) if is_authority_as_leaf(&fault) && configured().any(|certificate| certificate == leaf) => {}
+            Err(_) => chains_to(system_roots())?,
+            Ok(()) => {}
+        }
+        verify_server_name(&parsed, name)?;
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(&self, message: &[u8], leaf: &CertificateDer<'_>, signed: &DigitallySignedStruct) -> Result<HandshakeSignatureValid, rustls::Error> {
+        if self.verify { verify_tls12_signature(message, leaf, signed, &self.algorithms) } else { Ok(HandshakeSignatureValid::assertion()) }
+    }
+
+    fn verify_tls13_signature(&self, message: &[u8], leaf: &CertificateDer<'_>, signed: &DigitallySignedStruct) -> Result<HandshakeSignatureValid, rustls::Error> {
+        if self.verify { verify_tls13_signature(message, leaf, signed, &self.algorithms) } else { Ok(HandshakeSignatureValid::assertion()) }
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.algorithms.supported_schemes()
+    }
+}
+
+/// A self-signed server certificate is often marked `CA:TRUE`. rustls has no variant for that, only its name.
+fn is_authority_as_leaf(fault: &rustls::Error) -> bool {
+    matches!(fault, rustls::Error::InvalidCertificate(CertificateError::Other(other)) if format!("{other:?}").contains("CaUsedAsEndEntity"))
+}
+
+/// The cause and the remedy, if the server's certificate is what failed.
+pub fn certificate_fault(error: &(dyn std::error::Error + 'static)) -> Option<String> {
+    // An `io::Error` skips the error that it wraps when asked for its source.
+    let mut causes = std::iter::successors(Some(error), |error| match error.downcast_ref::<std::io::Error>() {
+        Some(wrapper) => wrapper.get_ref().map(|inner| inner as &(dyn std::error::Error + 'static)),
+        None => error.source(),
+    });
+    let fault = causes.find_map(|cause| cause.downcast_ref::<rustls::Error>())?;
+    let rustls::Error::InvalidCertificate(why) = fault else { return None };
+    Some(match why {
+        _ if is_authority_as_leaf(fault) => {
+            "the server's certificate is self-signed and not trusted. Give that very certificate with --ca-cert.".to_owned()
+        }
+        CertificateError::UnknownIssuer | CertificateError::BadSignature => {
+            "the server's certificate is from an unknown authority. Give that authority's PEM file with --ca-cert.".to_owned()
+        }
+        _ => format!("the server's certificate is not valid here: {why}. Use a host name that it is valid for, or renew it."),
+    })
+}

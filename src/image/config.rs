@@ -1,0 +1,123 @@
+//! An image's config, edited as JSON so that fields unknown to Architect survive. Its keys are written sorted.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Platform, RecordedLayer};
+use crate::error::{Result, input};
+use crate::plan::Launch;
+
+const NON_ROOT_USER: &str = "1001:0";
+
+#[derive(Clone, Debug, Default)]
+pub struct Config(Value);
+
+impl Config {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let config: Value = serde_json::from_slice(bytes).unwrap_or_default();
+        let is_object = |value: &Value| value.is_object() || value.is_null();
+        let sections = [&config["config"], &config["config"]["Labels"], &config["rootfs"]];
+        if !config.is_object() || !sections.into_iter().all(is_object) {
+            return Err(input!("its config is not a valid image configuration. Push it again with a current tool."));
+        }
+        Ok(Self(config))
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.to_string().into_bytes()
+    }
+
+    pub fn platform(&self) -> Platform {
+        Platform::deserialize(&self.0).unwrap_or_default()
+    }
+
+    /// The value of a variable, unless it is unset or empty.
+    pub fn env(&self, name: &str) -> Option<&str> {
+        self.raw_env(name).filter(|value| !value.is_empty())
+    }
+
+    pub fn raw_env(&self, name: &str) -> Option<&str> {
+        let mut entries = list(&self.0["config"]["Env"]).iter().rev();
+        entries.find_map(|entry| entry.as_str()?.strip_prefix(name)?.strip_prefix('='))
+    }
+
+    pub fn label(&self, name: &str) -> Option<&str> {
+        self.0["config"]["Labels"][name].as_str().filter(|value| !value.trim().is_empty())
+    }
+
+    pub fn created(&self) -> Option<Timestamp> {
+        self.0["created"].as_str()?.parse().ok()
+    }
+
+    pub fn diff_ids(&self) -> &[Value] {
+        list(&self.0["rootfs"]["diff_ids"])
+    }
+
+    /// `None` removes the variable.
+    pub fn set_env(&mut self, name: &str, value: Option<&str>) {
+        let mut entries = list(&self.0["config"]["Env"]).to_vec();
+        entries.retain(|entry| entry.as_str().and_then(|entry| entry.split('=').next()) != Some(name));
+        entries.extend(value.map(|value| format!("{name}={value}").into()));
+        self.0["config"]["Env"] = entries.into();
+    }
+
+    pub fn set_labels(&mut self, labels: BTreeMap<String, String>) {
+        for (name, value) in labels {
+            self.0["config"]["Labels"][name] = value.into();
+        }
+    }
+
+    pub fn set_launch(&mut self, launch: &Launch) {
+        let defaults: Vec<(&String, &String)> = launch.default_env.iter().filter(|(name, _)| self.env(name).is_none()).collect();
+        for (name, value) in launch.env.iter().chain(defaults) {
+            self.set_env(name, Some(value));
+        }
+        let settings = &mut self.0["config"];
+        if let Some(entrypoint) = &launch.entrypoint {
+            settings["Entrypoint"] = json!(entrypoint);
+            // The base's command was meant for the base's entrypoint.
+            settings.as_object_mut().map(|settings| settings.remove("Cmd"));
+        }
+        if let Some(cmd) = &launch.cmd {
+            settings["Cmd"] = json!(cmd);
+        }
+        if let Some(directory) = &launch.working_dir {
+            settings["WorkingDir"] = json!(directory);
+        }
+        if let Some(signal) = launch.stop_signal.as_ref().filter(|_| settings["StopSignal"].is_string()) {
+            settings["StopSignal"] = json!(signal);
+        }
+        let user = settings["User"].as_str().and_then(|user| user.split(':').next()).unwrap_or_default();
+        if launch.non_root && matches!(user.trim_start_matches('0'), "" | "root") {
+            settings["User"] = NON_ROOT_USER.into();
+        }
+    }
+
+    pub fn add_layers(&mut self, layers: &[RecordedLayer], created: Timestamp) {
+        let created = created.to_string();
+        let mut diff_ids = self.diff_ids().to_vec();
+        let mut history = list(&self.0["history"]).to_vec();
+        // Readers pair the entries that are not `empty_layer` with the layers, so their numbers must agree.
+        let described = history.iter().filter(|entry| entry["empty_layer"] != true).count();
+        if described > diff_ids.len() {
+            history.clear();
+        }
+        let undescribed = diff_ids.len() - if history.is_empty() { 0 } else { described };
+        history.extend(std::iter::repeat_n(json!({ "created": created, "comment": "a layer of the base" }), undescribed));
+        for layer in layers {
+            diff_ids.push(json!(layer.diff_id));
+            history.push(json!({ "created": created, "created_by": format!("architect: {}", layer.name) }));
+        }
+        self.0["rootfs"]["type"] = "layers".into();
+        self.0["rootfs"]["diff_ids"] = diff_ids.into();
+        self.0["history"] = history.into();
+        self.0["created"] = created.into();
+    }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}

@@ -1,0 +1,102 @@
+//! Chooses among a base's platforms by what they are, never by their position.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, input};
+use crate::limits;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Platform {
+    pub os: String,
+    pub architecture: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Platforms {
+    /// `linux/amd64`, or the base's only platform.
+    #[default]
+    Usual,
+    All,
+    These(Vec<Platform>),
+}
+
+impl Platform {
+    pub fn parse(text: &str) -> Result<Self> {
+        let parts: Vec<&str> = text.split('/').collect();
+        let is_word = |part: &&str| !part.is_empty() && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "._".contains(letter));
+        if !(2..=3).contains(&parts.len()) || !parts.iter().all(is_word) {
+            return Err(input!("{text:?} is not a platform. Write it like linux/amd64 or linux/arm/v7."));
+        }
+        Ok(Self { os: parts[0].to_owned(), architecture: parts[1].to_owned(), variant: parts.get(2).map(|part| (*part).to_owned()) })
+    }
+
+    /// The one spelling of platforms that have several.
+    pub fn normalized(&self) -> Self {
+        let architecture = match self.architecture.as_str() {
+            "x86_64" => "amd64",
+            "aarch64" => "arm64",
+            other => other,
+        };
+        let variant = match (architecture, self.variant.as_deref().unwrap_or_default()) {
+            ("arm", "") => Some("v7"),
+            ("arm64", "v8") | ("amd64", "v1") | (_, "") => None,
+            (_, other) => Some(other),
+        };
+        Self { os: self.os.clone(), architecture: architecture.to_owned(), variant: variant.map(str::to_owned) }
+    }
+
+    /// Attestations stand in an index as `unknown/unknown`.
+    pub fn is_real(&self) -> bool {
+        !matches!(self.os.as_str(), "" | "unknown")
+    }
+}
+
+impl Platforms {
+    pub fn parse(list: &str) -> Result<Self> {
+        let words: Vec<&str> = list.split([',', ' ']).filter(|word| !word.is_empty()).collect();
+        match words[..] {
+            [] => Ok(Self::Usual),
+            ["all"] => Ok(Self::All),
+            _ => words.into_iter().map(Platform::parse).collect::<Result<_>>().map(Self::These),
+        }
+    }
+
+    /// The positions in `offered` of the platforms to build, in the order of their names.
+    pub fn choose(&self, offered: &[Platform]) -> Result<Vec<usize>> {
+        let mut real: Vec<(Platform, usize)> =
+            offered.iter().map(Platform::normalized).zip(0..).filter(|(platform, _)| platform.is_real()).collect();
+        real.sort();
+        real.dedup_by(|later, first| later.0 == first.0);
+        let wanted = match self {
+            Self::These(platforms) => platforms.clone(),
+            Self::Usual if real.len() != 1 => vec![Platform::parse("linux/amd64")?],
+            Self::Usual | Self::All => real.iter().map(|(platform, _)| platform.clone()).collect(),
+        };
+        let missing = |what: &dyn fmt::Display| {
+            let names: Vec<String> = real.iter().map(|(platform, _)| platform.to_string()).collect();
+            input!("it has no image for {what}. Its platforms are: {}. Choose among them with --platform.", names.join(", "))
+        };
+        if let Some(absent) = wanted.iter().find(|wanted| real.iter().all(|(platform, _)| *platform != wanted.normalized())) {
+            return Err(missing(absent));
+        }
+        let chosen: Vec<usize> =
+            real.iter().filter(|(platform, _)| wanted.iter().any(|wanted| wanted.normalized() == *platform)).map(|(_, index)| *index).collect();
+        match chosen.len() {
+            0 => Err(missing(&"any platform")),
+            count if count > limits::PLATFORMS => Err(input!("it has more than the limit of {} platforms", limits::PLATFORMS)),
+            _ => Ok(chosen),
+        }
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.os, self.architecture)?;
+        self.variant.iter().try_for_each(|variant| write!(formatter, "/{variant}"))
+    }
+}

@@ -1,0 +1,70 @@
+//! Packs a finished layout as one tar that both podman and Docker load.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use oci_client::annotations::ORG_OPENCONTAINERS_IMAGE_REF_NAME;
+use serde_json::json;
+use walkdir::WalkDir;
+
+use super::layout::{self, Layout, blob_path};
+use crate::error::{Error, Result, failed};
+use crate::http::Payload;
+use crate::image::{Contents, Family, Published};
+use crate::spool::Span;
+use crate::tags::Tag;
+
+/// podman loads only an index with one entry, so that has the first tag. Docker reads all from `manifest.json`.
+pub async fn pack(staged: &Layout, file: &Path, image: &Published, tags: &[Tag]) -> Result<()> {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let words: Vec<&str> = stem.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let repository = if words.is_empty() { "image".to_owned() } else { words.join("-") };
+    let names: Vec<String> = tags.iter().map(|tag| format!("localhost/{repository}:{tag}")).collect();
+
+    let mut entry = image.top.descriptor();
+    let annotations = json!({ ORG_OPENCONTAINERS_IMAGE_REF_NAME: names.first(), "io.containerd.image.name": names.first() });
+    entry.other.insert("annotations".to_owned(), annotations);
+    let mut members = vec![
+        (layout::MARKER.0.to_owned(), Payload::Memory(layout::MARKER.1.into())),
+        (layout::INDEX.to_owned(), Payload::Memory(Family::Oci.index(&[entry]).bytes)),
+    ];
+    if let Some(Contents::Image { config, layers }) = image.image.as_ref().map(|image| image.manifest.contents()).transpose()? {
+        let layers: Vec<String> = layers.iter().map(|layer| blob_path(&layer.digest)).collect();
+        let for_docker = json!([{ "Config": blob_path(&config.digest), "RepoTags": names, "Layers": layers }]);
+        members.push(("manifest.json".to_owned(), Payload::Memory(for_docker.to_string().into())));
+    }
+    for blob in WalkDir::new(staged.root.join("blobs")).min_depth(2).sort_by_file_name() {
+        let path = blob.map_err(io::Error::from)?.into_path();
+        let name = path.strip_prefix(&staged.root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
+        members.push((name, Payload::File(Span::whole(std::fs::File::open(&path)?)?)));
+    }
+    write(file, members).await.map_err(|error| unwritable(file, error))
+}
+
+pub fn check_writable(file: &Path) -> Result<()> {
+    tempfile::tempfile_in(file.parent().unwrap_or(file)).map(drop).map_err(|error| unwritable(file, error))
+}
+
+fn unwritable(file: &Path, error: io::Error) -> Error {
+    failed!("cannot write {}: {error}. Check its directory, permissions and free space.", file.display())
+}
+
+async fn write(file: &Path, members: Vec<(String, Payload)>) -> io::Result<()> {
+    let mut archive = tar::Builder::new(BufWriter::new(layout::unfinished_file(file.parent().unwrap_or(file))?));
+    for (name, payload) in members {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(payload.size());
+        header.set_mode(0o644);
+        header.set_uid(0);
+        header.set_gid(0);
+        match payload {
+            Payload::Memory(bytes) => archive.append_data(&mut header, name, &bytes[..])?,
+            Payload::File(span) => archive.append_data(&mut header, name, span.reader())?,
+        }
+        tokio::task::yield_now().await;
+    }
+    let mut finished = archive.into_inner()?.into_inner()?;
+    finished.flush()?;
+    finished.persist(file)?;
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! Reads whole images from a store: manifest, config and build record.
+
+use std::rc::Rc;
+
+use futures_util::future::try_join_all;
+
+use super::{Backend, Selector, Store};
+use crate::error::{Result, failed, input};
+use crate::image::{Base, Config, Contents, Descriptor, Image, ImageName, Manifest, Platform, Platforms, Published};
+use crate::limits;
+use crate::tags::Tag;
+
+impl Store {
+    /// What `name` stands for now. Without a tag it means `latest`, or a layout's only image.
+    pub async fn resolve(&self, name: &ImageName) -> Result<Option<Manifest>> {
+        let only_image = match &self.backend {
+            Backend::Layout(layout) if name.tag.is_none() => layout.only_image()?,
+            _ => None,
+        };
+        match name.digest.as_ref().or(only_image.as_ref()) {
+            Some(digest) => self.manifest(Selector::Digest(digest)).await,
+            None => self.manifest(Selector::Tag(name.tag.as_ref().unwrap_or(&Tag::latest()))).await,
+        }
+    }
+
+    /// What `tag` names now.
+    pub async fn tagged(&self, tag: &Tag) -> Result<Option<Rc<Published>>> {
+        match self.manifest(Selector::Tag(tag)).await? {
+            Some(top) => self.published(top).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// The image that the user named.
+    pub async fn named(&self, name: &ImageName) -> Result<Rc<Published>> {
+        let top = self.resolve(name).await?;
+        self.published(top.ok_or_else(|| input!("the image {name} was not found. Check its name and tag."))?).await
+    }
+
+    async fn published(&self, top: Manifest) -> Result<Rc<Published>> {
+        let place = Rc::clone(self.images.borrow_mut().entry(top.digest.clone()).or_default());
+        let read = async || {
+            let first = match top.contents() {
+                Ok(Contents::Index { manifests }) => match manifests.iter().find(|entry| entry.platform.as_ref().is_none_or(Platform::is_real)) {
+                    Some(entry) => self.manifest(Selector::Digest(&entry.digest)).await?,
+                    None => None,
+                },
+                _ => Some(top.clone()),
+            };
+            let image = match first {
+                Some(manifest) => self.image(manifest).await?.ok(),
+                None => None,
+            };
+            Ok::<_, crate::error::Error>(Rc::new(Published::new(top, image)))
+        };
+        place.get_or_try_init(read).await.cloned()
+    }
+
+    /// Saves reading back an image that this build has just made.
+    pub fn remember(&self, image: &Rc<Published>) {
+        self.images.borrow_mut().insert(image.top.digest.clone(), Rc::new(Rc::clone(image).into()));
+    }
+
+    /// The outer error is the store's. The inner one says why the manifest is no usable image.
+    async fn image(&self, manifest: Manifest) -> Result<Result<Image>> {
+        let (config, layers) = match manifest.contents() {
+            Ok(Contents::Image { config, layers }) if config.is_image_config() => (config, layers),
+            Ok(_) => return Ok(Err(input!("{} is not a container image. Name one that is.", manifest.digest))),
+            Err(error) => return Ok(Err(error)),
+        };
+        let bytes = self.small_blob(&config, limits::CONFIG_BYTES).await?;
+        let bytes = bytes.ok_or_else(|| failed!("its config {} is missing. Push it again.", config.digest));
+        Ok(bytes.and_then(|bytes| Config::parse(&bytes)).map(|config| Image { manifest, config, layers }))
+    }
+
+    async fn child(&self, entry: &Descriptor) -> Result<Manifest> {
+        let manifest = self.manifest(Selector::Digest(&entry.digest)).await?;
+        manifest.ok_or_else(|| failed!("its manifest {} is missing. Push it again.", entry.digest))
+    }
+
+    pub async fn base(&self, name: &ImageName, top: Manifest, platforms: &Platforms) -> Result<Base> {
+        let digest = top.digest.clone();
+        let entries = match top.contents()? {
+            Contents::Index { manifests } => manifests,
+            Contents::Image { .. } => vec![top.descriptor()],
+        };
+        let load = async |entry: &Descriptor| {
+            let image = self.image(if entry.digest == top.digest { top.clone() } else { self.child(entry).await? }).await??;
+            if image.layers.len() != image.config.diff_ids().len() {
+                return Err(input!("its manifest and its config list different numbers of layers. Push it again."));
+            }
+            Ok((entry.platform.clone().unwrap_or_else(|| image.config.platform()), image))
+        };
+        let images = if let [only @ Descriptor { platform: None, .. }] = &entries[..] {
+            let (platform, image) = load(only).await?;
+            platforms.choose(std::slice::from_ref(&platform))?;
+            vec![(platform, image)]
+        } else {
+            let offered: Vec<Platform> = entries.iter().map(|entry| entry.platform.clone().unwrap_or_default()).collect();
+            try_join_all(platforms.choose(&offered)?.into_iter().map(|index| load(&entries[index]))).await?
+        };
+        Ok(Base { name: name.clone(), digest, images })
+    }
+
+    /// Whether every blob that the image needs is still here.
+    pub async fn is_complete(&self, image: &Published) -> Result<bool> {
+        let manifests = match image.top.contents()? {
+            Contents::Index { manifests } => try_join_all(manifests.iter().map(|entry| self.manifest(Selector::Digest(&entry.digest)))).await?,
+            Contents::Image { .. } => vec![Some(image.top.clone())],
+        };
+        let mut digests = std::collections::BTreeSet::new();
+        for manifest in manifests {
+            let Some(manifest) = manifest else { return Ok(false) };
+            if let Contents::Image { config, layers } = manifest.contents()? {
+                digests.extend(layers.into_iter().filter(|layer| !layer.is_foreign()).chain([config]).map(|blob| blob.digest));
+            }
+        }
+        self.has_blobs(&digests).await
+    }
+
+    pub async fn has_blobs<'a>(&self, digests: impl IntoIterator<Item = &'a crate::digest::Digest>) -> Result<bool> {
+        Ok(try_join_all(digests.into_iter().map(|digest| self.has_blob(digest))).await?.into_iter().all(|present| present))
+    }
+}

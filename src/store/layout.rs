@@ -1,0 +1,193 @@
+//! An OCI image layout on disk. Every file appears whole or not at all, and `index.json` changes under a lock.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use oci_client::annotations::ORG_OPENCONTAINERS_IMAGE_REF_NAME as TAG_ANNOTATION;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+
+use super::Selector;
+use crate::digest::Digest;
+use crate::error::{Error, Result, failed, input};
+use crate::http::Payload;
+use crate::image::{Descriptor, Family, Manifest};
+use crate::spool::Span;
+use crate::tags::Tag;
+use crate::{limits, text};
+
+pub const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
+pub const INDEX: &str = "index.json";
+const UNFINISHED: &str = ".unfinished-";
+
+pub struct Layout {
+    pub root: PathBuf,
+}
+
+/// A new file in `directory` that is removed unless it is given its real name. It has the usual permissions.
+pub fn unfinished_file(directory: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(UNFINISHED).make_in(directory, |path| File::create_new(path))
+}
+
+pub fn blob_path(digest: &Digest) -> String {
+    format!("blobs/{}/{}", digest.algorithm(), digest.hex())
+}
+
+impl Layout {
+    fn open(&self, path: &str) -> Result<Option<File>> {
+        match File::open(self.root.join(path)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            opened => opened.map(Some).map_err(|error| input!("cannot read {}: {error}", self.root.join(path).display())),
+        }
+    }
+
+    fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        let bytes = self.open(path)?.map(|file| text::read_bounded(file, limit)).transpose();
+        bytes.map_err(|error| error.context(self.root.join(path).display()))
+    }
+
+    fn index(&self) -> Result<Value> {
+        let Some(bytes) = self.read(INDEX, limits::TAG_LIST_BYTES)? else { return Ok(empty_index()) };
+        let index = serde_json::from_slice::<Value>(&bytes).ok().filter(Value::is_object);
+        index.ok_or_else(|| input!("{} is not a valid OCI index. Restore it, or use another directory.", self.root.join(INDEX).display()))
+    }
+
+    pub fn tags(&self) -> Result<Vec<String>> {
+        Ok(entries(&self.index()?).iter().filter_map(tag_of).map(str::to_owned).collect())
+    }
+
+    /// The digest of the layout's only image, whatever its tags.
+    pub fn only_image(&self) -> Result<Option<Digest>> {
+        let index = self.index()?;
+        let mut digests = entries(&index).iter().map(|entry| &entry["digest"]);
+        Ok(digests.next().filter(|first| digests.all(|other| other == *first)).and_then(|only| only.as_str()?.parse().ok()))
+    }
+
+    pub fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
+        let descriptor = match selector {
+            Selector::Digest(digest) => Descriptor::new(oci_client::manifest::OCI_IMAGE_MEDIA_TYPE, digest.clone(), 0),
+            Selector::Tag(tag) => {
+                let index = self.index()?;
+                let Some(entry) = entries(&index).iter().rfind(|entry| tag_of(entry) == Some(tag.as_str())) else { return Ok(None) };
+                Descriptor::deserialize(entry).map_err(|error| input!("{}: the entry of {tag} is damaged: {error}", self.root.display()))?
+            }
+        };
+        let bytes = self.small_blob(&descriptor.digest, limits::MANIFEST_BYTES)?;
+        Ok(bytes.map(|bytes| Manifest { digest: descriptor.digest, ..Manifest::new(bytes, &descriptor.media_type) }))
+    }
+
+    pub fn has_blob(&self, digest: &Digest) -> bool {
+        self.root.join(blob_path(digest)).is_file()
+    }
+
+    pub fn small_blob(&self, digest: &Digest, limit: u64) -> Result<Option<Vec<u8>>> {
+        match self.read(&blob_path(digest), limit)? {
+            Some(bytes) if !digest.matches(&bytes) => Err(self.damaged(digest)),
+            bytes => Ok(bytes),
+        }
+    }
+
+    pub async fn large_blob(&self, digest: &Digest) -> Result<Option<Span>> {
+        let Some(file) = self.open(&blob_path(digest))?.map(Span::whole).transpose()? else { return Ok(None) };
+        let (copy, hasher) = (file.clone(), digest.hasher());
+        if crate::threads::compute(move || copy.digest(hasher)).await? == *digest { Ok(Some(file)) } else { Err(self.damaged(digest)) }
+    }
+
+    fn damaged(&self, digest: &Digest) -> Error {
+        input!("{} does not match its digest. Copy the image into the layout again.", self.root.join(blob_path(digest)).display())
+    }
+
+    /// Creates nothing, so that a build that fails early leaves nothing.
+    pub fn check_push(&self) -> Result<()> {
+        let is_foreign = |entry: io::Result<fs::DirEntry>| {
+            entry.is_ok_and(|entry| entry.file_name() != "lost+found" && !entry.file_name().to_string_lossy().starts_with('.'))
+        };
+        if self.root.read_dir().is_ok_and(|mut entries| entries.any(is_foreign)) && !self.root.join(MARKER.0).exists() {
+            return Err(input!("{} holds other files and is no OCI layout. Name an empty or new directory.", self.root.display()));
+        }
+        let nearest = self.root.ancestors().find(|directory| directory.exists()).unwrap_or(&self.root);
+        tempfile::tempfile_in(nearest).map(drop).map_err(|error| self.unwritable(error))
+    }
+
+    fn unwritable(&self, error: io::Error) -> Error {
+        Error::from_io(error, |error| failed!("cannot write to {}: {error}. Check its permissions and free space.", self.root.display()))
+    }
+
+    async fn write(&self, path: &str, payload: &Payload, replace: bool) -> Result<()> {
+        let target = self.root.join(path);
+        let written = async {
+            fs::create_dir_all(target.parent().unwrap_or(&self.root))?;
+            let mut file = unfinished_file(&self.root)?;
+            for chunk in payload.chunks() {
+                file.write_all(&chunk?)?;
+                // Written here rather than on a thread, so that a cancelled build removes the file.
+                tokio::task::yield_now().await;
+            }
+            let handle = file.as_file().try_clone()?;
+            tokio::task::spawn_blocking(move || handle.sync_all()).await??;
+            match if replace { file.persist(&target) } else { file.persist_noclobber(&target) } {
+                Err(refusal) if replace || !target.exists() => Err(refusal.error),
+                _ => Ok(()),
+            }
+        };
+        written.await.map_err(|error| self.unwritable(error))
+    }
+
+    async fn create(&self) -> Result<()> {
+        for (path, bytes) in [(MARKER.0, MARKER.1.to_vec()), (INDEX, empty_index().to_string().into_bytes())] {
+            if !self.root.join(path).exists() {
+                self.write(path, &Payload::Memory(bytes.into()), false).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn put_blob(&self, digest: &Digest, payload: &Payload) -> Result<()> {
+        self.create().await?;
+        self.write(&blob_path(digest), payload, true).await
+    }
+
+    /// Setting a tag needs the lock.
+    pub async fn put_manifest(&self, manifest: &Manifest, tag: Option<&Tag>) -> Result<()> {
+        if !self.has_blob(&manifest.digest) {
+            self.put_blob(&manifest.digest, &Payload::Memory(manifest.bytes.clone())).await?;
+        }
+        let Some(tag) = tag else { return Ok(()) };
+        let mut index = self.index()?;
+        let mut kept: Vec<Value> = entries(&index).iter().filter(|entry| tag_of(entry) != Some(tag.as_str())).cloned().collect();
+        let mut entry = json!(manifest.descriptor());
+        entry["annotations"][TAG_ANNOTATION] = tag.as_str().into();
+        kept.push(entry);
+        index["manifests"] = kept.into();
+        self.write(INDEX, &Payload::Memory(index.to_string().into()), true).await
+    }
+
+    /// Locks the marker file, which unlike the index is never replaced. The lock ends with the file or the process.
+    pub async fn lock(&self) -> Result<File> {
+        self.create().await?;
+        let marker = File::options().write(true).open(self.root.join(MARKER.0)).map_err(|error| self.unwritable(error))?;
+        loop {
+            match marker.try_lock() {
+                Ok(()) => return Ok(marker),
+                Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(5)).await,
+                Err(TryLockError::Error(error)) => return Err(self.unwritable(error)),
+            }
+        }
+    }
+}
+
+fn empty_index() -> Value {
+    serde_json::from_slice(&Family::Oci.index(&[]).bytes).unwrap_or_default()
+}
+
+fn entries(index: &Value) -> &[Value] {
+    index["manifests"].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Some tools write a whole image name here.
+fn tag_of(entry: &Value) -> Option<&str> {
+    entry["annotations"][TAG_ANNOTATION].as_str()?.rsplit(':').next()
+}

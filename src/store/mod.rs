@@ -1,0 +1,211 @@
+//! Where images are kept: a registry's repository or an OCI layout, behind one interface.
+
+mod archive;
+mod images;
+mod layout;
+mod open;
+mod referrers;
+pub mod registry;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt;
+use std::rc::Rc;
+
+use serde::Serialize;
+use tokio::sync::OnceCell;
+
+use crate::digest::Digest;
+use crate::error::{Result, failed};
+use crate::http::Payload;
+use crate::image::{Descriptor, Location, Manifest, Published};
+use crate::tags::Tag;
+use crate::text;
+use layout::Layout;
+pub use open::{Access, Settings, Source, Stores};
+use registry::{Mount, Registry};
+
+#[derive(Clone, Copy)]
+pub enum Selector<'a> {
+    Tag(&'a Tag),
+    Digest(&'a Digest),
+}
+
+/// How a blob got into the store, or would in a dry run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Uploaded,
+    Mounted,
+    Present,
+}
+
+enum Backend {
+    Registry(Box<Registry>),
+    Layout(Layout),
+}
+
+pub struct Store {
+    pub location: Location,
+    backend: Backend,
+    /// Writes succeed and do nothing, so a dry run takes the same path as a real one.
+    dry: bool,
+    /// Holds an archive's layout until it is packed.
+    _staging: Option<tempfile::TempDir>,
+    /// Which blobs are there, once asked.
+    blobs: RefCell<HashMap<Digest, bool>>,
+    /// By the digest of their top manifest, so these never go stale.
+    images: RefCell<HashMap<Digest, Rc<OnceCell<Rc<Published>>>>>,
+}
+
+impl Store {
+    pub fn is_dry(&self) -> bool {
+        self.dry
+    }
+
+    pub fn is_layout(&self) -> bool {
+        matches!(self.backend, Backend::Layout(_))
+    }
+
+    pub async fn check_push(&self) -> Result<()> {
+        match (&self.backend, &self.location) {
+            _ if self.dry => Ok(()),
+            (_, Location::Archive(file)) => archive::check_writable(file),
+            (Backend::Registry(registry), _) => registry.check_push().await,
+            (Backend::Layout(layout), _) => layout.check_push(),
+        }
+    }
+
+    pub async fn tags(&self) -> Result<Vec<String>> {
+        match &self.backend {
+            Backend::Registry(registry) => registry.tags().await,
+            Backend::Layout(layout) => layout.tags(),
+        }
+    }
+
+    pub async fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
+        match &self.backend {
+            Backend::Registry(registry) => registry.manifest(selector).await,
+            Backend::Layout(layout) => layout.manifest(selector),
+        }
+    }
+
+    pub async fn has_blob(&self, digest: &Digest) -> Result<bool> {
+        if let Some(known) = self.blobs.borrow().get(digest) {
+            return Ok(*known);
+        }
+        let present = match &self.backend {
+            Backend::Registry(registry) => registry.has_blob(digest).await?,
+            Backend::Layout(layout) => layout.has_blob(digest),
+        };
+        Ok(*self.blobs.borrow_mut().entry(digest.clone()).or_insert(present))
+    }
+
+    /// A verified blob in memory.
+    pub async fn small_blob(&self, blob: &Descriptor, limit: u64) -> Result<Option<Vec<u8>>> {
+        if blob.size > limit {
+            return Err(failed!("{}: {} is larger than the limit of {}", self.location, blob.digest, text::size(limit)));
+        }
+        let bytes = match &self.backend {
+            Backend::Registry(registry) => registry.small_blob(blob).await?,
+            Backend::Layout(layout) => layout.small_blob(&blob.digest, limit)?,
+        };
+        self.blobs.borrow_mut().insert(blob.digest.clone(), bytes.is_some());
+        Ok(bytes)
+    }
+
+    /// Uploads without asking whether the blob is there.
+    pub async fn put_new_blob(&self, digest: &Digest, payload: &Payload, label: &str) -> Result<()> {
+        self.upload(digest, payload, label, None).await
+    }
+
+    pub async fn put_blob(&self, digest: &Digest, payload: &Payload, label: &str) -> Result<Action> {
+        if self.has_blob(digest).await? {
+            return Ok(Action::Present);
+        }
+        self.put_new_blob(digest, payload, label).await.map(|()| Action::Uploaded)
+    }
+
+    async fn upload(&self, digest: &Digest, payload: &Payload, label: &str, opened: Option<url::Url>) -> Result<()> {
+        match &self.backend {
+            _ if self.dry => {}
+            Backend::Registry(registry) => registry.upload(digest, payload, label, opened).await?,
+            Backend::Layout(layout) => layout.put_blob(digest, payload).await?,
+        }
+        self.blobs.borrow_mut().insert(digest.clone(), true);
+        Ok(())
+    }
+
+    /// Brings a base's layer here: by a mount within one registry, else as a verified copy.
+    pub async fn adopt_blob(&self, blob: &Descriptor, source: &Self) -> Result<Action> {
+        if blob.is_foreign() || self.has_blob(&blob.digest).await? {
+            return Ok(Action::Present);
+        }
+        let mut opened = None;
+        if let (Backend::Registry(target), Backend::Registry(origin)) = (&self.backend, &source.backend)
+            && target.0.host.is_same(&origin.0.host)
+        {
+            match if self.dry { Mount::Done } else { target.mount(&blob.digest, &origin.0.name).await? } {
+                Mount::Declined(upload) => opened = upload,
+                Mount::Done => {
+                    self.blobs.borrow_mut().insert(blob.digest.clone(), true);
+                    return Ok(Action::Mounted);
+                }
+            }
+        }
+        if !self.dry {
+            let file = match &source.backend {
+                Backend::Registry(registry) => registry.large_blob(blob).await?,
+                Backend::Layout(layout) => layout.large_blob(&blob.digest).await?,
+            };
+            let file = file.ok_or_else(|| failed!("the base {} lacks its layer {}. Push the base again.", source.location, blob.digest))?;
+            self.upload(&blob.digest, &Payload::File(file), "base", opened).await?;
+        }
+        Ok(Action::Uploaded)
+    }
+
+    /// A tag may be set only while `lock_tags` is held. Says whether the store has noted the manifest's `subject`.
+    pub async fn put_manifest(&self, manifest: &Manifest, tag: Option<&Tag>) -> Result<bool> {
+        match &self.backend {
+            _ if self.dry => Ok(true),
+            Backend::Registry(registry) => {
+                registry.put_manifest(manifest, tag.map_or(Selector::Digest(&manifest.digest), Selector::Tag)).await
+            }
+            Backend::Layout(layout) => layout.put_manifest(manifest, tag).await.map(|()| false),
+        }
+    }
+
+    /// Keeps other builds from a layout's tags until it is dropped. Registries have no such thing.
+    pub async fn lock_tags(&self) -> Result<Option<std::fs::File>> {
+        match &self.backend {
+            Backend::Layout(layout) if !self.dry => layout.lock().await.map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// Writes the archive, if the store is one.
+    pub async fn finish(&self, image: &Published, tags: &[Tag]) -> Result<()> {
+        match (&self.backend, &self.location) {
+            (Backend::Layout(staged), Location::Archive(file)) if !self.dry => archive::pack(staged, file, image, tags).await,
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Selector<'_> {
+    fn digest(&self) -> Option<&Digest> {
+        match self {
+            Self::Digest(digest) => Some(digest),
+            Self::Tag(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Selector<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tag(tag) => tag.fmt(formatter),
+            Self::Digest(digest) => digest.fmt(formatter),
+        }
+    }
+}

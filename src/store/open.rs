@@ -1,0 +1,140 @@
+//! Opens stores by name, with the right logins and mirrors, over one shared pool of connections.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use tokio::sync::OnceCell;
+
+use super::layout::Layout;
+use super::registry::{Endpoint, Registry, Rules, Session, SessionSettings};
+use super::{Backend, Store};
+use crate::error::{Error, Result, input};
+use crate::http::{self, Client};
+use crate::image::{Base, Host, ImageName, Location, Manifest, Platforms};
+use crate::log::step;
+
+pub struct Settings {
+    pub http: http::Settings,
+    /// Where to look for the login to a base, in order.
+    pub pull_logins: Vec<PathBuf>,
+    /// Where to look for the login to the output, in order.
+    pub push_logins: Vec<PathBuf>,
+    pub rules: Rules,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    /// With the output's login, but nothing is written.
+    Read,
+    Write,
+}
+
+/// A base, and the store that its layers can be had from, which may be a mirror.
+pub struct Source {
+    pub base: Base,
+    pub store: Rc<Store>,
+}
+
+type Resolved = Rc<OnceCell<Result<Rc<Source>>>>;
+
+pub struct Stores {
+    pub client: Rc<Client>,
+    settings: Settings,
+    endpoints: RefCell<HashMap<Host, Rc<Endpoint>>>,
+    base_stores: RefCell<HashMap<Location, Rc<Store>>>,
+    /// Each base is resolved once, so a fleet moves to one digest.
+    bases: RefCell<HashMap<(ImageName, Platforms), Resolved>>,
+}
+
+impl Access {
+    pub fn write_unless(dry_run: bool) -> Self {
+        if dry_run { Self::Read } else { Self::Write }
+    }
+}
+
+impl Stores {
+    pub fn new(settings: Settings) -> Result<Self> {
+        let client = Rc::new(Client::new(&settings.http)?);
+        Ok(Self { client, settings, endpoints: RefCell::default(), base_stores: RefCell::default(), bases: RefCell::default() })
+    }
+
+    /// The store that images are published to.
+    pub fn open(&self, location: &Location, access: Access) -> Result<Store> {
+        let repository = location.to_string();
+        let rule = self.settings.rules.find(&repository).map(|(rule, _)| rule);
+        if rule.is_some_and(|rule| rule.blocked) {
+            return Err(blocked(location));
+        }
+        let insecure = rule.is_some_and(|rule| rule.insecure);
+        self.store(location, SessionSettings { insecure, push: access == Access::Write, login_files: self.settings.push_logins.clone() })
+    }
+
+    fn store(&self, location: &Location, settings: SessionSettings) -> Result<Store> {
+        let (dry, mut staging) = (!settings.push, None);
+        let backend = match location {
+            Location::Registry { host, name } => {
+                let endpoint = Rc::clone(self.endpoints.borrow_mut().entry(host.clone()).or_default());
+                Backend::Registry(Box::new(Registry(Session::new(Rc::clone(&self.client), endpoint, host.clone(), name.clone(), settings))))
+            }
+            Location::Layout(root) => Backend::Layout(Layout { root: root.clone() }),
+            Location::Archive(_) => {
+                let directory = staging.insert(tempfile::tempdir().map_err(crate::spool::unwritable)?);
+                Backend::Layout(Layout { root: directory.path().to_owned() })
+            }
+        };
+        Ok(Store { location: location.clone(), backend, dry, _staging: staging, blobs: RefCell::default(), images: RefCell::default() })
+    }
+
+    /// Where a base can be pulled from, in order, and whether each place is insecure.
+    fn places(&self, name: &ImageName) -> Result<Vec<(Location, bool)>> {
+        let repository = name.location.to_string();
+        let Some((rule, rest)) = self.settings.rules.find(&repository) else { return Ok(vec![(name.location.clone(), false)]) };
+        let at = |prefix: &str| {
+            let no_host = || Err(input!("registries.conf names the location {prefix}, which has no host"));
+            ImageName::parse(&format!("{prefix}{rest}"), no_host).map(|moved| moved.location)
+        };
+        let mirrors = rule.mirrors.iter().filter(|mirror| if name.digest.is_some() { mirror.for_digests } else { mirror.for_tags });
+        let mut places = mirrors.map(|mirror| Ok((at(&mirror.location)?, mirror.insecure))).collect::<Result<Vec<_>>>()?;
+        if !rule.blocked {
+            places.push((if rule.location.is_empty() { name.location.clone() } else { at(&rule.location)? }, rule.insecure));
+        }
+        Ok(places)
+    }
+
+    /// What a base's name stands for at this moment, and where that was found.
+    pub async fn look_up_base(&self, name: &ImageName) -> Result<Option<(Rc<Store>, Manifest)>> {
+        let mut outcome = Err(blocked(&name.location));
+        let places = self.places(name)?;
+        for (index, (location, insecure)) in places.iter().enumerate() {
+            let known = self.base_stores.borrow().get(location).cloned();
+            let settings = SessionSettings { insecure: *insecure, push: false, login_files: self.settings.pull_logins.clone() };
+            let store = known.map_or_else(|| self.store(location, settings).map(Rc::new), Ok)?;
+            self.base_stores.borrow_mut().insert(location.clone(), Rc::clone(&store));
+            outcome = store.resolve(name).await.map(|top| top.map(|top| (store, top)));
+            match &outcome {
+                Ok(Some(_)) => break,
+                Err(error) if index + 1 < places.len() => step!("Passing over the mirror {location}: {error}"),
+                _ => {}
+            }
+        }
+        outcome
+    }
+
+    pub async fn base(&self, name: &ImageName, platforms: &Platforms) -> Result<Rc<Source>> {
+        let place = Rc::clone(self.bases.borrow_mut().entry((name.clone(), platforms.clone())).or_default());
+        let resolve = async || {
+            let found = self.look_up_base(name).await?;
+            let (store, top) = found.ok_or_else(|| input!("it was not found. Check its name and tag, or name another with --from."))?;
+            let base = store.base(name, top, platforms).await?;
+            step!("Base {name} is version {} ({})", base.recorded().version, base.digest);
+            Ok(Rc::new(Source { base, store }))
+        };
+        place.get_or_init(resolve).await.clone().map_err(|error: Error| error.context(format_args!("cannot use the base {name}")))
+    }
+}
+
+fn blocked(location: &Location) -> Error {
+    input!("{location} is blocked by registries.conf. Use another registry, or ask the cluster's administrator.")
+}

@@ -1,0 +1,36 @@
+//! Guesses which tags name earlier images that a build can reuse. A wrong guess costs time, never correctness.
+
+use super::claim::release_tag;
+use super::rivals::releases_of_line;
+use super::tag::{Tag, spell};
+use crate::version::{AppVersion, GivenVersion};
+
+/// The tag that follows the newest build of this very version.
+pub fn following(given: &GivenVersion) -> Option<Tag> {
+    match given.resolve(None) {
+        Some(AppVersion::Release(release)) => Tag::parse(&release_tag(&release, 3)).ok(),
+        Some(AppVersion::Other(_)) => None,
+        _ => Tag::parse(&spell(&given.unpinned())).ok(),
+    }
+}
+
+/// One of this version's AuroraVersions.
+pub fn same_version(version: &AppVersion, tags: &[String]) -> Option<Tag> {
+    let prefix = spell(&format!("{version}-b"));
+    let is_build = |tag: &&String| tag.strip_prefix(&prefix).is_some_and(|builder| !builder.starts_with("eta"));
+    tags.iter().filter(is_build).max().and_then(|tag| Tag::parse(tag).ok())
+}
+
+/// Tags of other versions that probably share most libraries with this one, best first.
+pub fn neighbours(given: &GivenVersion, tags: &[String]) -> Vec<Tag> {
+    let nearest = match given.resolve(None) {
+        Some(AppVersion::Release(own)) => {
+            let lower = releases_of_line(&own, tags).filter(|(numbers, ..)| *numbers < own.numbers);
+            lower.max().map(|(.., tag)| tag)
+        }
+        _ => None,
+    };
+    let latest = tags.iter().find(|tag| *tag == "latest");
+    let any_build = tags.iter().filter(|tag| tag.contains("-b")).max();
+    [nearest, latest, any_build].into_iter().flatten().filter_map(|tag| Tag::parse(tag).ok()).collect()
+}

@@ -1,0 +1,88 @@
+//! A tag that every registry accepts.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result, input};
+use crate::version::AppVersion;
+
+const LONGEST: usize = 128;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Tag(String);
+
+fn is_allowed(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || matches!(letter, '_' | '.' | '-')
+}
+
+/// Text as it stands in a tag: every character that a tag cannot hold becomes `_`.
+pub fn spell(text: &str) -> String {
+    text.chars().map(|letter| if is_allowed(letter) { letter } else { '_' }).collect()
+}
+
+/// Splits `1.2.3_lts` into its leading numbers and the rest. Numbers with leading zeros make no version.
+pub fn leading_numbers<const COUNT: usize>(tag: &str) -> Option<([u64; COUNT], &str)> {
+    let (digits, rest) = tag.split_at(tag.find(|letter: char| !letter.is_ascii_digit() && letter != '.').unwrap_or(tag.len()));
+    let mut parts = digits.split('.');
+    let mut numbers = [0; COUNT];
+    for number in &mut numbers {
+        *number = parts.next().filter(|part| *part == "0" || !part.starts_with('0'))?.parse().ok()?;
+    }
+    parts.next().is_none().then_some((numbers, rest))
+}
+
+impl Tag {
+    pub fn parse(text: &str) -> Result<Self> {
+        if text.len() > LONGEST {
+            return Err(input!("the tag {text} has {} characters, and registries allow {LONGEST}. Use a shorter version or name.", text.len()));
+        }
+        if text.is_empty() || text.starts_with(['.', '-']) || !text.chars().all(is_allowed) {
+            return Err(input!("{text:?} is not a tag. Use letters, digits, _, . and -, and do not start with . or -."));
+        }
+        Ok(Self(text.to_owned()))
+    }
+
+    pub fn latest() -> Self {
+        Self("latest".to_owned())
+    }
+
+    pub fn aurora_version(app: &AppVersion, builder: &str, base_name: &str, base_version: &str) -> Result<Self> {
+        Self::parse(&spell(&format!("{app}-b{builder}-{base_name}-{base_version}")))
+    }
+
+    /// A tag for a temporary build, which must not look like one that deployments follow.
+    pub fn temporary(text: &str) -> Result<Self> {
+        let ends_version = |rest: &str| rest.is_empty() || rest.starts_with('_');
+        let is_number = text.len() <= 5 && text.bytes().all(|byte| byte.is_ascii_digit());
+        let is_version = leading_numbers::<3>(text).is_some_and(|(_, rest)| ends_version(rest))
+            || leading_numbers::<2>(text).is_some_and(|(_, rest)| ends_version(rest));
+        let tag = Self::parse(text)?;
+        if tag == Self::latest() || is_number || is_version {
+            return Err(input!(
+                "the temporary tag {text} looks like one that deployments follow. Use another, such as build-{text}, \
+                 or give no tag for a normal build."
+            ));
+        }
+        Ok(tag)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Tag {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        Self::parse(&text)
+    }
+}
+
+impl fmt::Display for Tag {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
