@@ -3,7 +3,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod bundle;
+mod commands;
 mod faults;
+mod image;
 mod maven;
 mod registry;
+mod reuse;
 mod runtime;
+mod tags;

@@ -42,7 +42,12 @@ impl Shell {
         };
         BASES[self as usize].get_or_init(|| {
             let layout = shared_path(shell);
-            output_of(Command::new(source("testdata/java/change-shell.sh")).args([WINGNUT.as_str(), &layout, shell, awk]));
+            output_of(Command::new(source("testdata/java/change-shell.sh")).args([
+                WINGNUT.as_str(),
+                &layout,
+                shell,
+                awk,
+            ]));
             layout
         })
     }

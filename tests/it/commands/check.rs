@@ -1,0 +1,91 @@
+//! `check`: every problem of a bundle at once, offline.
+
+use crate::support::*;
+use serde_json::json;
+
+fn check(bundle: &Bundle) -> Architect {
+    architect(["check", "-"]).stdin(bundle.zip())
+}
+
+fn faulty() -> Bundle {
+    let metadata = r#"{
+  "docker": {"maintainer": ["Team"]},
+  "java": {
+    "mainClass": "no.example.Mian",
+    "jvmOpts": "-Dname='unclosed",
+    "applicationArg": "--verbose"
+  },
+  "openshift": {"readinessOnManagementPort": "perhaps"}
+}"#;
+    Bundle::java("orders", "1.2.3")
+        .file("metadata/openshift.json", metadata)
+        .file("bin/readiness.sh", "#!/bin/sh\r\ntrue\r\n")
+        .library("commons-2.0", 100)
+}
+
+#[test]
+fn a_good_bundle_passes_as_a_file_a_directory_and_on_stdin() {
+    let (dir, bundle) = (Scratch::new(), Bundle::java("orders", "1.2.3"));
+    bundle.write_to(dir.path("unpacked"));
+    for command in [
+        architect(["check", &dir.write("a.zip", bundle.zip())]),
+        architect(["check", &dir.path("unpacked")]),
+        check(&bundle),
+    ] {
+        assert_eq!(command.json()["problems"], json!([]));
+    }
+}
+
+#[test]
+fn every_problem_is_listed_at_once_with_its_position_and_remedy() {
+    let outcome = check(&faulty()).fails(2, &[]);
+    for words in [
+        ["error", "line 2, column 28", "docker.maintainer", "double quotes"],
+        ["error", "line 4, column 18", "no.example.Mian", "add the jar"],
+        ["error", "line 5, column 16", "java.jvmOpts", "quote"],
+        ["warning", "line 6", "java.applicationArg", "applicationArgs?"],
+        ["error", "line 8", "openshift.readinessOnManagementPort", "true or false"],
+        ["error", "bin/readiness.sh", "CRLF", "LF"],
+        ["warning", "commons-1.0.jar", "commons-2.0.jar", "two versions"],
+    ] {
+        assert!(
+            outcome.stdout.lines().any(|line| words.iter().all(|word| line.contains(word))),
+            "no {words:?}: {outcome}"
+        );
+    }
+}
+
+#[test]
+fn the_problems_come_as_json_too() {
+    let report = check(&faulty()).arg("--json").fails(2, &[]).json();
+    let problems = report["problems"].as_array().unwrap();
+    let class = problems.iter().find(|problem| problem["key"] == "java.mainClass").unwrap();
+    assert_eq!(
+        (problems.len(), json!([class["severity"], class["line"], class["column"]])),
+        (7, json!(["error", 4, 18]))
+    );
+}
+
+#[test]
+fn warnings_alone_do_not_fail() {
+    let report = check(&Bundle::java("orders", "1.2.3").library("commons-2.0", 100)).json();
+    assert_eq!(report["problems"][0]["severity"], "warning");
+}
+
+#[test]
+fn the_main_class_may_be_in_any_jar() {
+    let bundle = Bundle::java("orders", "1.2.3").metadata(&json!({"java": {"mainClass": "org.example.Library"}}));
+    assert_eq!(check(&bundle.file("lib/a-broken-1.0.jar", "no zip")).json()["problems"], json!([]));
+}
+
+#[test]
+fn web_and_doozer_bundles_are_checked_too() {
+    for (metadata, key) in [
+        (json!({"web": {"webapp": {"content": "absent"}}}), "web.webapp.content"),
+        (json!({"doozer": {"fileName": "absent", "destPath": "/opt"}}), "doozer.fileName"),
+    ] {
+        let report = check(&Bundle::empty("package").metadata(&metadata)).arg("--json").fails(2, &[]).json();
+        assert_eq!(report["problems"][0]["key"], key);
+    }
+    check(&Bundle::empty("tool").metadata(&json!({"doozer": {"fileName": "tool"}})).file("tool", "x")).ok();
+}

@@ -1,0 +1,15 @@
+//! The commands and options around a build.
+
+mod check;
+mod dry_run;
+mod help;
+mod inspect;
+mod output;
+mod sbom;
+
+use crate::support::*;
+
+/// Whether the registry got any request that could change it.
+fn wrote(world: &World) -> bool {
+    world.registry_proxy.log().iter().any(|seen| !["GET", "HEAD"].contains(&seen.request.method.as_str()))
+}

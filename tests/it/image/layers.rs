@@ -1,0 +1,80 @@
+//! Layers as bytes: what every runtime and registry must be able to read.
+
+use super::assert_crane_validates;
+use crate::support::*;
+use std::io::Read;
+
+fn varied() -> Bundle {
+    let bundle = (0..30)
+        .fold(Bundle::java("orders", "1.2.3"), |bundle, n| bundle.library(&format!("lib{n}-1.{n}"), n * n * 300));
+    bundle
+        .file("conf/empty", "")
+        .file("conf/text", "a line of text\n".repeat(40_000))
+        .library(&format!("{}-1.0", "long".repeat(40)), 50_000)
+        .library("blåbær-1.0", 50_000)
+}
+
+#[test]
+fn each_layer_is_one_gzip_member_with_nothing_after_it() {
+    let offline = Offline::new();
+    let image = offline.image_of(&varied().zip());
+    for digest in image.layers() {
+        let bytes = offline.output.blob(&digest);
+        let (mut decoder, mut tar) = (flate2::bufread::GzDecoder::new(&bytes[..]), Vec::new());
+        decoder.read_to_end(&mut tar).unwrap();
+        assert!(decoder.into_inner().is_empty() && tar.ends_with(&[0; 1024]));
+
+        let path = offline.dir.write("layer.tar.gz", bytes);
+        output_of(tool("gzip").args(["--test", &path]));
+        output_of(tool("busybox").args(["tar", "-tzf", &path]));
+    }
+}
+
+#[test]
+fn crane_skopeo_and_umoci_accept_the_image_and_unpack_the_bundle_unchanged() {
+    let world = World::new();
+    world.deploy("1.2.3", &varied());
+    world.build("1.2.3").ok();
+    assert_crane_validates(&world.registry, "shop/orders:1.2.3");
+
+    let (copy, unpacked, original) =
+        (world.dir.path("copy:app"), world.dir.path("unpacked"), world.dir.path("original"));
+    let source = format!("docker://{}", world.output.at("1.2.3"));
+    output_of(tool("skopeo").args(["copy", "--src-tls-verify=false", &source, &format!("oci:{copy}")]));
+    output_of(tool("umoci").args(["unpack", "--rootless", "--image", &copy, &unpacked]));
+    varied().write_to(&original);
+    output_of(tool("diff").args([
+        "-r",
+        "-x",
+        "bin",
+        "-x",
+        "logs",
+        &original,
+        &format!("{unpacked}/rootfs/u01/application"),
+    ]));
+}
+
+#[test]
+fn entries_are_sorted_and_have_one_fixed_time_that_is_not_zero() {
+    let offline = Offline::new();
+    let image = offline.image_of(&varied().zip());
+    let mut times = std::collections::BTreeSet::new();
+    for layer in &image.layers()[1..] {
+        let entries = image.entries(layer);
+        assert!(entries.is_sorted_by(|first, second| first.path < second.path));
+        times.extend(entries.iter().map(|entry| entry.mtime));
+    }
+    assert!(times.len() == 1 && !times.contains(&0), "{times:?}");
+}
+
+#[test]
+fn long_names_and_long_link_targets_are_never_shortened() {
+    let offline = Offline::new();
+    let (dir, target) = (offline.dir.path("orders-1.2.3"), format!("{}-1.0.jar", "long".repeat(40)));
+    varied().write_to(&dir);
+    std::os::unix::fs::symlink(&target, format!("{dir}/lib/short.jar")).unwrap();
+    offline.build_path(&dir).ok();
+    let files = application_files(&offline.output.image("1.2.3"));
+    assert!(files.contains_key(&format!("lib/{target}")) && files.contains_key("lib/blåbær-1.0.jar"));
+    assert_eq!(files["lib/short.jar"].link, Some(target));
+}
