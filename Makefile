@@ -34,6 +34,7 @@ test:
 
 bench:
 	@scripts/install-tools.sh bench
+	cargo build --locked --release
 	benches/run.sh
 
 dist:

@@ -54,6 +54,7 @@ test                       jdk    8                             $tools/jdk-8/bin
 test                       jdk    11                            $tools/jdk-11/bin/java
 test                       jdk    21                            $tools/jdk-21/bin/java
 test                       jdk    25                            $tools/jdk-25/bin/java
+bench                      apt    libnginx-mod-http-echo        /usr/lib/nginx/modules/ngx_http_echo_module.so
 bench                      apt    hyperfine                     hyperfine
 bench                      apt    time                          /usr/bin/time
 bench                      apt    python3-pip                   pip3
