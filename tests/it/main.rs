@@ -5,10 +5,14 @@ mod support;
 
 mod bundle;
 mod commands;
+mod doozer;
 mod faults;
 mod image;
+mod install;
 mod maven;
+mod openshift;
 mod registry;
 mod reuse;
 mod runtime;
 mod tags;
+mod web;

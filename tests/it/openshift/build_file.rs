@@ -1,0 +1,79 @@
+//! `architect bc`: the build that a file describes, run on a laptop.
+
+use crate::support::wingnut::source;
+use crate::support::*;
+
+/// One of the files in `testdata/openshift`, pointed at this world.
+fn bc(world: &World, name: &str, edit: impl Fn(String) -> Vec<u8>) -> Architect {
+    world.deploy("1.2.3", &Bundle::java("orders", "1.2.3"));
+    let text = std::fs::read_to_string(source(&format!("testdata/openshift/{name}"))).unwrap();
+    let file = world.dir.write("file", edit(text.replace("registry.example", &world.registry_proxy.host)));
+    architect(["bc", "--file", &file]).env("NEXUS_URL", world.maven_url()).env("BUILDER_VERSION", "1.10.0")
+}
+
+#[test]
+fn a_build_in_json_is_run_with_the_users_own_login() {
+    let world = World::with(Auth::Basic);
+    let bc = bc(&world, "build.json", Vec::from).docker_config(&Login::PUSH.config(&world.registry_proxy.host));
+    assert_eq!(bc.json()["digest"], world.output.digest("1.2.3-b1.10.0-wingnut-1.1.2"));
+}
+
+#[test]
+fn an_old_build_config_in_yaml_needs_no_change() {
+    let world = World::new();
+    world.release("2.0.0").ok();
+    let as_windows_saves_it = |text: String| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
+    bc(&world, "buildconfig.yaml", as_windows_saves_it).ok().says(&["TAG_OVERWRITE"]);
+    let tags = world.output.state();
+    assert!(tags["1"] == tags["1.2.3"] && tags["latest"] == tags["2.0.0"] && !tags.contains_key("1.2"), "{tags:?}");
+}
+
+#[test]
+fn env_overrides_the_file_and_the_shells_variables_do_not() {
+    let world = World::new();
+    world.deploy("3.0.0", &Bundle::java("orders", "3.0.0"));
+    let overridden = bc(&world, "buildconfig.yaml", Vec::from).args(["--env", "VERSION=3.0.0", "--env", "EXTRA_TAGS="]);
+    overridden.env("TAG_WITH", "stray").env("APP_VERSION", "9").args(["--env", "PUSH_EXTRA_TAGS=patch"]).ok();
+    assert_eq!(world.output.tags(), ["3.0.0", "3.0.0-b1.10.0-wingnut-1.1.2"]);
+}
+
+#[test]
+fn an_image_stream_output_is_given_by_its_variables() {
+    let world = World::new();
+    let to_stream = |text: String| {
+        let output = format!("kind: DockerImage\n      name: {}", world.output.name);
+        text.replace(&output, "kind: ImageStreamTag\n      name: orders:latest").into_bytes()
+    };
+    bc(&world, "buildconfig.yaml", to_stream).fails(2, &["OUTPUT_REGISTRY"]);
+    let registry = format!("OUTPUT_REGISTRY={}", world.registry_proxy.host);
+    bc(&world, "buildconfig.yaml", to_stream)
+        .args(["--env", &registry, "--env", "OUTPUT_IMAGE=shop/orders:latest"])
+        .ok();
+    assert_eq!(world.output.digest("latest"), world.output.digest("1.2.3"));
+}
+
+#[test]
+fn a_binary_build_reads_stdin() {
+    let world = World::new();
+    let binary = |text: String| text.replace(r#""type": "None""#, r#""binary": {}"#).into_bytes();
+    let zip = Bundle::java("orders", "a-SNAPSHOT").zip();
+    bc(&world, "build.json", binary).args(["--env", "VERSION=a-SNAPSHOT"]).stdin(zip).ok();
+    assert_eq!(world.output.digest("a-SNAPSHOT"), world.output.digest("SNAPSHOT-a"));
+}
+
+#[test]
+fn a_file_of_another_kind_or_with_a_fault_is_refused_without_being_quoted() {
+    let dir = Scratch::new();
+    let unquoted = "kind: BuildConfig\nspec: {strategy: {customStrategy: {env: [{name: VERSION, value: 1.10}]}}}";
+    let cases = [
+        ("kind: Secret\nstringData: {password: s3cret}", "BuildConfig"),
+        ("kind: BuildConfig\nspec:\n  password: \"s3cret\n  b: [", "line"),
+        ("{\"kind\": \"Build\", \"spec\": \"s3cret\"}", "spec"),
+        (unquoted, "quotes"),
+        ("", "BuildConfig"),
+    ];
+    for (text, word) in cases {
+        architect(["bc", "-v", "--file", &dir.write("file", text)]).fails(2, &[word]).hides(&["s3cret"]);
+    }
+    architect(["bc", "--file", &dir.path("absent")]).fails(2, &["absent"]);
+}

@@ -1,0 +1,65 @@
+//! Architect's own image in the role of the build pod.
+
+use super::pod::{CERTS, SERVICE_ACCOUNT};
+use super::template::Processed;
+use crate::support::podman::{self, Pulled, podman, shared_path};
+use crate::support::run::BINARY;
+use crate::support::wingnut::{SAMPLE, WINGNUT, sample_zip, source};
+use crate::support::*;
+
+/// Alpine's part is played by BusyBox with the libraries of the binary under test, which is not static.
+const STAND_INS: &str = r#". "$1"
+start_rootfs "$3/alpine-root"
+copy_libraries "$3/alpine-root" "$2"
+write_layout "$3/alpine-root" "$3/alpine" 1 PATH=/usr/local/bin:/usr/bin
+copy_file "$3/binary-root" "$2" /architect
+write_layout "$3/binary-root" "$3/binary" 1"#;
+
+fn builder_image() -> Pulled {
+    let dir = shared_path("builder");
+    output_of(tool("sh").args(["-ec", STAND_INS, "sh", &source("base-images/rootfs.sh"), BINARY, &dir]));
+    let argument =
+        |name: &str, layout: &str| format!("--build-arg={name}={}", podman::pull(&format!("oci:{dir}/{layout}:1")).id);
+    let mut build = podman();
+    build.args(["build", "--quiet", "--pull-never", "--isolation=chroot", "--build-arg=APP_VERSION=1.10.0"]);
+    build.args([argument("ALPINE_IMAGE", "alpine"), argument("BINARY_IMAGE", "binary"), source("")]);
+    Pulled { id: output_of(&mut build).lines().last().unwrap().into() }
+}
+
+#[test]
+fn the_pod_of_the_template_pushes_an_image_that_runs() {
+    let (registry, maven) = (Registry::tls(Auth::RealmOnly), Maven::protected());
+    maven.deploy(SAMPLE, &std::fs::read(sample_zip()).unwrap());
+    let base = format!("docker://{}/aurora/wingnut:1", registry.open_host);
+    output_of(tool("skopeo").args(["copy", "-q", "--dest-tls-verify=false", &format!("oci:{}:1", *WINGNUT), &base]));
+    let pod = |password: &'static str| {
+        (Processed::with(&registry.host).pod("orders", &registry.host))
+            .set("DEBUG", "true")
+            .registry_secret("push", ".dockercfg", &Login::TEAM.config(&registry.host)["auths"])
+            .registry_secret("pull", ".dockerconfigjson", &Login::PULL.config(&registry.host))
+            .nexus_secret(&maven.url, Login { password, ..Maven::LOGIN })
+            .mount(CERTS, &[(&format!("certs.d/{}/ca.crt", registry.host), &pki::CA.cert)])
+            .mount(SERVICE_ACCOUNT, &[("service-ca.crt", &pki::CA.cert)])
+    };
+    let (image, output) = (builder_image(), registry.repo("shop/orders"));
+
+    let refused = pod("outdated s3cret");
+    refused.container(&image).output().fails(2, &["401"]).hides(&["s3cret"]);
+    assert!(refused.termination_log().contains("401") && output.tags().is_empty());
+
+    let pod = pod(Maven::LOGIN.password);
+    pod.container(&image).output().ok().hides(&["s3cret"]);
+    assert_eq!(output.tags(), ["1", "1.2", "1.2.3", "1.2.3-b1.10.0-wingnut-1.0.0", "latest"]);
+
+    let mut service = podman::pull(&format!("{}/shop/orders:latest", registry.open_host)).run().start();
+    service.wait_until("readiness", |it| {
+        (it.exec(&["/u01/application/bin/readiness.sh"]).status == Some(0)).then_some(())
+    });
+    service.stop().ok();
+}
+
+#[test]
+fn the_image_has_the_crates_version_unless_given_another() {
+    let containerfile = std::fs::read_to_string(source("Containerfile")).unwrap();
+    assert!(containerfile.contains(&format!("\nARG APP_VERSION={}\n", env!("CARGO_PKG_VERSION"))));
+}

@@ -1,0 +1,7 @@
+//! Web images: built from what the real `npm pack` writes, and run with real nginx and Node.
+
+mod backend;
+mod building;
+mod files;
+mod lifecycle;
+mod wrench;

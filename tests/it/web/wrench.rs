@@ -1,0 +1,120 @@
+//! A real web base, the sample packed by npm, and a client that reaches a container with no network.
+
+use crate::support::http::{Headers, Response};
+use crate::support::podman::{self, Container, Pulled, Run, shared_path};
+use crate::support::wingnut::source;
+use crate::support::*;
+use serde_json::{Value, json};
+use std::process::Command;
+use std::sync::LazyLock;
+
+pub const SCRIPT: &str = "export {};\n";
+
+static WRENCH: LazyLock<String> = LazyLock::new(|| {
+    output_of(Command::new(source("base-images/wrench/assemble.sh")).arg(shared_path("wrench")));
+    format!("oci:{}:1", shared_path("wrench"))
+});
+
+/// `testdata/web` as version 1.0.0.
+pub static SAMPLE_TGZ: LazyLock<Vec<u8>> = LazyLock::new(|| pack_sample(|_| {}));
+pub static SAMPLE: LazyLock<Pulled> = LazyLock::new(|| image_of(&SAMPLE_TGZ, &[]));
+
+/// Packs a copy of `testdata/web`, which `edit` may change first.
+pub fn pack_sample(edit: impl Fn(&Scratch)) -> Vec<u8> {
+    let (dir, home) = (Scratch::new(), Scratch::new());
+    output_of(tool("cp").args(["-R", &source("testdata/web/."), &dir.path("")]));
+    output_of(tool("gzip").args(["-kn", &dir.path("build/index.html"), &dir.path("build/assets/app.mjs")]));
+    // Too long for a plain tar header.
+    dir.write(&format!("build/{}.txt", "blåbær".repeat(20)), "berries");
+    edit(&dir);
+    let npm = |args: &[&str]| {
+        let quiet = ["--offline", "--no-audit", "--no-fund", "--no-update-notifier", "--cache", &home.path("cache")];
+        output_of(tool("npm").args(args).args(quiet).current_dir(dir.root()))
+    };
+    npm(&["install", "--install-links"]);
+    std::fs::read(dir.path(npm(&["pack"]).trim())).unwrap()
+}
+
+/// A small bundle with this `web` section, for files in `public/`.
+pub fn bundle(web: Value) -> Bundle {
+    Bundle::empty("package")
+        .metadata(&json!({"web": web}))
+        .file("package.json", "{}")
+        .file("public/index.html", "front page")
+        .file("public/app.js", SCRIPT)
+}
+
+pub fn image_of(tgz: &[u8], flags: &[&str]) -> Pulled {
+    let dir = Scratch::new();
+    let output = Repo::layout(dir.path("image"));
+    let file = dir.write("bundle.tgz", tgz);
+    architect(["build", "--file", &file, "--app-version=1.0.0", "--from", &WRENCH, "--output", &output.name])
+        .args(flags)
+        .ok();
+    podman::pull(&output.at("1.0.0"))
+}
+
+/// A running nginx container.
+pub struct Site {
+    pub container: Container,
+    pid: u32,
+}
+
+impl Site {
+    pub fn serving(bundle: &Bundle) -> Self {
+        Self::start(image_of(&bundle.tgz(), &[]).run())
+    }
+
+    pub fn start(nginx: Run) -> Self {
+        let mut container = nginx.start();
+        let pid = container.pid();
+        container.wait_until("nginx to answer", |_| accepts_requests(pid).then_some(()));
+        Self { container, pid }
+    }
+
+    /// Starts the pod's other container.
+    pub fn start_node(&self, node: Run) -> Container {
+        let mut container =
+            node.network(&format!("container:{}", self.container.name)).args(["/u01/bin/run_node"]).start();
+        container.wait_for_output("listening");
+        container
+    }
+
+    pub fn accepts_requests(&self) -> bool {
+        accepts_requests(self.pid)
+    }
+
+    pub fn get(&self, path: &str) -> Response {
+        self.ask(path, &[])
+    }
+
+    /// With these options for curl.
+    #[track_caller]
+    pub fn ask(&self, path: &str, options: &[&str]) -> Response {
+        response_to(self.curl(path).args(options))
+    }
+
+    pub fn curl(&self, path: &str) -> Command {
+        curl(self.pid, path)
+    }
+}
+
+fn accepts_requests(pid: u32) -> bool {
+    curl(pid, "/").output().unwrap().status.success()
+}
+
+fn curl(pid: u32, path: &str) -> Command {
+    let mut command = tool("nsenter");
+    command.arg(format!("--net=/proc/{pid}/ns/net")).arg(tools::tool_path("curl"));
+    command.args(["-q", "-sSi", "--noproxy", "*", "-H", "Expect:", &format!("http://127.0.0.1:8080{path}")]);
+    command
+}
+
+#[track_caller]
+pub fn response_to(curl: &mut Command) -> Response {
+    let text = output_of(curl);
+    let (head, body) = text.split_once("\r\n\r\n").unwrap();
+    let fields = head.lines().filter_map(|line| line.split_once(": "));
+    let headers = Headers(fields.map(|(name, value)| (name.into(), value.into())).collect());
+    Response { status: head.split(' ').nth(1).unwrap().parse().unwrap(), headers, body: body.into() }
+}
