@@ -80,6 +80,11 @@ impl ImageName {
         Ok(Self { location: Location::Registry { host, name }, tag, digest })
     }
 
+    /// A name that must have its host, as those in a build record do.
+    pub fn parse_whole(text: &str) -> Result<Self> {
+        Self::parse(text, || Err(input!("{text} names no registry. Write it like registry.example/{text}, or oci:DIR:TAG.")))
+    }
+
     /// The name that says where to look for a newer image: with the tag if there is one, else with the digest.
     pub fn following(&self) -> Self {
         Self { digest: self.digest.clone().filter(|_| self.tag.is_none()), ..self.clone() }

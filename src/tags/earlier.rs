@@ -14,11 +14,12 @@ pub fn following(given: &GivenVersion) -> Option<Tag> {
     }
 }
 
-/// One of this version's AuroraVersions.
-pub fn same_version(version: &AppVersion, tags: &[String]) -> Option<Tag> {
+/// The tags that start like one of this version's AuroraVersions. Only their images can say whether they are.
+pub fn builds_of(version: &AppVersion, tags: &[String]) -> Vec<Tag> {
     let prefix = spell(&format!("{version}-b"));
-    let is_build = |tag: &&String| tag.strip_prefix(&prefix).is_some_and(|builder| !builder.starts_with("eta"));
-    tags.iter().filter(is_build).max().and_then(|tag| Tag::parse(tag).ok())
+    let mut builds: Vec<Tag> = tags.iter().filter(|tag| tag.starts_with(&prefix)).filter_map(|tag| Tag::parse(tag).ok()).collect();
+    builds.sort();
+    builds
 }
 
 /// Tags of other versions that probably share most libraries with this one, best first.

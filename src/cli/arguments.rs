@@ -1,0 +1,227 @@
+//! The command line as it is typed. `request` gives it meaning, so that flags and variables are checked alike.
+
+use std::path::PathBuf;
+
+use clap::{ArgAction, Args, Parser, Subcommand};
+
+use crate::plan::Technology;
+
+/// Builds container images from Delivery Bundles, without a daemon, and tags them with care.
+///
+/// With BUILD set and no command, it runs as an OpenShift Custom build.
+#[derive(Parser)]
+#[command(name = "architect", version, max_term_width = 110, after_help = "\
+Examples:
+  architect build -f orders-1.2.3-Leveransepakke.zip -o registry.example/shop/orders
+  architect inspect registry.example/shop/orders:latest
+
+Exit status: 0 done; 2 the input is wrong and a retry cannot help; 1 anything else.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub common: CommonFlags,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build one image from a bundle and publish it
+    #[command(after_help = "\
+Examples:
+  architect build --gav org.example:orders:1.2.3 --maven-repo https://nexus.example/repository/releases \\
+      --from registry.example/aurora/wingnut:1 --output registry.example/shop/orders
+  architect build -f target/orders-1.2.3-Leveransepakke.zip --from oci:wingnut:1 -o oci:orders --dry-run")]
+    Build(Box<BuildFlags>),
+    /// Run the build that a Build or BuildConfig file describes
+    #[command(after_help = "\
+Examples:
+  oc get buildconfig/orders -o yaml > orders.yaml
+  architect bc --file orders.yaml --env VERSION=1.2.4")]
+    Bc(BcFlags),
+    /// Give a temporary build its real tags
+    #[command(after_help = "\
+Examples:
+  architect retag registry.example/shop/orders:candidate-42")]
+    Retag(RetagFlags),
+    /// Move built images to a newer base, from the registry alone
+    #[command(after_help = "\
+Examples:
+  architect rebase registry.example/shop/orders:1.2.3
+  architect rebase --list fleet.txt --jobs 16 --max-fail-percentage 5")]
+    Rebase(RebaseFlags),
+    /// Validate a bundle offline and list every problem
+    #[command(after_help = "\
+Examples:
+  architect check target/orders-1.2.3-Leveransepakke.zip")]
+    Check(CheckFlags),
+    /// Show an image's versions, bundle and layers, and whether its base tag has moved since
+    #[command(after_help = "\
+Examples:
+  architect inspect registry.example/shop/orders:latest --json")]
+    Inspect {
+        /// The image, as HOST/NAME:TAG or oci:DIR:TAG
+        image: String,
+    },
+    /// Print the JSON Schema of openshift.json, for editors
+    #[command(after_help = "\
+Examples:
+  architect schema > openshift.schema.json")]
+    Schema,
+    /// Print completions for a shell
+    #[command(after_help = "\
+Examples:
+  architect completions bash > ~/.local/share/bash-completion/completions/architect")]
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct CommonFlags {
+    /// Print the result as one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Log every request too [env: DEBUG]
+    #[arg(short, long, global = true, conflicts_with = "quiet")]
+    pub verbose: bool,
+    /// Log only warnings and errors
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+    /// PEM file or directory that Architect's own connections trust too; repeatable
+    #[arg(long, global = true, value_name = "PATH")]
+    pub ca_cert: Vec<PathBuf>,
+    /// With false, accept any certificate, and plain HTTP [env: TLS_VERIFY]
+    #[arg(long, global = true, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub tls_verify: Option<String>,
+    /// Time for the whole build, or for each image of a rebase [env: BUILD_TIMEOUT_IN_S] [default: 900]
+    #[arg(long, global = true, value_name = "SECONDS")]
+    pub timeout: Option<String>,
+}
+
+#[derive(Args, Default)]
+pub struct BuildFlags {
+    /// Fetch the bundle from a Maven repository [env: GROUP_ID, ARTIFACT_ID, VERSION]
+    #[arg(long, value_name = "G:A:V", conflicts_with_all = ["file", "app_version"], help_heading = "Bundle")]
+    pub gav: Option<String>,
+    /// The bundle's classifier [env: CLASSIFIER] [default: by type, such as Leveransepakke]
+    #[arg(long, value_name = "NAME", help_heading = "Bundle")]
+    pub classifier: Option<String>,
+    /// An https, http or file URL; repeatable [env: NEXUS_URL, with NEXUS_USERNAME and NEXUS_PASSWORD]
+    #[arg(long, value_name = "URL", help_heading = "Bundle")]
+    pub maven_repo: Vec<String>,
+    /// Build from a bundle, an unpacked directory, or - for stdin
+    #[arg(short, long, value_name = "PATH", help_heading = "Bundle")]
+    pub file: Option<PathBuf>,
+    /// The version, for --file [env: VERSION] [default: from the bundle's name]
+    #[arg(long, value_name = "VERSION", help_heading = "Bundle")]
+    pub app_version: Option<String>,
+    /// The kind of application [env: APPLICATION_TYPE] [default: from openshift.json]
+    #[arg(short = 't', long = "type", value_name = "TYPE", ignore_case = true, help_heading = "Bundle")]
+    pub technology: Option<Technology>,
+
+    /// The base image, or oci:DIR[:TAG] [env: DOCKER_BASE_IMAGE or DOCKER_BASE_NAME, with DOCKER_BASE_VERSION]
+    /// [default: from openshift.json, else aurora/wingnut:1 or aurora/wrench:1]
+    #[arg(long, value_name = "IMAGE", help_heading = "Image")]
+    pub from: Option<String>,
+    /// Host for a base named without one [env: INTERNAL_PULL_REGISTRY, BASE_IMAGE_REGISTRY] [default: the output's]
+    #[arg(long, value_name = "HOST", help_heading = "Image")]
+    pub pull_registry: Option<String>,
+    /// Such as linux/amd64,linux/arm64, or all; several give an index [env: PLATFORMS] [default: linux/amd64]
+    #[arg(long, value_name = "LIST", help_heading = "Image")]
+    pub platform: Vec<String>,
+    /// PEM file or directory for the application's trust store; repeatable [env: TRUST_CERTS] [default: /u01/trust]
+    #[arg(long, value_name = "PATH", help_heading = "Image")]
+    pub trust_cert: Vec<PathBuf>,
+    /// Add a label; repeatable
+    #[arg(long, value_name = "K=V", help_heading = "Image")]
+    pub label: Vec<String>,
+    /// Attach a CycloneDX SBOM as an OCI referrer [env: SBOM]
+    #[arg(long, help_heading = "Image")]
+    pub sbom: bool,
+
+    /// HOST/NAME[:TAG], oci:DIR or oci-archive:FILE; a tag other than latest makes a temporary build
+    #[arg(short, long, value_name = "IMAGE", help_heading = "Output")]
+    pub output: Option<String>,
+    /// Host for an output named without one
+    #[arg(long, value_name = "HOST", help_heading = "Output")]
+    pub push_registry: Option<String>,
+    /// Any of latest, major, minor and patch, or none [env: PUSH_EXTRA_TAGS, EXTRA_TAGS] [default: all four]
+    #[arg(long, value_name = "LIST", help_heading = "Output")]
+    pub extra_tags: Option<String>,
+    /// Make a temporary build with this tag alone [env: TAG_WITH]
+    #[arg(long, value_name = "TAG", help_heading = "Output")]
+    pub tag_with: Option<String>,
+    /// Let floating tags move backwards
+    #[arg(long, help_heading = "Output")]
+    pub tag_overwrite: bool,
+    /// The builder's part of the AuroraVersion [env: BUILDER_VERSION] [default: Architect's version]
+    #[arg(long, value_name = "VERSION", help_heading = "Output")]
+    pub builder_version: Option<String>,
+    /// Print the plan and write nothing
+    #[arg(long, visible_alias = "no-push", help_heading = "Output")]
+    pub dry_run: bool,
+    /// Ignore earlier images and build every layer [env: NO_REUSE]
+    #[arg(long, help_heading = "Output")]
+    pub no_reuse: bool,
+}
+
+#[derive(Args)]
+pub struct BcFlags {
+    /// The Build or BuildConfig, as JSON or YAML
+    #[arg(short, long, value_name = "PATH")]
+    pub file: PathBuf,
+    /// Set one of the build's variables; repeatable
+    #[arg(short, long, value_name = "K=V")]
+    pub env: Vec<String>,
+    /// Print the plan and write nothing
+    #[arg(long, visible_alias = "no-push")]
+    pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct RetagFlags {
+    /// The temporary build, as HOST/NAME:TAG or oci:DIR:TAG
+    pub image: String,
+    /// Let floating tags move backwards
+    #[arg(long)]
+    pub tag_overwrite: bool,
+    /// Print the tags and write nothing
+    #[arg(long, visible_alias = "no-push")]
+    pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct RebaseFlags {
+    /// The images, as HOST/NAME:TAG or oci:DIR:TAG
+    #[arg(value_name = "IMAGE", required_unless_present = "list")]
+    pub images: Vec<String>,
+    /// A file with one image on each line, or - for stdin; # starts a comment
+    #[arg(long, value_name = "FILE")]
+    pub list: Option<PathBuf>,
+    /// The new base [default: the base tag that each image was built on]
+    #[arg(long, value_name = "IMAGE")]
+    pub from: Option<String>,
+    /// Host for a base named without one [default: each image's]
+    #[arg(long, value_name = "HOST")]
+    pub pull_registry: Option<String>,
+    /// How many images to work on at once
+    #[arg(short, long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=64))]
+    pub jobs: u16,
+    /// Start no more images once more than this share of all has failed
+    #[arg(long, value_name = "P", default_value_t = 100, value_parser = clap::value_parser!(u8).range(0..=100))]
+    pub max_fail_percentage: u8,
+    /// Print what would change and write nothing
+    #[arg(long, visible_alias = "no-push")]
+    pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct CheckFlags {
+    /// A bundle, an unpacked directory, or - for stdin
+    pub bundle: PathBuf,
+    /// The kind of application [default: from openshift.json]
+    #[arg(short = 't', long = "type", value_name = "TYPE", ignore_case = true)]
+    pub technology: Option<Technology>,
+}

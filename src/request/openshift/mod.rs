@@ -1,0 +1,151 @@
+//! Turns an OpenShift Build or BuildConfig into the same request that flags and variables make.
+
+mod mounts;
+mod registries_conf;
+
+use serde_json::Value;
+
+use super::base::Trigger;
+use super::build::parse_output;
+use super::variables::{Faults, Variables, parse_pair};
+use super::{BuildRequest, Job, RetagRequest, Source};
+use crate::cli::arguments::{BcFlags, BuildFlags};
+use crate::error::{Error, Result, input};
+use crate::image::ImageName;
+use crate::tags::Tag;
+use crate::text;
+
+/// What a build takes from the builder's own environment where the Build does not set it. The first lines are the
+/// operator's defaults, and the rest say how this machine reaches servers.
+const INHERITED: [&str; 22] = [
+    "BUILDER_VERSION", "NEXUS_URL", "NEXUS_USERNAME", "NEXUS_PASSWORD", "TRUST_CERTS", "DEBUG",
+    "OUTPUT_REGISTRY", "OUTPUT_IMAGE", "HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy",
+    "REGISTRY_AUTH_FILE", "DOCKER_CONFIG", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "HOME", "USERPROFILE",
+    "ARCHITECT_STALL_TIMEOUT", "NO_COLOR",
+];
+
+/// It has no `Debug`, and is read as `Value`, whose errors quote nothing: a Build can hold secrets.
+pub struct Build {
+    document: Value,
+    pub variables: Variables,
+    in_pod: bool,
+    dry_run: bool,
+}
+
+impl Build {
+    pub fn in_pod(json: &str, environment: &Variables) -> Result<Self> {
+        let document = serde_json::from_str(json).map_err(|error| input!("BUILD is not valid JSON: {error}. It must hold the Build."))?;
+        let mut build = Self::new(document, environment).map_err(|error| error.context("BUILD"))?;
+        build.in_pod = true;
+        // A Build's own APP_VERSION hides the builder image's, and says nothing about the builder.
+        let is_builders = build.variables.raw("APP_VERSION").is_none() && build.variables.get("BUILDER_VERSION").is_none();
+        if let Some(version) = environment.get("APP_VERSION").filter(|_| is_builders) {
+            build.variables.0.insert("BUILDER_VERSION".to_owned(), version.to_owned());
+        }
+        Ok(build)
+    }
+
+    pub fn from_file(flags: &BcFlags, environment: &Variables) -> Result<Self> {
+        let text = text::read_file(&flags.file)?;
+        let mut build = parse(&text).and_then(|document| Self::new(document, environment)).map_err(|error| error.context(flags.file.display()))?;
+        for pair in &flags.env {
+            let (name, value) = parse_pair(pair).map_err(|error| error.context("--env"))?;
+            build.variables.0.insert(name, value);
+        }
+        build.dry_run = flags.dry_run;
+        Ok(build)
+    }
+
+    fn new(document: Value, environment: &Variables) -> Result<Self> {
+        let strategy = &document["spec"]["strategy"]["customStrategy"];
+        if !strategy.is_object() {
+            return Err(input!("it has no spec.strategy.customStrategy. Give one Build or BuildConfig with the Custom strategy."));
+        }
+        let mut variables = Variables::default();
+        for variable in items(&strategy["env"]) {
+            let Some(name) = variable["name"].as_str() else { continue };
+            let value = match &variable["value"] {
+                _ if variable["valueFrom"].is_object() => environment.raw(name).map(str::to_owned),
+                Value::String(text) => Some(text.clone()),
+                Value::Null => Some(String::new()),
+                Value::Number(number) if number.is_f64() => {
+                    return Err(input!("the value of {name} is a number, so 1.10 would be read as 1.1. Put it in quotes."));
+                }
+                other => Some(other.to_string()),
+            };
+            variables.0.extend(value.map(|value| (name.to_owned(), value)));
+        }
+        for name in INHERITED {
+            if let Some(value) = environment.raw(name).filter(|_| variables.get(name).is_none()) {
+                variables.0.insert(name.to_owned(), value.to_owned());
+            }
+        }
+        Ok(Self { document, variables, in_pod: false, dry_run: false })
+    }
+
+    pub(super) fn job(&self, faults: &mut Faults) -> Option<Job> {
+        let spec = &self.document["spec"];
+        let output = self.output(faults);
+        if let Some(retag) = self.variables.first(&["RETAG_WITH"]) {
+            if self.variables.get("TAG_WITH").is_some() {
+                faults.add("TAG_WITH and RETAG_WITH are both set. Build with TAG_WITH first, then promote with RETAG_WITH alone.");
+            }
+            let tag = faults.parse(Some(retag), Tag::parse);
+            let image = faults.check("the output", parse_output(&output.unwrap_or_default(), None))?;
+            return Some(Job::Retag(RetagRequest { image: ImageName { tag, ..image }, overwrite: false, dry_run: self.dry_run }));
+        }
+        let label = |label: &Value| Some(format!("{}={}", label["name"].as_str()?, label["value"].as_str().unwrap_or_default()));
+        let flags = BuildFlags {
+            file: spec["source"]["binary"].is_object().then(|| "-".into()),
+            label: items(&spec["output"]["imageLabels"]).iter().filter_map(label).collect(),
+            dry_run: self.dry_run,
+            output,
+            ..BuildFlags::default()
+        };
+        let mut build = BuildRequest::resolve(&flags, &self.variables, faults)?;
+        build.base.triggers = items(&spec["triggeredBy"]).iter().filter_map(|cause| trigger(&cause["imageChangeBuild"])).collect();
+        if let Source::Local(local) = &mut build.source {
+            local.snapshots_only = self.variables.get("BINARY_BUILD_TYPE").is_none_or(|kind| kind.eq_ignore_ascii_case("snapshot"));
+            faults.check("VERSION", local.version.as_ref().map_or(Ok(()), |version| local.check_version(version)));
+        }
+        Some(Job::Build(Box::new(build)))
+    }
+
+    fn output(&self, faults: &mut Faults) -> Option<String> {
+        let to = &self.document["spec"]["output"]["to"];
+        if to["kind"] == "DockerImage" || !to.is_object() {
+            return to["name"].as_str().map(str::to_owned);
+        }
+        let mut variable = |name: &str| {
+            self.variables.get(name).or_else(|| {
+                faults.add(format!("{name} is not set, and an ImageStreamTag output needs it. OpenShift sets it; elsewhere give --env {name}=..."));
+                None
+            })
+        };
+        let (registry, image) = (variable("OUTPUT_REGISTRY"), variable("OUTPUT_IMAGE"));
+        // With stand-ins for what is missing, the other variables are still checked.
+        Some(format!("{}/{}", registry.unwrap_or("localhost"), image.unwrap_or("image")))
+    }
+}
+
+fn parse(text: &str) -> Result<Value> {
+    if text.trim_start().starts_with('{') {
+        return serde_json::from_str(text).map_err(|error| input!("not valid JSON: {error}. Mend the file there."));
+    }
+    serde_saphyr::from_str(text).map_err(|error: serde_saphyr::Error| -> Error {
+        // The parser's own message quotes the lines around the fault.
+        let place = error.location().map(|place| format!(" at line {}, column {}", place.line(), place.column()));
+        input!("not valid YAML{}. Mend the file there; it must hold one document.", place.unwrap_or_default())
+    })
+}
+
+fn trigger(change: &Value) -> Option<Trigger> {
+    let changed = change["fromRef"]["name"].as_str()?.rsplit('/').next()?;
+    let (short_name, tag) = changed.split_once(':').map_or((changed, None), |(name, tag)| (name, Tag::parse(tag).ok()));
+    let digest = change["imageID"].as_str()?.rsplit('@').next()?.parse().ok()?;
+    Some(Trigger { short_name: short_name.to_owned(), tag, digest })
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}

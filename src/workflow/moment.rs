@@ -1,0 +1,64 @@
+//! A repository's tags at one moment. Each question is asked once; to look again, take a new `Moment`.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use futures_util::future::try_join_all;
+use tokio::sync::OnceCell;
+
+use crate::error::Result;
+use crate::image::Published;
+use crate::store::Store;
+use crate::tags::{Tag, earlier};
+use crate::version::{AppVersion, GivenVersion};
+
+type Lookup = Rc<OnceCell<Option<Rc<Published>>>>;
+
+pub struct Moment<'a> {
+    pub store: &'a Store,
+    tags: OnceCell<Vec<String>>,
+    images: RefCell<BTreeMap<Tag, Lookup>>,
+}
+
+impl<'a> Moment<'a> {
+    pub fn new(store: &'a Store) -> Self {
+        Self { store, tags: OnceCell::new(), images: RefCell::default() }
+    }
+
+    pub async fn tags(&self) -> Result<&[String]> {
+        Ok(self.tags.get_or_try_init(|| self.store.tags()).await?)
+    }
+
+    pub async fn image(&self, tag: &Tag) -> Result<Option<Rc<Published>>> {
+        let lookup = Rc::clone(self.images.borrow_mut().entry(tag.clone()).or_default());
+        lookup.get_or_try_init(|| self.store.tagged(tag)).await.cloned()
+    }
+
+    /// Saves the request for a tag that the list lacks. Some registries cache their lists, so nothing may be
+    /// overwritten on this answer alone.
+    pub async fn listed_image(&self, tag: &Tag) -> Result<Option<Rc<Published>>> {
+        if self.tags().await?.iter().any(|listed| listed == tag.as_str()) { self.image(tag).await } else { Ok(None) }
+    }
+
+    /// Asks for the list and for these tags in one round trip.
+    pub async fn look_ahead(&self, tags: impl IntoIterator<Item = &Tag>) -> Result<()> {
+        tokio::try_join!(self.tags(), try_join_all(tags.into_iter().map(|tag| self.image(tag)))).map(drop)
+    }
+
+    /// An image of this very version that has a record. Without `version`, a snapshot's newest.
+    pub async fn build_of(&self, given: &GivenVersion, version: Option<&AppVersion>) -> Result<Option<Rc<Published>>> {
+        let builds = match version {
+            Some(version) => earlier::builds_of(version, self.tags().await?),
+            None => Vec::new(),
+        };
+        for tag in earlier::following(given).into_iter().chain(builds) {
+            let image = self.listed_image(&tag).await?;
+            let record = image.as_ref().and_then(|image| image.record.as_ref());
+            if record.is_some_and(|record| version.is_none_or(|version| record.version() == *version)) {
+                return Ok(image);
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,91 @@
+//! Moves built images to a newer base. Their own layers are in the repository already, so no bundle is needed.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+
+use super::assemble::{Assembly, adopt_base};
+use super::moment::Moment;
+use super::publish::Publication;
+use super::{admission, within};
+use crate::error::{Result, failed, input};
+use crate::image::{ImageName, Platforms, Record};
+use crate::log::{self, step};
+use crate::plan::DESTINATION_LABEL;
+use crate::report::{FleetEntry, FleetReport, ImageReport};
+use crate::request::Fleet;
+use crate::sbom;
+use crate::store::{Access, Stores};
+use crate::tags::Claim;
+
+pub async fn rebase_all(stores: &Stores, fleet: &Fleet, timeout: Duration) -> FleetReport {
+    let total = fleet.images.len();
+    let (bar, failures) = (log::count_bar("rebase", total as u64), Cell::new(0));
+    let one = async |(position, (name, base)): (usize, &(ImageName, Option<ImageName>))| {
+        if failures.get() * 100 > total * usize::from(fleet.max_fail_percentage) {
+            return (position, FleetEntry::new(name, None));
+        }
+        let outcome = log::SUBJECT.scope(name.to_string(), within(timeout, rebase(stores, fleet, name, base.as_ref()))).await;
+        failures.set(failures.get() + usize::from(outcome.is_err()));
+        if let Err(error) = &outcome {
+            log::write(log::Level::Error, format_args!("{name}: {error}"));
+        }
+        let entry = FleetEntry::new(name, Some(outcome));
+        step!("{name}: {}", entry.status.word(fleet.dry_run));
+        bar.inc(1);
+        (position, entry)
+    };
+    let mut entries: Vec<(usize, FleetEntry)> = stream::iter(fleet.images.iter().enumerate()).map(one).buffer_unordered(fleet.jobs).collect().await;
+    entries.sort_by_key(|(position, _)| *position);
+    FleetReport::new(entries.into_iter().map(|(_, entry)| entry).collect(), fleet.dry_run)
+}
+
+async fn rebase(stores: &Stores, fleet: &Fleet, name: &ImageName, base: Option<&ImageName>) -> Result<ImageReport> {
+    let target = stores.open(&name.location, Access::write_unless(fleet.dry_run))?;
+    let moment = Moment::new(&target);
+    let (old, _) = tokio::try_join!(target.named(name), moment.tags())?;
+    let record = old.require_record()?;
+    if record.temporary && moment.listed_image(&record.aurora_version).await?.is_none() {
+        return Err(input!("it is a temporary build. Promote it with `architect retag` first, or build it again."));
+    }
+
+    let base_name = base.cloned().map_or_else(|| ImageName::parse_whole(&record.base.name), Ok)?;
+    let platforms = Platforms::parse(&record.platforms.join(","))?;
+    let (source, sbom) = tokio::try_join!(stores.base(&base_name, &platforms), target.attachment(&old.top.digest, sbom::MEDIA_TYPE))?;
+    let findings = record.findings().ok_or_else(|| input!("its build record is from a later Architect. Use that one."))?;
+    if !findings.fit(source.base.destination()) {
+        return Err(input!("its destination would change, since the new base has another {DESTINATION_LABEL}. Build it again."));
+    }
+    let wanted = Record {
+        aurora_version: source.base.aurora_version(&record.version(), &record.builder_version)?,
+        base: source.base.recorded(),
+        temporary: false,
+        ..record.clone()
+    };
+    let existing = moment.listed_image(&wanted.aurora_version).await?;
+    admission::admit(&moment, &wanted, existing.as_deref()).await?;
+
+    let own_layers = target.has_blobs(wanted.layers.iter().map(|layer| &layer.digest));
+    let (image, is_complete, base_layers) = match existing {
+        Some(existing) => {
+            let is_complete = target.is_complete(&existing).await?;
+            (existing, is_complete, Vec::new())
+        }
+        None => {
+            let assembly = Assembly::new(&target, &source, &wanted, fleet.created)?;
+            let (is_complete, base_layers, ()) = tokio::try_join!(own_layers, adopt_base(&target, &source), assembly.put_configs(&target))?;
+            if is_complete {
+                assembly.put_children(&target).await?;
+            }
+            (assembly.image, is_complete, base_layers)
+        }
+    };
+    if !is_complete {
+        return Err(failed!("it has lost some of its layers. Build it again."));
+    }
+    let claim = Claim { rebased: true, ..wanted.claim() };
+    let mut report = Publication { stores, target: &target, wanted: &wanted, claim, sbom }.tag(image).await?;
+    report.note_actions(base_layers);
+    Ok(report)
+}
