@@ -35,7 +35,9 @@ impl Algorithm {
         // In `SHA1(name)= value`, the name may look like a value too.
         let text = text.rsplit_once(")=").or(text.rsplit_once(") =")).map_or(text, |(_, value)| value);
         let mut words = text.split(|letter: char| !letter.is_ascii_alphanumeric());
-        words.find(|word| word.len() == length && word.bytes().all(|byte| byte.is_ascii_hexdigit())).map(str::to_ascii_lowercase)
+        words
+            .find(|word| word.len() == length && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            .map(str::to_ascii_lowercase)
     }
 
     fn compute(self, chunks: mpsc::Receiver<Bytes>) -> String {
@@ -57,7 +59,8 @@ impl Algorithm {
 
 /// Whether both name the same bytes, by the strongest algorithm that they share. MD5 is too weak to say so.
 pub fn agree(first: &Checksums, second: &Checksums) -> bool {
-    let mut shared = first.iter().rev().filter_map(|(algorithm, value)| Some((algorithm, value, second.get(algorithm)?)));
+    let mut shared =
+        first.iter().rev().filter_map(|(algorithm, value)| Some((algorithm, value, second.get(algorithm)?)));
     shared.next().is_some_and(|(algorithm, first, second)| *algorithm > Algorithm::Md5 && first == second)
 }
 

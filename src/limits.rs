@@ -26,7 +26,6 @@ pub const SMALL_REPLY_BYTES: u64 = MIB / 4;
 /// The size that the distribution specification asks every registry and client to accept.
 pub const MANIFEST_BYTES: u64 = 4 * MIB;
 pub const CONFIG_BYTES: u64 = 4 * MIB;
-pub const SBOM_BYTES: u64 = 16 * MIB;
 pub const PLATFORMS: usize = 64;
 /// All pages of a tag list together.
 pub const TAG_LIST_BYTES: u64 = 32 * MIB;

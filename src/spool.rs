@@ -72,8 +72,11 @@ impl Span {
 
     /// `None` when the part reaches outside this span.
     pub fn part(&self, offset: u64, size: u64) -> Option<Self> {
-        (offset.checked_add(size)? <= self.size)
-            .then(|| Self { file: Arc::clone(&self.file), offset: self.offset + offset, size })
+        (offset.checked_add(size)? <= self.size).then(|| Self {
+            file: Arc::clone(&self.file),
+            offset: self.offset + offset,
+            size,
+        })
     }
 
     pub fn reader(&self) -> impl Read + Send + use<> {

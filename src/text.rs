@@ -31,7 +31,10 @@ fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String> {
 /// All bytes of `reader`, unless there are more than `limit`.
 pub fn read_bounded(reader: impl Read, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(limit + 1).read_to_end(&mut bytes).map_err(|error| crate::error::Error::from_io(error, |error| input!("{error}")))?;
+    reader
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| crate::error::Error::from_io(error, |error| input!("{error}")))?;
     if bytes.len() as u64 > limit {
         return Err(input!("it is larger than the limit of {}", size(limit)));
     }

@@ -18,7 +18,9 @@ const PASSWORD: &[u8] = b"changeit";
 pub fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     if !path.is_dir() {
         return match parse_pem(&text::read_file(path).map_err(not_pem)?) {
-            Ok(certificates) if certificates.is_empty() => Err(not_pem(input!("{} holds no certificate.", path.display()))),
+            Ok(certificates) if certificates.is_empty() => {
+                Err(not_pem(input!("{} holds no certificate.", path.display())))
+            }
             other => other.map_err(|error| error.context(path.display())),
         };
     }
@@ -29,7 +31,8 @@ pub fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
         if !file.is_file() || file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
             continue;
         }
-        let is_certificate = file.extension().is_some_and(|ending| ["crt", "cer", "der"].iter().any(|known| ending == *known));
+        let is_certificate =
+            file.extension().is_some_and(|ending| ["crt", "cer", "der"].iter().any(|known| ending == *known));
         if is_certificate || text::read_file(&file).is_ok_and(|text| text.contains("BEGIN CERTIFICATE")) {
             certificates.extend(read_certificates(&file)?);
         }
@@ -76,9 +79,20 @@ impl TrustStore {
         hasher.finish()
     }
 
+    /// The user's certificates alone, for Node, which adds them to its own roots.
+    pub fn added_as_pem(&self) -> Vec<u8> {
+        let encode = |line: &[u8]| base64::Engine::encode(&base64::prelude::BASE64_STANDARD, line) + "\n";
+        let block = |der: &Vec<u8>| {
+            let lines: String = der.chunks(48).map(encode).collect();
+            format!("-----BEGIN CERTIFICATE-----\n{lines}-----END CERTIFICATE-----\n")
+        };
+        self.0.iter().map(block).collect::<String>().into_bytes()
+    }
+
     /// The public roots and the user's certificates as JKS, which every Java reads and which needs no random salt.
     pub fn java_key_store(&self) -> Result<Vec<u8>> {
-        let mut store = jks::KeyStore::with_options(jks::KeyStoreOptions { ordered_aliases: true, ..Default::default() });
+        let mut store =
+            jks::KeyStore::with_options(jks::KeyStoreOptions { ordered_aliases: true, ..Default::default() });
         let public = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().map(|root| ("public", &root[..]));
         let mut bytes = Vec::new();
         (public.chain(self.0.iter().map(|certificate| ("added", &certificate[..]))))

@@ -48,7 +48,9 @@ impl GivenVersion {
     pub fn parse(text: &str) -> Result<Self> {
         let starts_well = text.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_');
         if !starts_well || text.contains(|letter: char| letter.is_whitespace() || letter.is_control()) {
-            return Err(input!("{text:?} is not a version. Start it with a letter or digit and use no spaces, as in 1.2.3."));
+            return Err(input!(
+                "{text:?} is not a version. Start it with a letter or digit and use no spaces, as in 1.2.3."
+            ));
         }
         Ok(Self(text.to_owned()))
     }
@@ -101,7 +103,8 @@ impl fmt::Display for GivenVersion {
 
 /// Whether `text` is like `20260105.101500`.
 pub fn is_timestamp(text: &str) -> bool {
-    text.len() == 15 && text.bytes().enumerate().all(|(index, byte)| if index == 8 { byte == b'.' } else { byte.is_ascii_digit() })
+    text.len() == 15
+        && text.bytes().enumerate().all(|(index, byte)| if index == 8 { byte == b'.' } else { byte.is_ascii_digit() })
 }
 
 impl Deployment {
@@ -128,14 +131,18 @@ impl AppVersion {
     /// Reads an image's `APP_VERSION`.
     pub fn parse(text: &str) -> Self {
         let snapshot = text.strip_prefix(SNAPSHOT_PREFIX).and_then(|rest| {
-            let deployed = Deployment::split(rest).map(|(name, deployment)| (name, SnapshotBuild::Deployed(deployment)));
+            let deployed =
+                Deployment::split(rest).map(|(name, deployment)| (name, SnapshotBuild::Deployed(deployment)));
             deployed.or_else(|| {
                 let (name, hash) = rest.rsplit_once('-')?;
                 let is_hash = hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
                 is_hash.then(|| (name, SnapshotBuild::Unnumbered(hash.to_owned())))
             })
         });
-        snapshot.map_or_else(|| Self::release_or_other(text), |(name, build)| Self::Snapshot { name: name.to_owned(), build })
+        snapshot.map_or_else(
+            || Self::release_or_other(text),
+            |(name, build)| Self::Snapshot { name: name.to_owned(), build },
+        )
     }
 
     fn release_or_other(text: &str) -> Self {
@@ -155,8 +162,12 @@ impl fmt::Display for AppVersion {
             Self::Release(Release { numbers: [major, minor, patch], line }) => {
                 write!(formatter, "{major}.{minor}.{patch}{}{line}", if line.is_empty() { "" } else { "+" })
             }
-            Self::Snapshot { name, build: SnapshotBuild::Deployed(build) } => write!(formatter, "{SNAPSHOT_PREFIX}{name}-{build}"),
-            Self::Snapshot { name, build: SnapshotBuild::Unnumbered(hash) } => write!(formatter, "{SNAPSHOT_PREFIX}{name}-{hash}"),
+            Self::Snapshot { name, build: SnapshotBuild::Deployed(build) } => {
+                write!(formatter, "{SNAPSHOT_PREFIX}{name}-{build}")
+            }
+            Self::Snapshot { name, build: SnapshotBuild::Unnumbered(hash) } => {
+                write!(formatter, "{SNAPSHOT_PREFIX}{name}-{hash}")
+            }
             Self::Other(text) => formatter.write_str(text),
         }
     }
@@ -176,7 +187,8 @@ pub fn from_bundle_names(file: Option<&str>, top_directory: Option<&str>) -> Opt
 
 fn bundle_stem(name: &str) -> &str {
     let stem = [".zip", ".tgz", ".tar.gz", ".tar"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
-    let classified = stem.rsplit_once('-').filter(|(_, classifier)| classifier.to_ascii_lowercase().ends_with("leveransepakke"));
+    let classified =
+        stem.rsplit_once('-').filter(|(_, classifier)| classifier.to_ascii_lowercase().ends_with("leveransepakke"));
     classified.map_or(stem, |(stem, _)| stem)
 }
 

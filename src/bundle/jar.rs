@@ -30,8 +30,14 @@ impl Jar {
     /// The text of each `pom.properties`. A shaded jar has one for every library folded into it.
     pub fn pom_properties(&mut self) -> Vec<String> {
         let is_pom = |name: &[u8]| name.starts_with(b"META-INF/maven/") && name.ends_with(b"/pom.properties");
-        let indices: Vec<usize> =
-            self.0.file_names_raw().enumerate().filter(|(_, name)| is_pom(name)).map(|(index, _)| index).take(1000).collect();
+        let indices: Vec<usize> = self
+            .0
+            .file_names_raw()
+            .enumerate()
+            .filter(|(_, name)| is_pom(name))
+            .map(|(index, _)| index)
+            .take(1000)
+            .collect();
         indices
             .into_iter()
             .filter_map(|index| text::read_bounded(self.0.by_index(index).ok()?, limits::SMALL_REPLY_BYTES / 16).ok())

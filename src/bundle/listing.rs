@@ -28,7 +28,9 @@ impl Listing {
     pub fn check_count(entries: u64) -> Result<()> {
         if entries > limits::BUNDLE_ENTRIES {
             let limit = limits::BUNDLE_ENTRIES;
-            return Err(input!("it has more than the limit of {limit} entries. Leave out what the application does not need."));
+            return Err(input!(
+                "it has more than the limit of {limit} entries. Leave out what the application does not need."
+            ));
         }
         Ok(())
     }
@@ -53,7 +55,9 @@ impl Listing {
         self.path_bytes += path.len() as u64;
         if self.path_bytes > limits::ALL_PATHS_BYTES {
             let limit = text::size(limits::ALL_PATHS_BYTES);
-            return Err(input!("its paths together pass the limit of {limit}. Leave out what the application does not need."));
+            return Err(input!(
+                "its paths together pass the limit of {limit}. Leave out what the application does not need."
+            ));
         }
         Ok(())
     }
@@ -104,9 +108,13 @@ impl Listing {
                     }
                     Some(Node::Directory) => {}
                     Some(Node::Symlink(_)) => {
-                        self.refuse(format!("{path} runs through the link {parent}. Put the file where the link leads."))?;
+                        self.refuse(format!(
+                            "{path} runs through the link {parent}. Put the file where the link leads."
+                        ))?;
                     }
-                    Some(_) => self.refuse(format!("{parent} is both a file and the directory of {path}. Rename one."))?,
+                    Some(_) => {
+                        self.refuse(format!("{parent} is both a file and the directory of {path}. Rename one."))?
+                    }
                 }
                 break;
             }

@@ -16,17 +16,30 @@ pub enum Node {
     Directory,
     /// For group 0, which every UID on OpenShift is in. A bundle never holds one.
     WritableDirectory,
-    File { executable: bool, content: Content },
+    File {
+        executable: bool,
+        content: Content,
+    },
     Symlink(String),
 }
 
 #[derive(Clone, Debug)]
 pub enum Content {
     Memory(Cow<'static, [u8]>),
-    Plain { span: Span, crc: Option<u32> },
+    Plain {
+        span: Span,
+        crc: Option<u32>,
+    },
     /// One raw deflate stream that inflates to `size` bytes.
-    Deflated { span: Span, size: u64, crc: u32 },
-    Disk { path: PathBuf, size: u64 },
+    Deflated {
+        span: Span,
+        size: u64,
+        crc: u32,
+    },
+    Disk {
+        path: PathBuf,
+        size: u64,
+    },
 }
 
 impl Node {

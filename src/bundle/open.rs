@@ -68,7 +68,9 @@ fn list_file(file: &Span) -> Result<Nodes> {
         [b'P', b'K', 3, 4, ..] => zip::list(file, true),
         start if start.get(257..262) == Some(b"ustar") => tar::list(file, false),
         start if text::is_html(start) => {
-            return Err(input!("it is an HTML page, not a zip or a tgz. Check the credentials that it was downloaded with."));
+            return Err(input!(
+                "it is an HTML page, not a zip or a tgz. Check the credentials that it was downloaded with."
+            ));
         }
         _ => zip::list(file, false),
     };
@@ -94,7 +96,8 @@ fn spool(reader: impl Read) -> Result<Span> {
 
 /// `oc start-build --from-dir` packs a directory that may hold the bundle as a file.
 fn only_bundle_inside(nodes: &Nodes) -> Option<(&str, &Content)> {
-    let is_metadata = |path: &str| path == metadata::PATH || path.split_once('/').is_some_and(|(_, rest)| rest == metadata::PATH);
+    let is_metadata =
+        |path: &str| path == metadata::PATH || path.split_once('/').is_some_and(|(_, rest)| rest == metadata::PATH);
     if nodes.keys().any(|path| is_metadata(path)) {
         return None;
     }

@@ -48,7 +48,9 @@ pub fn list(file: &Span, gzipped: bool) -> Result<Listing> {
                 let original = listing.get(&link).filter(|node| node.content().is_some()).cloned();
                 match original.as_ref().and_then(Node::content) {
                     Some(content) => listing.admit(&name, content.size())?,
-                    None => listing.refuse(format!("the hard link {name} leads to {link}, which is no file of the bundle. Remove it."))?,
+                    None => listing.refuse(format!(
+                        "the hard link {name} leads to {link}, which is no file of the bundle. Remove it."
+                    ))?,
                 }
                 original
             }
@@ -96,7 +98,10 @@ impl<R: Read> Read for Metered<'_, R> {
         let count = self.bytes.read(buffer)?;
         self.ended.set(count == 0 && !buffer.is_empty());
         self.budget.set(self.budget.get().checked_sub(count as u64).ok_or_else(|| {
-            input!("a tar header is larger than the limit of {}. Build the bundle again.", text::size(limits::TAR_HEADER_BYTES))
+            input!(
+                "a tar header is larger than the limit of {}. Build the bundle again.",
+                text::size(limits::TAR_HEADER_BYTES)
+            )
         })?);
         Ok(count)
     }

@@ -10,12 +10,17 @@ use crate::plan::Technology;
 ///
 /// With BUILD set and no command, it runs as an OpenShift Custom build.
 #[derive(Parser)]
-#[command(name = "architect", version, max_term_width = 110, after_help = "\
+#[command(
+    name = "architect",
+    version,
+    max_term_width = 110,
+    after_help = "\
 Examples:
   architect build -f orders-1.2.3-Leveransepakke.zip -o registry.example/shop/orders
   architect inspect registry.example/shop/orders:latest
 
-Exit status: 0 done; 2 the input is wrong and a retry cannot help; 1 anything else.")]
+Exit status: 0 done; 2 the input is wrong and a retry cannot help; 1 anything else."
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,

@@ -36,7 +36,9 @@ pub fn run() -> u8 {
 fn execute(command: Option<Command>, common: &CommonFlags, environment: &Variables) -> Result<u8> {
     let build = match &command {
         Some(Command::Bc(flags)) => Some(request::openshift::Build::from_file(flags, environment)?),
-        None => environment.get("BUILD").map(|json| request::openshift::Build::in_pod(json, environment)).transpose()?,
+        None => {
+            environment.get("BUILD").map(|json| request::openshift::Build::in_pod(json, environment)).transpose()?
+        }
         Some(_) => None,
     };
     start_log(common, build.as_ref().map_or(environment, |build| &build.variables));
@@ -46,14 +48,18 @@ fn execute(command: Option<Command>, common: &CommonFlags, environment: &Variabl
         (Some(Command::Retag(flags)), _) => request::retag(&flags, common, environment),
         (Some(Command::Rebase(flags)), _) => request::rebase(&flags, common, environment),
         (Some(Command::Inspect { image }), _) => request::inspect(&image, common, environment),
-        (Some(Command::Check(flags)), _) => return show(&Report::Check(workflow::check(&flags.bundle, flags.technology)?), common),
+        (Some(Command::Check(flags)), _) => {
+            return show(&Report::Check(workflow::check(&flags.bundle, flags.technology)?), common);
+        }
         (Some(Command::Schema), _) => return print(&format!("{:#}\n", metadata::schema())).map(|()| 0),
         (Some(Command::Completions { shell }), _) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "architect", &mut script);
             return print(&String::from_utf8_lossy(&script)).map(|()| 0);
         }
-        (None | Some(Command::Bc(_)), None) => return print(&Arguments::command().render_long_help().to_string()).map(|()| 0),
+        (None | Some(Command::Bc(_)), None) => {
+            return print(&Arguments::command().render_long_help().to_string()).map(|()| 0);
+        }
     }?;
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -70,7 +76,9 @@ async fn perform(request: Request) -> Result<Report> {
         Job::Build(build) => workflow::within(timeout, workflow::build(&stores, &build)).await?,
         Job::Retag(retag) => workflow::within(timeout, workflow::retag(&stores, &retag)).await?,
         Job::Rebase(fleet) => return Ok(Report::Fleet(workflow::rebase_all(&stores, &fleet, timeout).await)),
-        Job::Inspect(image) => return workflow::within(timeout, workflow::inspect(&stores, &image)).await.map(Report::Inspection),
+        Job::Inspect(image) => {
+            return workflow::within(timeout, workflow::inspect(&stores, &image)).await.map(Report::Inspection);
+        }
     };
     if let Some(cluster) = cluster {
         openshift::report_digest(&stores.client, &cluster, &report.digest).await;
@@ -91,7 +99,11 @@ fn start_log(common: &CommonFlags, variables: &Variables) {
 }
 
 fn show(report: &Report, common: &CommonFlags) -> Result<u8> {
-    print(&if common.json { format!("{:#}\n", serde_json::json!(report)) } else { log::printable("", &report.to_string()) })?;
+    print(&if common.json {
+        format!("{:#}\n", serde_json::json!(report))
+    } else {
+        log::printable("", &report.to_string())
+    })?;
     Ok(report.exit_status())
 }
 

@@ -10,15 +10,18 @@ fn section(command: &clap::Command, title: &str) -> String {
     let mut rows = String::new();
     for argument in command.get_arguments() {
         let short = argument.get_short().map(|short| format!("-{short}"));
-        let longs = argument.get_long_and_visible_aliases().unwrap_or_default().into_iter().map(|long| format!("--{long}"));
+        let longs =
+            argument.get_long_and_visible_aliases().unwrap_or_default().into_iter().map(|long| format!("--{long}"));
         let mut names = short.into_iter().chain(longs).collect::<Vec<_>>().join(", ");
         if argument.get_action().takes_values() {
             let value = argument.get_value_names().map_or(argument.get_id().as_str(), |names| names[0].as_str());
-            names = format!("{names}{}{value}", if argument.is_require_equals_set() { "=" } else { " " }).trim().to_owned();
+            names =
+                format!("{names}{}{value}", if argument.is_require_equals_set() { "=" } else { " " }).trim().to_owned();
         }
         let mut help = argument.get_help().unwrap().to_string();
         if argument.get_action().takes_values() {
-            let values: Vec<String> = argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
+            let values: Vec<String> =
+                argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
             help.extend((!values.is_empty()).then(|| format!(" [one of: {}]", values.join(", "))));
             help.extend(argument.get_default_values().first().map(|value| format!(" [default: {}]", value.display())));
         }
@@ -45,7 +48,8 @@ fn the_reference_is_what_the_code_says() {
         The arguments of `architect` itself hold for every command.\n"
         .to_owned();
     expected += &section(&root, "architect");
-    expected.extend(root.get_subcommands().map(|command| section(command, &format!("architect {}", command.get_name()))));
+    expected
+        .extend(root.get_subcommands().map(|command| section(command, &format!("architect {}", command.get_name()))));
 
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/cli.md");
     if std::env::var_os("UPDATE_REFERENCE").is_some() {

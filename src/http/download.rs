@@ -19,13 +19,23 @@ pub struct Download {
 
 impl Download {
     pub fn new(algorithms: &[Algorithm]) -> Result<Self> {
-        Ok(Self { algorithms: algorithms.to_vec(), spool: Spool::new()?, summer: Summer::new(algorithms), validator: None })
+        Ok(Self {
+            algorithms: algorithms.to_vec(),
+            spool: Spool::new()?,
+            summer: Summer::new(algorithms),
+            validator: None,
+        })
     }
 
     /// The headers that ask for what is still missing.
     pub fn resume_headers(&self) -> HeaderMap {
-        let range = HeaderValue::try_from(format!("bytes={}-", self.spool.size())).ok().filter(|_| self.spool.size() > 0);
-        range.zip(self.validator.clone()).into_iter().flat_map(|(range, validator)| [(RANGE, range), (IF_RANGE, validator)]).collect()
+        let range =
+            HeaderValue::try_from(format!("bytes={}-", self.spool.size())).ok().filter(|_| self.spool.size() > 0);
+        range
+            .zip(self.validator.clone())
+            .into_iter()
+            .flat_map(|(range, validator)| [(RANGE, range), (IF_RANGE, validator)])
+            .collect()
     }
 
     /// Whether `receive` can take a reply of this status.
@@ -34,7 +44,12 @@ impl Download {
     }
 
     /// `check_size` may refuse the declared size, or the size so far.
-    pub async fn receive(&mut self, mut reply: Reply, label: &str, check_size: impl Fn(u64) -> Result<()>) -> Result<()> {
+    pub async fn receive(
+        &mut self,
+        mut reply: Reply,
+        label: &str,
+        check_size: impl Fn(u64) -> Result<()>,
+    ) -> Result<()> {
         let mut total = reply.length();
         if reply.status == StatusCode::OK {
             if self.spool.size() > 0 {

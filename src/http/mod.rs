@@ -58,7 +58,8 @@ impl Password {
 }
 
 pub fn secret_header(scheme: &str, secret: &str) -> Result<HeaderValue> {
-    let mut value = HeaderValue::try_from(format!("{scheme} {secret}")).map_err(|_| failed!("a token holds characters that HTTP cannot send"))?;
+    let mut value = HeaderValue::try_from(format!("{scheme} {secret}"))
+        .map_err(|_| failed!("a token holds characters that HTTP cannot send"))?;
     value.set_sensitive(true);
     Ok(value)
 }
@@ -124,9 +125,11 @@ impl Client {
                 .redirect(reqwest::redirect::Policy::none())
                 .no_proxy();
             let direct = NoProxy::from_string(&format!("localhost,127.0.0.1,::1,{}", settings.no_proxy));
-            let proxies = [settings.http_proxy.clone().map(Proxy::http), settings.https_proxy.clone().map(Proxy::https)];
+            let proxies =
+                [settings.http_proxy.clone().map(Proxy::http), settings.https_proxy.clone().map(Proxy::https)];
             for proxy in proxies.into_iter().flatten() {
-                builder = builder.proxy(proxy.map_err(|_| input!("a proxy variable holds no usable URL"))?.no_proxy(direct.clone()));
+                builder = builder
+                    .proxy(proxy.map_err(|_| input!("a proxy variable holds no usable URL"))?.no_proxy(direct.clone()));
             }
             builder.build().map_err(|error| failed!("cannot set up HTTP: {}", causes(&error)))
         };
@@ -149,7 +152,11 @@ impl Client {
                 None => return reply.unless_transient().await,
             }
         }
-        Err(failed!("{} redirects more than the limit of {} times. Check the server's address.", shown(&call.url), limits::REDIRECTS))
+        Err(failed!(
+            "{} redirects more than the limit of {} times. Check the server's address.",
+            shown(&call.url),
+            limits::REDIRECTS
+        ))
     }
 
     async fn send_to(&self, call: &Call, url: &Url) -> Result<Reply> {
@@ -162,7 +169,11 @@ impl Client {
         }
         let deadline = Arc::new(Mutex::new(Instant::now() + self.stall));
         if let Some(payload) = &call.body {
-            request = request.header(CONTENT_LENGTH, payload.size()).body(self.watched(payload, call.bar.clone(), Arc::clone(&deadline)));
+            request = request.header(CONTENT_LENGTH, payload.size()).body(self.watched(
+                payload,
+                call.bar.clone(),
+                Arc::clone(&deadline),
+            ));
         }
         let what = format!("{} {}", call.method, shown(url));
         let mut sending = std::pin::pin!(request.send());
@@ -180,7 +191,12 @@ impl Client {
     }
 
     /// A body that moves `deadline` on each time the connection takes more of it.
-    fn watched(&self, payload: &Payload, bar: Option<indicatif::ProgressBar>, deadline: Arc<Mutex<Instant>>) -> reqwest::Body {
+    fn watched(
+        &self,
+        payload: &Payload,
+        bar: Option<indicatif::ProgressBar>,
+        deadline: Arc<Mutex<Instant>>,
+    ) -> reqwest::Body {
         let (stall, size, mut sent) = (self.stall, payload.size(), 0);
         reqwest::Body::wrap_stream(futures_util::stream::iter(payload.chunks().inspect(move |chunk| {
             sent += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
@@ -204,7 +220,10 @@ pub fn check_scheme(url: &Url, insecure: bool) -> Result<()> {
     match url.scheme() {
         "https" => Ok(()),
         "http" if insecure || is_loopback(url) => Ok(()),
-        "http" => Err(input!("{} is plain HTTP. Use https, or allow it with --tls-verify=false or TLS_VERIFY=false.", shown(url))),
+        "http" => Err(input!(
+            "{} is plain HTTP. Use https, or allow it with --tls-verify=false or TLS_VERIFY=false.",
+            shown(url)
+        )),
         _ => Err(input!("{} is not an http or https URL.", shown(url))),
     }
 }
@@ -227,7 +246,8 @@ fn explain(what: &str, error: reqwest::Error) -> Error {
 }
 
 fn causes(error: &(dyn std::error::Error + 'static)) -> String {
-    let mut causes: Vec<String> = std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
+    let mut causes: Vec<String> =
+        std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
     causes.dedup();
     causes[causes.len().saturating_sub(2)..].join(": ")
 }

@@ -73,7 +73,12 @@ impl Reply {
     pub async fn into_error(mut self) -> Error {
         let body = self.bytes(limits::SMALL_REPLY_BYTES).await.unwrap_or_default();
         let errors = serde_json::from_slice::<oci_client::errors::OciEnvelope>(&body).map(|envelope| envelope.errors);
-        let messages: Vec<String> = errors.unwrap_or_default().into_iter().take(3).map(|error| error.message.chars().take(300).collect()).collect();
+        let messages: Vec<String> = errors
+            .unwrap_or_default()
+            .into_iter()
+            .take(3)
+            .map(|error| error.message.chars().take(300).collect())
+            .collect();
         let said = if messages.is_empty() { String::new() } else { format!(" ({})", messages.join("; ")) };
         failed!("{} answered {}{said}.", self.what, self.status)
     }

@@ -19,8 +19,10 @@ pub struct Authority {
 }
 
 pub fn config(authorities: &[Authority], verify: bool) -> Result<ClientConfig> {
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere with only a C compiler")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let verifier = Verifier { authorities: authorities.to_vec(), verify, algorithms: provider.signature_verification_algorithms };
+    let verifier =
+        Verifier { authorities: authorities.to_vec(), verify, algorithms: provider.signature_verification_algorithms };
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
     let builder = builder.map_err(|error| failed!("cannot set up TLS: {error}"))?;
     Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth())
@@ -77,12 +79,30 @@ impl ServerCertVerifier for Verifier {
         Ok(ServerCertVerified::assertion())
     }
 
-    fn verify_tls12_signature(&self, message: &[u8], leaf: &CertificateDer<'_>, signed: &DigitallySignedStruct) -> Result<HandshakeSignatureValid, rustls::Error> {
-        if self.verify { verify_tls12_signature(message, leaf, signed, &self.algorithms) } else { Ok(HandshakeSignatureValid::assertion()) }
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        if self.verify {
+            verify_tls12_signature(message, leaf, signed, &self.algorithms)
+        } else {
+            Ok(HandshakeSignatureValid::assertion())
+        }
     }
 
-    fn verify_tls13_signature(&self, message: &[u8], leaf: &CertificateDer<'_>, signed: &DigitallySignedStruct) -> Result<HandshakeSignatureValid, rustls::Error> {
-        if self.verify { verify_tls13_signature(message, leaf, signed, &self.algorithms) } else { Ok(HandshakeSignatureValid::assertion()) }
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        if self.verify {
+            verify_tls13_signature(message, leaf, signed, &self.algorithms)
+        } else {
+            Ok(HandshakeSignatureValid::assertion())
+        }
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
@@ -106,11 +126,15 @@ pub fn certificate_fault(error: &(dyn std::error::Error + 'static)) -> Option<St
     let rustls::Error::InvalidCertificate(why) = fault else { return None };
     Some(match why {
         _ if is_authority_as_leaf(fault) => {
-            "the server's certificate is self-signed and not trusted. Give that very certificate with --ca-cert.".to_owned()
+            "the server's certificate is self-signed and not trusted. Give that very certificate with --ca-cert."
+                .to_owned()
         }
         CertificateError::UnknownIssuer | CertificateError::BadSignature => {
-            "the server's certificate is from an unknown authority. Give that authority's PEM file with --ca-cert.".to_owned()
+            "the server's certificate is from an unknown authority. Give that authority's PEM file with --ca-cert."
+                .to_owned()
         }
-        _ => format!("the server's certificate is not valid here: {why}. Use a host name that it is valid for, or renew it."),
+        _ => format!(
+            "the server's certificate is not valid here: {why}. Use a host name that it is valid for, or renew it."
+        ),
     })
 }

@@ -22,7 +22,8 @@ pub struct Composed {
 /// `oci_only` is for layouts, whose readers know no Docker media types.
 pub fn compose(base: &Base, record: &Record, created: Timestamp, oci_only: bool) -> Composed {
     let is_docker = |image: &Image| Family::of(&image.manifest, &image.layers) == Family::Docker;
-    let family = if !oci_only && base.images.iter().all(|(_, image)| is_docker(image)) { Family::Docker } else { Family::Oci };
+    let family =
+        if !oci_only && base.images.iter().all(|(_, image)| is_docker(image)) { Family::Docker } else { Family::Oci };
     let (mut children, mut configs, mut entries) = (Vec::new(), Vec::new(), Vec::new());
     for (platform, image) in &base.images {
         let config = config_on(&image.config, record, created).to_bytes();

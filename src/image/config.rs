@@ -71,7 +71,8 @@ impl Config {
     }
 
     pub fn set_launch(&mut self, launch: &Launch) {
-        let defaults: Vec<(&String, &String)> = launch.default_env.iter().filter(|(name, _)| self.env(name).is_none()).collect();
+        let defaults: Vec<(&String, &String)> =
+            launch.default_env.iter().filter(|(name, _)| self.env(name).is_none()).collect();
         for (name, value) in launch.env.iter().chain(defaults) {
             self.set_env(name, Some(value));
         }
@@ -106,7 +107,8 @@ impl Config {
             history.clear();
         }
         let undescribed = diff_ids.len() - if history.is_empty() { 0 } else { described };
-        history.extend(std::iter::repeat_n(json!({ "created": created, "comment": "a layer of the base" }), undescribed));
+        history
+            .extend(std::iter::repeat_n(json!({ "created": created, "comment": "a layer of the base" }), undescribed));
         for layer in layers {
             diff_ids.push(json!(layer.diff_id));
             history.push(json!({ "created": created, "created_by": format!("architect: {}", layer.name) }));

@@ -91,7 +91,11 @@ impl Family {
     /// The base's own family, unless one of its layers, such as a zstd one, has no name in Docker's.
     pub fn of(manifest: &Manifest, layers: &[Descriptor]) -> Self {
         let has_docker_name = |layer: &Descriptor| LAYERS.as_flattened().contains(&layer.media_type.as_str());
-        if manifest.media_type == IMAGE_MANIFEST_MEDIA_TYPE && layers.iter().all(has_docker_name) { Self::Docker } else { Self::Oci }
+        if manifest.media_type == IMAGE_MANIFEST_MEDIA_TYPE && layers.iter().all(has_docker_name) {
+            Self::Docker
+        } else {
+            Self::Oci
+        }
     }
 
     pub fn own_layer(self, digest: Digest, size: u64) -> Descriptor {
@@ -100,11 +104,17 @@ impl Family {
 
     pub fn base_layer(self, layer: &Descriptor) -> Descriptor {
         let names = LAYERS.iter().find(|names| names.contains(&layer.media_type.as_str()));
-        Descriptor { media_type: names.map_or(layer.media_type.as_str(), |names| names[self as usize]).to_owned(), ..layer.clone() }
+        Descriptor {
+            media_type: names.map_or(layer.media_type.as_str(), |names| names[self as usize]).to_owned(),
+            ..layer.clone()
+        }
     }
 
     pub fn image(self, config: &[u8], layers: &[Descriptor]) -> Manifest {
-        Manifest::from_json(MANIFEST[self as usize], json!({ "config": Descriptor::of(CONFIG[self as usize], config), "layers": layers }))
+        Manifest::from_json(
+            MANIFEST[self as usize],
+            json!({ "config": Descriptor::of(CONFIG[self as usize], config), "layers": layers }),
+        )
     }
 
     pub fn index(self, manifests: &[Descriptor]) -> Manifest {
@@ -132,7 +142,11 @@ impl Manifest {
 
     pub fn contents(&self) -> Result<Contents> {
         serde_json::from_slice(&self.bytes).map_err(|_| {
-            input!("the manifest {} ({}) is not a valid OCI or Docker v2 image. Push it again with a current tool.", self.digest, self.media_type)
+            input!(
+                "the manifest {} ({}) is not a valid OCI or Docker v2 image. Push it again with a current tool.",
+                self.digest,
+                self.media_type
+            )
         })
     }
 }

@@ -98,7 +98,8 @@ impl Published {
     /// Images from other builders count too, by their variables.
     pub fn seen(&self) -> Seen {
         let config = self.image.as_ref().map(|image| &image.config);
-        let labelled_base = || config?.label(oci_client::annotations::ORG_OPENCONTAINERS_IMAGE_BASE_DIGEST)?.parse().ok();
+        let labelled_base =
+            || config?.label(oci_client::annotations::ORG_OPENCONTAINERS_IMAGE_BASE_DIGEST)?.parse().ok();
         let asked = || ExtraTags::parse(config?.raw_env("PUSH_EXTRA_TAGS")?).ok();
         let record = self.record.as_ref();
         Seen {

@@ -28,11 +28,17 @@ pub enum Platforms {
 impl Platform {
     pub fn parse(text: &str) -> Result<Self> {
         let parts: Vec<&str> = text.split('/').collect();
-        let is_word = |part: &&str| !part.is_empty() && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "._".contains(letter));
+        let is_word = |part: &&str| {
+            !part.is_empty() && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "._".contains(letter))
+        };
         if !(2..=3).contains(&parts.len()) || !parts.iter().all(is_word) {
             return Err(input!("{text:?} is not a platform. Write it like linux/amd64 or linux/arm/v7."));
         }
-        Ok(Self { os: parts[0].to_owned(), architecture: parts[1].to_owned(), variant: parts.get(2).map(|part| (*part).to_owned()) })
+        Ok(Self {
+            os: parts[0].to_owned(),
+            architecture: parts[1].to_owned(),
+            variant: parts.get(2).map(|part| (*part).to_owned()),
+        })
     }
 
     /// The one spelling of platforms that have several.
@@ -79,16 +85,26 @@ impl Platforms {
         };
         let missing = |what: &dyn fmt::Display| {
             let names: Vec<String> = real.iter().map(|(platform, _)| platform.to_string()).collect();
-            input!("it has no image for {what}. Its platforms are: {}. Choose among them with --platform.", names.join(", "))
+            input!(
+                "it has no image for {what}. Its platforms are: {}. Choose among them with --platform.",
+                names.join(", ")
+            )
         };
-        if let Some(absent) = wanted.iter().find(|wanted| real.iter().all(|(platform, _)| *platform != wanted.normalized())) {
+        if let Some(absent) =
+            wanted.iter().find(|wanted| real.iter().all(|(platform, _)| *platform != wanted.normalized()))
+        {
             return Err(missing(absent));
         }
-        let chosen: Vec<usize> =
-            real.iter().filter(|(platform, _)| wanted.iter().any(|wanted| wanted.normalized() == *platform)).map(|(_, index)| *index).collect();
+        let chosen: Vec<usize> = real
+            .iter()
+            .filter(|(platform, _)| wanted.iter().any(|wanted| wanted.normalized() == *platform))
+            .map(|(_, index)| *index)
+            .collect();
         match chosen.len() {
             0 => Err(missing(&"any platform")),
-            count if count > limits::PLATFORMS => Err(input!("it has more than the limit of {} platforms", limits::PLATFORMS)),
+            count if count > limits::PLATFORMS => {
+                Err(input!("it has more than the limit of {} platforms", limits::PLATFORMS))
+            }
             _ => Ok(chosen),
         }
     }

@@ -87,7 +87,8 @@ impl Record {
     /// its label, but not its last layers.
     pub fn read(config: &Config, layers: &[Descriptor]) -> Option<Self> {
         let record: Self = serde_json::from_str(config.label(RECORD_LABEL)?).ok()?;
-        let first_own = layers.len().checked_sub(record.layers.len()).filter(|_| layers.len() == config.diff_ids().len())?;
+        let first_own =
+            layers.len().checked_sub(record.layers.len()).filter(|_| layers.len() == config.diff_ids().len())?;
         let own = layers.iter().zip(config.diff_ids()).skip(first_own);
         let layers_agree = record.layers.iter().zip(own).all(|(recorded, (layer, diff_id))| {
             (&recorded.digest, recorded.size) == (&layer.digest, layer.size) && *diff_id == recorded.diff_id.to_string()
@@ -125,15 +126,24 @@ impl Record {
     pub fn differences(&self, existing: &Self) -> Vec<String> {
         let (base, other_base) = (&self.base.digest, &existing.base.digest);
         [
-            (!self.has_same_bundle(existing), "the bundle's checksum differs: give the application a new version".to_owned()),
+            (
+                !self.has_same_bundle(existing),
+                "the bundle's checksum differs: give the application a new version".to_owned(),
+            ),
             (
                 base != other_base,
-                format!("the base's digest is {base}, not {other_base}: give the base a new version in BASE_IMAGE_VERSION"),
+                format!(
+                    "the base's digest is {base}, not {other_base}: give the base a new version in BASE_IMAGE_VERSION"
+                ),
             ),
             (self.trust != existing.trust, "the trust certificates differ: use a new builder version".to_owned()),
             (
                 self.platforms != existing.platforms,
-                format!("the platforms are {}, not {}: use a new application or builder version", self.platforms.join(","), existing.platforms.join(",")),
+                format!(
+                    "the platforms are {}, not {}: use a new application or builder version",
+                    self.platforms.join(","),
+                    existing.platforms.join(",")
+                ),
             ),
         ]
         .into_iter()

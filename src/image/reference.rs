@@ -31,11 +31,19 @@ pub struct ImageName {
 impl Host {
     /// Also takes a URL, of which the host and port count.
     pub fn parse(text: &str) -> Result<Self> {
-        let bare = text.split_once("://").map_or(text, |(_, rest)| rest).split('/').next().unwrap_or_default().to_ascii_lowercase();
+        let bare = text
+            .split_once("://")
+            .map_or(text, |(_, rest)| rest)
+            .split('/')
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         let is_plain = bare.chars().all(|letter| letter.is_ascii_alphanumeric() || ".-_:[]".contains(letter));
         if !is_plain || bare.ends_with(':') || url::Url::parse(&format!("https://{bare}")).is_err() {
             let shown = bare.rsplit('@').next().unwrap_or_default();
-            return Err(input!("{shown:?} is not a registry's host. Write it like registry.example:5000, without a login."));
+            return Err(input!(
+                "{shown:?} is not a registry's host. Write it like registry.example:5000, without a login."
+            ));
         }
         let is_hub = ["index.docker.io", "registry-1.docker.io"].contains(&bare.as_str());
         Ok(Self(if is_hub { DOCKER_HUB.to_owned() } else { bare }))
@@ -57,12 +65,19 @@ impl ImageName {
             let (path, tag) = split_tag(file)?;
             return Ok(Self { location: Location::Archive(absolute(path)?), tag, digest: None });
         }
-        let has_login = text.split('/').find(|part| !part.is_empty() && !part.ends_with(':')).is_some_and(|host| host.contains('@'));
+        let has_login = text
+            .split('/')
+            .find(|part| !part.is_empty() && !part.ends_with(':'))
+            .is_some_and(|host| host.contains('@'));
         if text.contains("://") || (has_login && text.contains('/') && !text.starts_with("oci:")) {
-            return Err(input!("an image is named without a scheme or a login. Write it like registry.example/team/app."));
+            return Err(input!(
+                "an image is named without a scheme or a login. Write it like registry.example/team/app."
+            ));
         }
         let (rest, digest) = match text.rsplit_once('@') {
-            Some((rest, digest)) if digest.starts_with("sha") || !text.starts_with("oci:") => (rest, Some(digest.parse()?)),
+            Some((rest, digest)) if digest.starts_with("sha") || !text.starts_with("oci:") => {
+                (rest, Some(digest.parse()?))
+            }
             _ => (text, None),
         };
         if let Some(directory) = rest.strip_prefix("oci:") {
@@ -73,16 +88,21 @@ impl ImageName {
         let hosted = rest.split_once('/').filter(|(first, _)| first.contains(['.', ':']) || *first == "localhost");
         let name = hosted.map_or(rest, |(_, name)| name);
         if name.len() > 255 || !name.split('/').all(is_name_part) {
-            return Err(input!("{name:?} is not a repository's name. Use lower-case letters and digits, with ., _, - or / between them."));
+            return Err(input!(
+                "{name:?} is not a repository's name. Use lower-case letters and digits, with ., _, - or / between them."
+            ));
         }
         let host = hosted.map_or_else(default_host, |(host, _)| Host::parse(host))?;
-        let name = if host.0 == DOCKER_HUB && !name.contains('/') { format!("library/{name}") } else { name.to_owned() };
+        let name =
+            if host.0 == DOCKER_HUB && !name.contains('/') { format!("library/{name}") } else { name.to_owned() };
         Ok(Self { location: Location::Registry { host, name }, tag, digest })
     }
 
     /// A name that must have its host, as those in a build record do.
     pub fn parse_whole(text: &str) -> Result<Self> {
-        Self::parse(text, || Err(input!("{text} names no registry. Write it like registry.example/{text}, or oci:DIR:TAG.")))
+        Self::parse(text, || {
+            Err(input!("{text} names no registry. Write it like registry.example/{text}, or oci:DIR:TAG."))
+        })
     }
 
     /// The name that says where to look for a newer image: with the tag if there is one, else with the digest.
@@ -103,7 +123,9 @@ impl Location {
     pub fn short_name(&self) -> String {
         match self {
             Self::Registry { name, .. } => name.rsplit('/').next().unwrap_or(name).to_owned(),
-            Self::Layout(path) | Self::Archive(path) => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            Self::Layout(path) | Self::Archive(path) => {
+                path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+            }
         }
     }
 }

@@ -67,7 +67,9 @@ impl<Emit: FnMut(&[u8]) -> Result<()>> Joiner<Emit> {
         self.end_run()?;
         let (mut seen_crc, mut remaining) = (crc32fast::Hasher::new(), size);
         let spare_bits = self.splicer.splice(stream, &mut self.emit, |bytes| {
-            remaining = remaining.checked_sub(bytes.len() as u64).ok_or_else(|| damaged("it is larger than its declared size"))?;
+            remaining = remaining
+                .checked_sub(bytes.len() as u64)
+                .ok_or_else(|| damaged("it is larger than its declared size"))?;
             seen_crc.update(bytes);
             self.content.update(bytes);
             Ok(())

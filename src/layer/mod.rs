@@ -18,7 +18,8 @@ use splice::Splicer;
 
 /// Smaller files are compressed together, or their tar headers would outweigh them.
 const SMALL_FILE: u64 = 4096;
-const COMPRESSED_FORMATS: [&str; 10] = [".jar", ".war", ".zip", ".gz", ".br", ".png", ".jpg", ".jpeg", ".webp", ".woff2"];
+const COMPRESSED_FORMATS: [&str; 10] =
+    [".jar", ".war", ".zip", ".gz", ".br", ".png", ".jpg", ".jpeg", ".webp", ".woff2"];
 
 pub struct Layer {
     pub bytes: Span,
@@ -38,7 +39,8 @@ pub fn write(spec: &LayerSpec) -> Result<Layer> {
     for (path, node) in &spec.nodes {
         joiner.compress(&header::for_node(path, node))?;
         if let Some(content) = node.content() {
-            write_content(&mut joiner, path, content).map_err(|error| error.context(format_args!("cannot pack /{path}")))?;
+            write_content(&mut joiner, path, content)
+                .map_err(|error| error.context(format_args!("cannot pack /{path}")))?;
             joiner.compress(header::padding(content.size()))?;
         }
     }

@@ -19,7 +19,8 @@ use crate::spool::fill;
 const WINDOW: usize = 32 * 1024;
 /// With output that does not wrap, a reference to before the stream's start is an error. That matters: in the joined
 /// stream it would find other bytes there.
-const FLAGS: u32 = TINFL_FLAG_HAS_MORE_INPUT | TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF | TINFL_FLAG_STOP_ON_BLOCK_BOUNDARY;
+const FLAGS: u32 =
+    TINFL_FLAG_HAS_MORE_INPUT | TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF | TINFL_FLAG_STOP_ON_BLOCK_BOUNDARY;
 /// The length of an empty stored block, and its complement.
 pub const EMPTY_STORED_LENGTH: [u8; 4] = [0, 0, 0xff, 0xff];
 

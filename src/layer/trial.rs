@@ -84,7 +84,9 @@ mod tests {
                 match kind {
                     0 => Piece::Compress(content),
                     1 => Piece::Store(content),
-                    2 => Piece::Splice { stream: miniz_oxide::deflate::compress_to_vec(&content, level as u8), content },
+                    2 => {
+                        Piece::Splice { stream: miniz_oxide::deflate::compress_to_vec(&content, level as u8), content }
+                    }
                     _ => deflated(content, level, flush_every),
                 }
             },
@@ -114,7 +116,8 @@ mod tests {
     #[test]
     fn streams_of_every_level_end_at_every_bit_offset() {
         for level in 0..=9 {
-            let pieces: Vec<Piece> = (0..200).map(|length| deflated(content(length, 200, 7), level, usize::MAX)).collect();
+            let pieces: Vec<Piece> =
+                (0..200).map(|length| deflated(content(length, 200, 7), level, usize::MAX)).collect();
             let pieces: Vec<Piece> = pieces
                 .into_iter()
                 .chain((0..200).map(|length| deflated(content(length, 5, length as u64), level, usize::MAX)))
@@ -135,7 +138,12 @@ mod tests {
     fn streams_made_by_gzip_itself_join() {
         let by_gzip = |level: u64| {
             let content = content(40_000 + level as usize, 12, level);
-            let mut gzip = Command::new("gzip").arg(format!("-n{level}")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            let mut gzip = Command::new("gzip")
+                .arg(format!("-n{level}"))
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .spawn()
+                .unwrap();
             gzip.stdin.take().unwrap().write_all(&content).unwrap();
             let member = gzip.wait_with_output().unwrap().stdout;
             Piece::Splice { stream: member[10..member.len() - 8].to_vec(), content }

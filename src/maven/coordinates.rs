@@ -26,9 +26,13 @@ pub struct Flavour {
 
 impl Name {
     pub fn parse(text: &str) -> Result<Self> {
-        let is_part = |part: &str| !part.is_empty() && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter));
+        let is_part = |part: &str| {
+            !part.is_empty() && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
+        };
         if !text.split('.').all(is_part) {
-            return Err(input!("{text:?} is not a Maven name. Use letters, digits, _ and -, with single dots between them."));
+            return Err(input!(
+                "{text:?} is not a Maven name. Use letters, digits, _ and -, with single dots between them."
+            ));
         }
         Ok(Self(text.to_owned()))
     }
@@ -43,7 +47,11 @@ impl Coordinates {
         let [group, artifact, version] = text.split(':').collect::<Vec<_>>()[..] else {
             return Err(input!("{text:?} is not GROUP:ARTIFACT:VERSION. Write it like org.example:orders:1.2.3."));
         };
-        Ok(Self { group: Name::parse(group)?, artifact: Name::parse(artifact)?, version: GivenVersion::parse(version)? })
+        Ok(Self {
+            group: Name::parse(group)?,
+            artifact: Name::parse(artifact)?,
+            version: GivenVersion::parse(version)?,
+        })
     }
 
     /// The path of `file` in this version's directory.
@@ -73,7 +81,9 @@ impl Flavour {
             (Technology::Doozer, "Doozerleveransepakke", "zip"),
         ];
         let mut candidates = Vec::new();
-        for (_, name, extension) in usual.into_iter().filter(|(usual, ..)| technology.is_none_or(|chosen| chosen == *usual)) {
+        for (_, name, extension) in
+            usual.into_iter().filter(|(usual, ..)| technology.is_none_or(|chosen| chosen == *usual))
+        {
             let flavour = Self { classifier: classifier.cloned().unwrap_or(Name(name.to_owned())), extension };
             if !candidates.contains(&flavour) {
                 candidates.push(flavour);

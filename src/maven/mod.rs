@@ -27,24 +27,34 @@ pub struct Candidate<'a> {
     pub published: Checksums,
 }
 
-pub async fn locate<'a>(client: &Client, repository: &'a Repository, coordinates: &Coordinates, flavour: &Flavour) -> Result<Candidate<'a>> {
+pub async fn locate<'a>(
+    client: &Client,
+    repository: &'a Repository,
+    coordinates: &Coordinates,
+    flavour: &Flavour,
+) -> Result<Candidate<'a>> {
     let mut version = coordinates.version.to_string();
     let mut deployment = None;
     if let Some((name, None)) = coordinates.version.snapshot() {
         let path = coordinates.path("maven-metadata.xml");
         if let Some(bytes) = repository.small_file(client, &path, limits::XML_BYTES, false).await? {
             let metadata = SnapshotMetadata::parse(&bytes);
-            deployment = metadata.map_err(|error| error.context(http::shown(&repository.locate(&path))))?.deployment(flavour);
+            deployment =
+                metadata.map_err(|error| error.context(http::shown(&repository.locate(&path))))?.deployment(flavour);
         }
         version = deployment.as_ref().map_or(version, |deployment| format!("{name}-{deployment}"));
     }
     let file_name = coordinates.file_name(&version, flavour);
     let published = try_join_all(Algorithm::ALL.map(async |algorithm| {
         let path = coordinates.path(&format!("{file_name}.{}", algorithm.name()));
-        let Some(bytes) = repository.small_file(client, &path, limits::SMALL_REPLY_BYTES, true).await? else { return Ok(None) };
+        let Some(bytes) = repository.small_file(client, &path, limits::SMALL_REPLY_BYTES, true).await? else {
+            return Ok(None);
+        };
         let value = text::decode(&bytes).ok().and_then(|text| algorithm.find_in(&text));
         let url = http::shown(&repository.locate(&path));
-        value.map(|value| Some((algorithm, value))).ok_or_else(|| input!("{url} holds no checksum. Deploy the bundle again."))
+        value
+            .map(|value| Some((algorithm, value)))
+            .ok_or_else(|| input!("{url} holds no checksum. Deploy the bundle again."))
     }));
     let published = published.await?.into_iter().flatten().collect();
     Ok(Candidate { repository, path: coordinates.path(&file_name), file_name, deployment, published })
@@ -59,13 +69,18 @@ impl Candidate<'_> {
     pub async fn download(&self, client: &Client) -> Result<Option<(Span, Checksums)>> {
         let strongest = self.published.last_key_value();
         let mut algorithms = vec![Algorithm::Sha256];
-        algorithms.extend(strongest.map(|(algorithm, _)| *algorithm).filter(|algorithm| *algorithm != Algorithm::Sha256));
-        let Some((file, checksums)) = self.repository.bundle(client, &self.path, &algorithms).await? else { return Ok(None) };
+        algorithms
+            .extend(strongest.map(|(algorithm, _)| *algorithm).filter(|algorithm| *algorithm != Algorithm::Sha256));
+        let Some((file, checksums)) = self.repository.bundle(client, &self.path, &algorithms).await? else {
+            return Ok(None);
+        };
         match strongest {
             None => warning!("{} has no published checksum, so it cannot be verified", self.url()),
             Some((algorithm, published)) if checksums[algorithm] != *published => {
                 let (url, name, actual) = (self.url(), algorithm.name(), &checksums[algorithm]);
-                return Err(input!("wrong checksum: {url} has the {name} {actual}, but the repository publishes {published}. Deploy the bundle again."));
+                return Err(input!(
+                    "wrong checksum: {url} has the {name} {actual}, but the repository publishes {published}. Deploy the bundle again."
+                ));
             }
             Some(_) => {}
         }
@@ -80,5 +95,8 @@ pub fn not_found(coordinates: &Coordinates, repositories: &[Repository], tried: 
     } else {
         "No credentials were sent, and some servers hide protected files: set NEXUS_USERNAME and NEXUS_PASSWORD if yours does"
     };
-    input!("the bundle {coordinates} was not found. Check the coordinates and the classifier. {login}. Tried:\n  {}", tried.join("\n  "))
+    input!(
+        "the bundle {coordinates} was not found. Check the coordinates and the classifier. {login}. Tried:\n  {}",
+        tried.join("\n  ")
+    )
 }

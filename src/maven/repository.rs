@@ -32,8 +32,11 @@ impl Repository {
             None => Url::parse(&format!("https://{text}")).ok(),
         };
         // The text is not repeated: it may hold a password.
-        let url = url.filter(|url| matches!(url.scheme(), "https" | "http") || url.to_file_path().is_ok() && url.scheme() == "file");
-        let url = url.ok_or_else(|| input!("it is not a repository's URL. Start it with https://, http:// or file:///."))?;
+        let url = url.filter(|url| {
+            matches!(url.scheme(), "https" | "http") || url.to_file_path().is_ok() && url.scheme() == "file"
+        });
+        let url =
+            url.ok_or_else(|| input!("it is not a repository's URL. Start it with https://, http:// or file:///."))?;
         if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
             return Err(input!("the URL must hold no login or query. Set NEXUS_USERNAME and NEXUS_PASSWORD instead."));
         }
@@ -67,7 +70,13 @@ impl Repository {
     }
 
     /// A checksum or metadata file. Stores such as S3 answer 403 for a missing file, so `lenient` takes that as absent.
-    pub async fn small_file(&self, client: &Client, path: &[String], limit: u64, lenient: bool) -> Result<Option<Vec<u8>>> {
+    pub async fn small_file(
+        &self,
+        client: &Client,
+        path: &[String],
+        limit: u64,
+        lenient: bool,
+    ) -> Result<Option<Vec<u8>>> {
         if self.url.scheme() == "file" {
             let bytes = self.on_disk(path)?.map(|file| text::read_bounded(file, limit)).transpose();
             return bytes.map_err(|error| error.context(self.locate(path)));
@@ -87,7 +96,12 @@ impl Repository {
         .await
     }
 
-    pub async fn bundle(&self, client: &Client, path: &[String], algorithms: &[Algorithm]) -> Result<Option<(Span, Checksums)>> {
+    pub async fn bundle(
+        &self,
+        client: &Client,
+        path: &[String],
+        algorithms: &[Algorithm],
+    ) -> Result<Option<(Span, Checksums)>> {
         if self.url.scheme() == "file" {
             let Some(file) = self.on_disk(path)? else { return Ok(None) };
             let (file, summer) = (Span::whole(file)?, Summer::new(algorithms));
@@ -122,7 +136,9 @@ impl Repository {
         let error = reply.into_error().await;
         match (refused, &self.login) {
             (false, _) => error,
-            (true, Some(_)) => input!("{error} The repository refused the login. Check NEXUS_USERNAME and NEXUS_PASSWORD."),
+            (true, Some(_)) => {
+                input!("{error} The repository refused the login. Check NEXUS_USERNAME and NEXUS_PASSWORD.")
+            }
             (true, None) => input!("{error} The repository needs a login. Set NEXUS_USERNAME and NEXUS_PASSWORD."),
         }
     }

@@ -52,7 +52,9 @@ impl SnapshotMetadata {
     /// `None` means the file with `-SNAPSHOT` in its name.
     pub fn deployment(&self, flavour: &Flavour) -> Option<Deployment> {
         let Versioning { snapshot, snapshot_versions: Files { snapshot_version: files } } = &self.versioning;
-        let matches = |file: &&File| file.classifier.trim() == flavour.classifier.as_str() && file.extension.trim() == flavour.extension;
+        let matches = |file: &&File| {
+            file.classifier.trim() == flavour.classifier.as_str() && file.extension.trim() == flavour.extension
+        };
         if !files.iter().any(|file| matches(&file)) {
             return Deployment::new(snapshot.timestamp.trim(), snapshot.build_number.trim());
         }

@@ -38,7 +38,9 @@ impl<'de> Deserialize<'de> for Literal {
     fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
         match Value::deserialize(reader)? {
             Value::Null => Ok(Self::default()),
-            Value::String(text) if text.contains('\0') => Err(D::Error::custom("the text holds a NUL character. Remove it")),
+            Value::String(text) if text.contains('\0') => {
+                Err(D::Error::custom("the text holds a NUL character. Remove it"))
+            }
             Value::String(text) => Ok(Self(text)),
             Value::Bool(flag) => Ok(Self(flag.to_string())),
             // As a number, the version 1.10 would come out as 1.1.

@@ -84,15 +84,17 @@ fn warn_of_unknown(paths: &[Vec<String>], problems: &mut Problems) {
 /// A sibling with nearly this name, else a key of this very name in another section.
 fn near_match(schema: &Value, path: &[String]) -> Option<String> {
     let (typed, parents) = path.split_last()?;
-    let parent = parents.iter().fold(schema, |schema, key| {
-        schema["properties"].get(key).unwrap_or_else(|| &schema["additionalProperties"])
-    });
+    let parent = parents
+        .iter()
+        .fold(schema, |schema, key| schema["properties"].get(key).unwrap_or_else(|| &schema["additionalProperties"]));
     let distance = |known: &str| strsim::osa_distance(&known.to_lowercase(), &typed.to_lowercase());
     let siblings = parent["properties"].as_object()?.keys();
     let sibling = siblings.map(|key| (distance(key), key)).filter(|(far, key)| *far <= key.len().div_ceil(3)).min();
     sibling.map(|(_, key)| key.clone()).or_else(|| {
         let mut sections = schema["properties"].as_object()?.iter();
-        sections.find(|(_, section)| section["properties"].get(typed).is_some()).map(|(name, _)| format!("{name}.{typed}"))
+        sections
+            .find(|(_, section)| section["properties"].get(typed).is_some())
+            .map(|(name, _)| format!("{name}.{typed}"))
     })
 }
 
@@ -106,7 +108,8 @@ pub fn position(text: &str, key: &str) -> Option<(usize, usize)> {
     let (mut value, mut rest) = (text, key);
     // Names of labels and locations hold dots themselves, so the longest name that fits is taken.
     while let Some((name, child)) = serde_json::from_str::<BTreeMap<String, &RawValue>>(value).ok().and_then(|object| {
-        let fits = |name: &str| rest.strip_prefix(name).is_some_and(|after| after.is_empty() || after.starts_with(['.', '[']));
+        let fits =
+            |name: &str| rest.strip_prefix(name).is_some_and(|after| after.is_empty() || after.starts_with(['.', '[']));
         object.into_iter().rfind(|(name, _)| !rest.is_empty() && fits(name))
     }) {
         value = child.get();

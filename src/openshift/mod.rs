@@ -39,17 +39,23 @@ pub async fn report_digest(client: &Client, cluster: &Cluster, digest: &Digest) 
 /// The PUT replaces more than the digest, so it starts from the Build as it is now.
 async fn put_digest(client: &Client, cluster: &Cluster, digest: &Digest) -> Result<()> {
     let authorization = Some(http::secret_header("Bearer", text::read_file(&cluster.token_file)?.trim())?);
-    let mut reply = client.send(&Call { authorization: authorization.clone(), ..Call::new(Method::GET, cluster.build.clone()) }).await?;
+    let mut reply = client
+        .send(&Call { authorization: authorization.clone(), ..Call::new(Method::GET, cluster.build.clone()) })
+        .await?;
     if reply.status != StatusCode::OK {
         return Err(reply.into_error().await);
     }
     let build = serde_json::from_slice::<Value>(&reply.bytes(limits::TEXT_FILE_BYTES).await?).ok();
-    let mut build = build.filter(|build| build["status"].is_object()).ok_or_else(|| failed!("{}: the reply is no Build", reply.what))?;
+    let mut build = build
+        .filter(|build| build["status"].is_object())
+        .ok_or_else(|| failed!("{}: the reply is no Build", reply.what))?;
     build["status"]["output"] = json!({ "to": { "imageDigest": digest } });
 
     let mut details = cluster.build.clone();
     details.set_path(&format!("{}/details", cluster.build.path()));
-    let call = Call::new(Method::PUT, details).header(CONTENT_TYPE, "application/json")?.body(Payload::Memory(build.to_string().into()));
+    let call = Call::new(Method::PUT, details)
+        .header(CONTENT_TYPE, "application/json")?
+        .body(Payload::Memory(build.to_string().into()));
     let reply = client.send(&Call { authorization, ..call }).await?;
     match reply.status {
         status if status.is_success() => Ok(()),
@@ -74,7 +80,11 @@ fn shown_part(message: &str) -> String {
         }
         let Some(line) = lines.last_mut() else { continue };
         line.extend((!line.is_empty()).then_some(' '));
-        line.extend(word.char_indices().take_while(|(start, letter)| start + letter.len_utf8() <= LINE_BYTES).map(|(_, letter)| letter));
+        line.extend(
+            word.char_indices()
+                .take_while(|(start, letter)| start + letter.len_utf8() <= LINE_BYTES)
+                .map(|(_, letter)| letter),
+        );
     }
     lines.truncate(LINES_SHOWN);
     lines.join("\n")

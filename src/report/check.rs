@@ -20,7 +20,9 @@ pub struct CheckReport {
 
 impl CheckReport {
     pub fn new(bundle: &Path, technology: Option<Technology>, mut problems: Vec<Problem>) -> Self {
-        problems.sort_by_key(|problem| (problem.severity == Severity::Warning, problem.line.is_none(), problem.line, problem.column));
+        problems.sort_by_key(|problem| {
+            (problem.severity == Severity::Warning, problem.line.is_none(), problem.line, problem.column)
+        });
         let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
         Self { bundle: bundle.display().to_string(), technology, errors, warnings: problems.len() - errors, problems }
     }
@@ -33,7 +35,11 @@ impl CheckReport {
 impl fmt::Display for CheckReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         for problem in &self.problems {
-            writeln!(formatter, "{}: {problem}", if problem.severity == Severity::Error { "error" } else { "warning" })?;
+            writeln!(
+                formatter,
+                "{}: {problem}",
+                if problem.severity == Severity::Error { "error" } else { "warning" }
+            )?;
         }
         let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         writeln!(formatter, "{}: {}, {}", self.bundle, counted(self.errors, "error"), counted(self.warnings, "warning"))

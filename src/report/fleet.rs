@@ -71,7 +71,8 @@ impl FleetEntry {
 impl FleetReport {
     pub fn new(images: Vec<FleetEntry>, dry_run: bool) -> Self {
         let count = |status: Status| images.iter().filter(|entry| entry.status == status).count();
-        let [rebased, current, failed, skipped] = [Status::Rebased, Status::Current, Status::Failed, Status::Skipped].map(count);
+        let [rebased, current, failed, skipped] =
+            [Status::Rebased, Status::Current, Status::Failed, Status::Skipped].map(count);
         Self { images, rebased, current, failed, skipped, dry_run }
     }
 
@@ -88,13 +89,19 @@ impl fmt::Display for FleetReport {
         for FleetEntry { name, status, result, error, .. } in &self.images {
             let result = match (result, error) {
                 (Some(report), _) if report.held_tags.is_empty() => joined(&report.tags),
-                (Some(report), _) => format!("{}; held: {}", joined(&report.tags), joined(report.held_tags.iter().map(|held| &held.tag))),
+                (Some(report), _) => {
+                    format!("{}; held: {}", joined(&report.tags), joined(report.held_tags.iter().map(|held| &held.tag)))
+                }
                 (None, Some(error)) => error.replace('\n', " "),
                 (None, None) => "--max-fail-percentage was passed".to_owned(),
             };
             writeln!(formatter, "{name:width$}  {:9}  {result}", status.word(self.dry_run))?;
         }
         let Self { rebased, current, failed, skipped, dry_run, .. } = self;
-        writeln!(formatter, "\n{rebased} {}, {current} current, {failed} failed, {skipped} skipped", Status::Rebased.word(*dry_run))
+        writeln!(
+            formatter,
+            "\n{rebased} {}, {current} current, {failed} failed, {skipped} skipped",
+            Status::Rebased.word(*dry_run)
+        )
     }
 }

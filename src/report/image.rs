@@ -66,7 +66,9 @@ impl LayerReport {
         let layers = image.image.as_ref().map_or(&[][..], |image| &image.layers);
         let report = |layer: &Descriptor| {
             let name = match &image.record {
-                Some(record) => record.layers.iter().find(|own| own.digest == layer.digest).map_or("base", |own| &own.name),
+                Some(record) => {
+                    record.layers.iter().find(|own| own.digest == layer.digest).map_or("base", |own| &own.name)
+                }
                 None => "unknown",
             };
             Self::new(name, layer.digest.clone(), layer.size, Action::Present)
@@ -109,7 +111,9 @@ impl ImageReport {
             self.uploaded_bytes += if layer.action == Action::Uploaded { layer.size } else { 0 };
             match self.layers.iter().position(|listed| listed.digest == layer.digest) {
                 Some(position) => self.layers[position] = layer,
-                None if layer.name == "base" => self.layers.insert(self.layers.iter().take_while(|listed| listed.name == "base").count(), layer),
+                None if layer.name == "base" => {
+                    self.layers.insert(self.layers.iter().take_while(|listed| listed.name == "base").count(), layer)
+                }
                 None => {}
             }
         }
@@ -133,7 +137,13 @@ impl ImageReport {
                 Action::Mounted => "to mount",
                 Action::Present => "present",
             };
-            writeln!(formatter, "Layer {} ({}, {}, {action})", layer.name, layer.digest.short(), text::size(layer.size))?;
+            writeln!(
+                formatter,
+                "Layer {} ({}, {}, {action})",
+                layer.name,
+                layer.digest.short(),
+                text::size(layer.size)
+            )?;
             layer.files.iter().try_for_each(|file| writeln!(formatter, "  {file}"))?;
         }
         writeln!(formatter, "\nDry run: nothing was written.")
@@ -145,17 +155,28 @@ impl fmt::Display for ImageReport {
         if self.dry_run {
             self.write_plan(formatter)?;
         }
-        let (written, uploaded) = if self.dry_run { ("Tags to write", "To upload") } else { ("Tags written", "Uploaded") };
+        let (written, uploaded) =
+            if self.dry_run { ("Tags to write", "To upload") } else { ("Tags written", "Uploaded") };
         row(formatter, "Image", &self.image)?;
         row(formatter, "Digest", &self.digest)?;
-        row(formatter, written, if self.written_tags.is_empty() { "none".to_owned() } else { joined(&self.written_tags) })?;
+        row(
+            formatter,
+            written,
+            if self.written_tags.is_empty() { "none".to_owned() } else { joined(&self.written_tags) },
+        )?;
         let already: Vec<&Tag> = self.tags.iter().filter(|tag| !self.written_tags.contains(tag)).collect();
         if !already.is_empty() {
             row(formatter, "Already there", joined(already))?;
         }
-        self.held_tags.iter().try_for_each(|held| row(formatter, "Tag held", format_args!("{}: {}", held.tag, held.reason)))?;
+        self.held_tags
+            .iter()
+            .try_for_each(|held| row(formatter, "Tag held", format_args!("{}: {}", held.tag, held.reason)))?;
         self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;
         let count = self.layers.iter().filter(|layer| layer.action == Action::Uploaded).count();
-        row(formatter, uploaded, format_args!("{} in {count} of {} layers", text::size(self.uploaded_bytes), self.layers.len()))
+        row(
+            formatter,
+            uploaded,
+            format_args!("{} in {count} of {} layers", text::size(self.uploaded_bytes), self.layers.len()),
+        )
     }
 }

@@ -50,7 +50,11 @@ impl Inspection {
     pub fn new(name: &ImageName, image: &Published, base_now: Option<RecordedBase>, sbom: Option<Descriptor>) -> Self {
         let record = image.record.as_ref();
         let (current_version, current_digest) = base_now.map(|now| (now.version, now.digest)).unzip();
-        let layers = LayerReport::all_of(image).into_iter().map(|layer| InspectedLayer { name: layer.name, digest: layer.digest, size: layer.size });
+        let layers = LayerReport::all_of(image).into_iter().map(|layer| InspectedLayer {
+            name: layer.name,
+            digest: layer.digest,
+            size: layer.size,
+        });
         Self {
             image: name.to_string(),
             digest: image.top.digest.clone(),
@@ -88,9 +92,15 @@ impl fmt::Display for Inspection {
             value.iter().try_for_each(|value| row(formatter, heading, value))?;
         }
         if let Some(InspectedBase { built_on, moved, current_version, .. }) = &self.base {
-            row(formatter, "Base", format_args!("{}, version {} ({})", built_on.name, built_on.version, built_on.digest.short()))?;
+            row(
+                formatter,
+                "Base",
+                format_args!("{}, version {} ({})", built_on.name, built_on.version, built_on.digest.short()),
+            )?;
             let now = match (moved, current_version) {
-                (Some(true), Some(version)) => format!("moved to version {version}; to follow it, run: architect rebase {}", self.image),
+                (Some(true), Some(version)) => {
+                    format!("moved to version {version}; to follow it, run: architect rebase {}", self.image)
+                }
                 (Some(_), _) => "unchanged".to_owned(),
                 (None, _) => "unknown".to_owned(),
             };
@@ -98,11 +108,18 @@ impl fmt::Display for Inspection {
         }
         if let Some(bundle) = &self.bundle {
             row(formatter, "Bundle", bundle.coordinates.as_deref().unwrap_or("given as a file"))?;
-            bundle.checksums.iter().try_for_each(|(algorithm, value)| row(formatter, "", format_args!("{}:{value}", algorithm.name())))?;
+            bundle
+                .checksums
+                .iter()
+                .try_for_each(|(algorithm, value)| row(formatter, "", format_args!("{}:{value}", algorithm.name())))?;
         }
         self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;
         for (index, InspectedLayer { name, digest, size }) in self.layers.iter().enumerate() {
-            row(formatter, if index == 0 { "Layers" } else { "" }, format_args!("{}  {:>10}  {name}", digest.short(), text::size(*size)))?;
+            row(
+                formatter,
+                if index == 0 { "Layers" } else { "" },
+                format_args!("{}  {:>10}  {name}", digest.short(), text::size(*size)),
+            )?;
         }
         Ok(())
     }

@@ -29,7 +29,11 @@ pub struct Trigger {
 
 impl BaseChoice {
     pub fn resolve(flags: &BuildFlags, output: Option<&Location>, variables: &Variables, faults: &mut Faults) -> Self {
-        let registry = variables.or_flag("--pull-registry", &flags.pull_registry, &["INTERNAL_PULL_REGISTRY", "BASE_IMAGE_REGISTRY"]);
+        let registry = variables.or_flag(
+            "--pull-registry",
+            &flags.pull_registry,
+            &["INTERNAL_PULL_REGISTRY", "BASE_IMAGE_REGISTRY"],
+        );
         let is_unknown = output.is_none() || registry.is_some();
         let registry = faults.parse(registry, Host::parse).or(output.and_then(Location::host).cloned());
         let tag = faults.parse(variables.first(&["DOCKER_BASE_VERSION"]), Tag::parse);
@@ -38,8 +42,13 @@ impl BaseChoice {
         let stand_in = Host::parse("localhost").ok().filter(|_| is_unknown);
         let mut named = faults.parse(setting, |text| parse_base(text, registry.as_ref().or(stand_in.as_ref())));
         if let Some((name, setting)) = named.as_mut().zip(setting) {
-            if let Some((own, tag)) = name.tag.as_ref().zip(tag.as_ref()).filter(|(own, tag)| flags.from.is_none() && own != tag) {
-                faults.add(format!("{} has the tag {own}, but DOCKER_BASE_VERSION is {tag}. Keep one of them.", setting.name));
+            if let Some((own, tag)) =
+                name.tag.as_ref().zip(tag.as_ref()).filter(|(own, tag)| flags.from.is_none() && own != tag)
+            {
+                faults.add(format!(
+                    "{} has the tag {own}, but DOCKER_BASE_VERSION is {tag}. Keep one of them.",
+                    setting.name
+                ));
             }
             name.tag = name.tag.take().or(tag.clone());
         }
@@ -57,8 +66,11 @@ impl BaseChoice {
         }
         let docker = &metadata.docker;
         let text = docker.base_image.get().or(technology.default_base());
-        let text = text.ok_or_else(|| input!("a Doozer build has no default base. Give --from, or set docker.baseImage in openshift.json."))?;
-        let mut name = parse_base(text, self.registry.as_ref()).map_err(|error| error.context(format_args!("the base {text}")))?;
+        let text = text.ok_or_else(|| {
+            input!("a Doozer build has no default base. Give --from, or set docker.baseImage in openshift.json.")
+        })?;
+        let mut name =
+            parse_base(text, self.registry.as_ref()).map_err(|error| error.context(format_args!("the base {text}")))?;
         if name.location.host().is_none() {
             return Err(input!("docker.baseImage must name an image in a registry. Give a layout with --from."));
         }
@@ -71,7 +83,9 @@ impl BaseChoice {
     /// The tag may have moved again since the trigger fired, and that change starts a build of its own.
     fn pinned(&self, name: ImageName) -> ImageName {
         let tag = |tag: &Option<Tag>| tag.clone().unwrap_or_else(Tag::latest);
-        let fits = |trigger: &&Trigger| trigger.short_name == name.location.short_name() && tag(&trigger.tag) == tag(&name.tag);
+        let fits = |trigger: &&Trigger| {
+            trigger.short_name == name.location.short_name() && tag(&trigger.tag) == tag(&name.tag)
+        };
         match self.triggers.iter().find(fits).filter(|_| name.digest.is_none()) {
             Some(trigger) => ImageName { digest: Some(trigger.digest.clone()), tag: Some(tag(&name.tag)), ..name },
             None => name,

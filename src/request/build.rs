@@ -40,42 +40,55 @@ pub struct BuildRequest {
 
 impl BuildRequest {
     pub fn resolve(flags: &BuildFlags, variables: &Variables, faults: &mut Faults) -> Option<Self> {
-        let technology = flags.technology.or(variables.get("APPLICATION_TYPE").map(|word| {
-            <Technology as clap::ValueEnum>::from_str(word, true).unwrap_or(Technology::Java)
-        }));
+        let technology = flags.technology.or(variables
+            .get("APPLICATION_TYPE")
+            .map(|word| <Technology as clap::ValueEnum>::from_str(word, true).unwrap_or(Technology::Java)));
         let source = Source::resolve(flags, technology, variables, faults);
         let output = output(flags, faults);
         let base = BaseChoice::resolve(flags, output.as_ref().map(|output| &output.location), variables, faults);
 
         let output_tag = output.as_ref().and_then(|output| output.tag.as_ref());
         let temporary = variables.or_flag("--tag-with", &flags.tag_with, &["TAG_WITH"]).or_else(|| {
-            output_tag.filter(|tag| **tag != Tag::latest()).map(|tag| Setting { name: "the output's tag", value: tag.as_str() })
+            output_tag
+                .filter(|tag| **tag != Tag::latest())
+                .map(|tag| Setting { name: "the output's tag", value: tag.as_str() })
         });
         let temporary = faults.parse(temporary, Tag::temporary);
         let latest_for_snapshot = output_tag == Some(&Tag::latest());
         // Here an empty value means none, not unset.
         let pushed = variables.raw("PUSH_EXTRA_TAGS").map(|value| Setting { name: "PUSH_EXTRA_TAGS", value });
-        let extra_tags = variables.or_flag("--extra-tags", &flags.extra_tags, &[]).or(pushed).or(variables.first(&["EXTRA_TAGS"]));
+        let extra_tags =
+            variables.or_flag("--extra-tags", &flags.extra_tags, &[]).or(pushed).or(variables.first(&["EXTRA_TAGS"]));
         let extra_tags = faults.parse(extra_tags, ExtraTags::parse).unwrap_or_default();
         if variables.get("TAG_OVERWRITE").is_some() {
-            warning!("TAG_OVERWRITE is ignored: floating tags move backwards only with --tag-overwrite. Remove the variable.");
+            warning!(
+                "TAG_OVERWRITE is ignored: floating tags move backwards only with --tag-overwrite. Remove the variable."
+            );
         }
         let builder_version = variables.or_flag("--builder-version", &flags.builder_version, &["BUILDER_VERSION"]);
         let builder_version = faults.parse(builder_version, crate::version::GivenVersion::parse);
 
         let platforms = Some(flags.platform.join(",")).filter(|list| !list.is_empty());
-        let platforms = faults.parse(variables.or_flag("--platform", &platforms, &["PLATFORMS"]), Platforms::parse).unwrap_or_default();
-        let report_url = variables.get("IMAGE_LABEL_NEXUS_IQ_REPORT_URL").map(|url| (NEXUS_IQ_LABEL.to_owned(), url.to_owned()));
-        let labels = report_url.into_iter().chain(flags.label.iter().filter_map(|label| faults.check("--label", parse_pair(label)))).collect();
+        let platforms = faults
+            .parse(variables.or_flag("--platform", &platforms, &["PLATFORMS"]), Platforms::parse)
+            .unwrap_or_default();
+        let report_url =
+            variables.get("IMAGE_LABEL_NEXUS_IQ_REPORT_URL").map(|url| (NEXUS_IQ_LABEL.to_owned(), url.to_owned()));
+        let labels = report_url
+            .into_iter()
+            .chain(flags.label.iter().filter_map(|label| faults.check("--label", parse_pair(label))))
+            .collect();
         let trust = trust(flags, variables, faults);
-        let mut switch = |flag: bool, name: &str| faults.parse(variables.first(&[name]), parse_switch).unwrap_or(false) || flag;
+        let mut switch =
+            |flag: bool, name: &str| faults.parse(variables.first(&[name]), parse_switch).unwrap_or(false) || flag;
         let (sbom, reuse) = (switch(flags.sbom, "SBOM"), !switch(flags.no_reuse, "NO_REUSE"));
         let created = creation_time(variables, faults);
         Some(Self {
             source: source?,
             output: output?.location,
             overwrite: flags.tag_overwrite,
-            builder_version: builder_version.map_or_else(|| env!("CARGO_PKG_VERSION").to_owned(), |version| version.to_string()),
+            builder_version: builder_version
+                .map_or_else(|| env!("CARGO_PKG_VERSION").to_owned(), |version| version.to_string()),
             dry_run: flags.dry_run,
             technology,
             base,
@@ -113,7 +126,9 @@ fn trust(flags: &BuildFlags, variables: &Variables, faults: &mut Faults) -> Opti
     let (name, paths): (&str, Vec<PathBuf>) = match variables.get("TRUST_CERTS") {
         _ if !flags.trust_cert.is_empty() => ("--trust-cert", flags.trust_cert.clone()),
         Some(list) => ("TRUST_CERTS", list.split(',').flat_map(|part| std::env::split_paths(part.trim())).collect()),
-        None if Path::new(DEFAULT_TRUST).exists() => return faults.check(DEFAULT_TRUST, TrustStore::read(&[DEFAULT_TRUST.into()]))?,
+        None if Path::new(DEFAULT_TRUST).exists() => {
+            return faults.check(DEFAULT_TRUST, TrustStore::read(&[DEFAULT_TRUST.into()]))?;
+        }
         None => return None,
     };
     let trust = faults.check(name, TrustStore::read(&paths))?;

@@ -15,13 +15,24 @@ use crate::{store, trust};
 const DEFAULT_STALL: Duration = Duration::from_secs(30);
 
 pub fn resolve(flags: &CommonFlags, variables: &Variables, faults: &mut Faults) -> store::Settings {
-    let certificates: Vec<_> = flags.ca_cert.iter().filter_map(|path| faults.check("--ca-cert", trust::read_certificates(path))).flatten().collect();
+    let certificates: Vec<_> = flags
+        .ca_cert
+        .iter()
+        .filter_map(|path| faults.check("--ca-cert", trust::read_certificates(path)))
+        .flatten()
+        .collect();
     let http = http::Settings {
         authorities: certificates.into_iter().map(|certificate| Authority { certificate, host: None }).collect(),
-        verify: faults.parse(variables.or_flag("--tls-verify", &flags.tls_verify, &["TLS_VERIFY"]), parse_switch).unwrap_or(true),
+        verify: faults
+            .parse(variables.or_flag("--tls-verify", &flags.tls_verify, &["TLS_VERIFY"]), parse_switch)
+            .unwrap_or(true),
         http_proxy: faults.parse(variables.first(&["HTTP_PROXY", "http_proxy"]), parse_proxy),
         https_proxy: faults.parse(variables.first(&["HTTPS_PROXY", "https_proxy"]), parse_proxy),
-        no_proxy: ["NO_PROXY", "no_proxy"].into_iter().filter_map(|name| variables.get(name)).collect::<Vec<_>>().join(","),
+        no_proxy: ["NO_PROXY", "no_proxy"]
+            .into_iter()
+            .filter_map(|name| variables.get(name))
+            .collect::<Vec<_>>()
+            .join(","),
         stall: faults.parse(variables.first(&["ARCHITECT_STALL_TIMEOUT"]), parse_seconds).unwrap_or(DEFAULT_STALL),
     };
     let logins = login_files(variables);
@@ -31,7 +42,8 @@ pub fn resolve(flags: &CommonFlags, variables: &Variables, faults: &mut Faults) 
 fn parse_proxy(text: &str) -> Result<Url> {
     let url = Url::parse(&if text.contains("://") { text.to_owned() } else { format!("http://{text}") }).ok();
     // The text is not repeated: it may hold a password.
-    url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| input!("it is not a proxy's URL. Write it like http://proxy.example:3128."))
+    url.filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| input!("it is not a proxy's URL. Write it like http://proxy.example:3128."))
 }
 
 /// Files that were asked for by a variable, then podman's, then Docker's.

@@ -39,7 +39,8 @@ pub fn stored_image(text: &str) -> Result<ImageName> {
 
 impl Fleet {
     pub fn resolve(flags: &RebaseFlags, variables: &Variables, faults: &mut Faults) -> Self {
-        let mut names: Vec<ImageName> = flags.images.iter().filter_map(|text| faults.check("IMAGE", stored_image(text))).collect();
+        let mut names: Vec<ImageName> =
+            flags.images.iter().filter_map(|text| faults.check("IMAGE", stored_image(text))).collect();
         if let Some(path) = &flags.list
             && let Some(list) = faults.check("--list", read_list(path))
         {
@@ -48,14 +49,20 @@ impl Fleet {
             if entries.is_empty() && flags.images.is_empty() {
                 faults.add(format!("{} names no image. Write one on each line.", path.display()));
             }
-            names.extend(entries.into_iter().filter_map(|(line, number)| faults.check(&format!("{}, line {number}", path.display()), stored_image(line))));
+            names.extend(entries.into_iter().filter_map(|(line, number)| {
+                faults.check(&format!("{}, line {number}", path.display()), stored_image(line))
+            }));
         }
         let mut seen = HashSet::new();
         names.retain(|name| seen.insert(name.clone()));
 
         let registry = faults.parse(variables.or_flag("--pull-registry", &flags.pull_registry, &[]), Host::parse);
         let with_base = |name: ImageName| {
-            let base = flags.from.as_ref().map(|text| parse_base(text, registry.as_ref().or(name.location.host()))).transpose()?;
+            let base = flags
+                .from
+                .as_ref()
+                .map(|text| parse_base(text, registry.as_ref().or(name.location.host())))
+                .transpose()?;
             Ok((name, base))
         };
         Self {
@@ -69,5 +76,9 @@ impl Fleet {
 }
 
 fn read_list(path: &Path) -> Result<String> {
-    if path == Path::new("-") { text::decode(&text::read_bounded(std::io::stdin(), limits::TEXT_FILE_BYTES)?) } else { text::read_file(path) }
+    if path == Path::new("-") {
+        text::decode(&text::read_bounded(std::io::stdin(), limits::TEXT_FILE_BYTES)?)
+    } else {
+        text::read_file(path)
+    }
 }

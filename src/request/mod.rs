@@ -40,7 +40,9 @@ pub enum Job {
 }
 
 pub fn build(flags: &BuildFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
-    resolve(common, variables, |faults| BuildRequest::resolve(flags, variables, faults).map(|build| Job::Build(Box::new(build))))
+    resolve(common, variables, |faults| {
+        BuildRequest::resolve(flags, variables, faults).map(|build| Job::Build(Box::new(build)))
+    })
 }
 
 pub fn retag(flags: &RetagFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
@@ -64,7 +66,11 @@ pub fn from_openshift(build: &openshift::Build, common: &CommonFlags, environmen
     Ok(request)
 }
 
-fn resolve(common: &CommonFlags, variables: &Variables, job: impl FnOnce(&mut Faults) -> Option<Job>) -> Result<Request> {
+fn resolve(
+    common: &CommonFlags,
+    variables: &Variables,
+    job: impl FnOnce(&mut Faults) -> Option<Job>,
+) -> Result<Request> {
     let mut faults = Faults::default();
     let job = job(&mut faults);
     let stores = connections::resolve(common, variables, &mut faults);

@@ -35,19 +35,30 @@ pub struct LocalSource {
 }
 
 impl Source {
-    pub fn resolve(flags: &BuildFlags, technology: Option<Technology>, variables: &Variables, faults: &mut Faults) -> Option<Self> {
+    pub fn resolve(
+        flags: &BuildFlags,
+        technology: Option<Technology>,
+        variables: &Variables,
+        faults: &mut Faults,
+    ) -> Option<Self> {
         let version = variables.or_flag("--app-version", &flags.app_version, &["VERSION"]);
         if let Some(path) = &flags.file {
-            let (artifact, version) = (variables.get("ARTIFACT_ID").map(str::to_owned), faults.parse(version, GivenVersion::parse));
+            let (artifact, version) =
+                (variables.get("ARTIFACT_ID").map(str::to_owned), faults.parse(version, GivenVersion::parse));
             return Some(Self::Local(LocalSource { path: path.clone(), artifact, version, snapshots_only: false }));
         }
         let coordinates = match &flags.gav {
             Some(gav) => faults.check("--gav", Coordinates::parse(gav)),
             None => coordinates(variables, version, faults),
         };
-        let classifier = faults.parse(variables.or_flag("--classifier", &flags.classifier, &["CLASSIFIER"]), Name::parse);
+        let classifier =
+            faults.parse(variables.or_flag("--classifier", &flags.classifier, &["CLASSIFIER"]), Name::parse);
         let repositories = repositories(&flags.maven_repo, variables, faults);
-        Some(Self::Maven(MavenSource { coordinates: coordinates?, flavours: Flavour::candidates(technology, classifier.as_ref()), repositories }))
+        Some(Self::Maven(MavenSource {
+            coordinates: coordinates?,
+            flavours: Flavour::candidates(technology, classifier.as_ref()),
+            repositories,
+        }))
     }
 }
 
@@ -68,7 +79,9 @@ fn coordinates(variables: &Variables, version: Option<Setting<'_>>, faults: &mut
     let missing: Vec<&str> = parts.iter().filter(|(_, setting)| setting.is_none()).map(|(name, _)| *name).collect();
     if !missing.is_empty() {
         let missing = missing.join(", ");
-        faults.add(format!("the bundle is not named. Set {missing}; on the command line, give --gav GROUP:ARTIFACT:VERSION or --file."));
+        faults.add(format!(
+            "the bundle is not named. Set {missing}; on the command line, give --gav GROUP:ARTIFACT:VERSION or --file."
+        ));
     }
     let (group, artifact) = (faults.parse(group, Name::parse), faults.parse(artifact, Name::parse));
     let version = faults.parse(version, GivenVersion::parse);
@@ -76,7 +89,10 @@ fn coordinates(variables: &Variables, version: Option<Setting<'_>>, faults: &mut
 }
 
 fn repositories(flags: &[String], variables: &Variables, faults: &mut Faults) -> Vec<Repository> {
-    let secret = variables.raw("NEXUS_PASSWORD").map(|secret| secret.trim_end_matches(['\r', '\n'])).filter(|secret| !secret.is_empty());
+    let secret = variables
+        .raw("NEXUS_PASSWORD")
+        .map(|secret| secret.trim_end_matches(['\r', '\n']))
+        .filter(|secret| !secret.is_empty());
     let login = match (variables.get("NEXUS_USERNAME"), secret) {
         (Some(user), Some(secret)) => Some(Password { user: user.to_owned(), secret: secret.to_owned() }),
         (None, None) => None,
@@ -93,7 +109,8 @@ fn repositories(flags: &[String], variables: &Variables, faults: &mut Faults) ->
         faults.add(format!("no Maven repository is named. Give --maven-repo, set NEXUS_URL, or mount {NEXUS_FILE}."));
     }
 
-    let mut urls: Vec<url::Url> = named.iter().filter_map(|setting| faults.parse(Some(*setting), Repository::urls)).flatten().collect();
+    let mut urls: Vec<url::Url> =
+        named.iter().filter_map(|setting| faults.parse(Some(*setting), Repository::urls)).flatten().collect();
     if named.is_empty() {
         urls.extend(mounted.iter().map(|repository| repository.url.clone()));
     }
@@ -106,7 +123,8 @@ fn mounted(file: &Path) -> Result<Vec<Repository>> {
     if !file.exists() {
         return Ok(Vec::new());
     }
-    let secret: Value = serde_json::from_str(&text::read_file(file)?).map_err(|error| input!("not valid JSON: {error}. Mend the secret."))?;
+    let secret: Value = serde_json::from_str(&text::read_file(file)?)
+        .map_err(|error| input!("not valid JSON: {error}. Mend the secret."))?;
     let field = |name: &str| secret[name].as_str().filter(|value| !value.is_empty()).map(str::to_owned);
     let login = field("username").zip(field("password")).map(|(user, secret)| Password { user, secret });
     let url = field("nexusUrl").ok_or_else(|| input!("it has no nexusUrl. Add it to the secret."))?;

@@ -21,7 +21,11 @@ pub struct Faults(Vec<String>);
 
 impl Variables {
     pub fn from_process() -> Self {
-        Self(std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect())
+        Self(
+            std::env::vars_os()
+                .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+                .collect(),
+        )
     }
 
     /// A blank variable counts as unset.
@@ -75,11 +79,14 @@ pub fn parse_switch(text: &str) -> Result<bool> {
 
 pub fn parse_seconds(text: &str) -> Result<Duration> {
     let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e9);
-    seconds.map(Duration::from_secs_f64).ok_or_else(|| input!("{text:?} is not a number of seconds. Write one above zero, such as 900."))
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| input!("{text:?} is not a number of seconds. Write one above zero, such as 900."))
 }
 
 pub fn parse_pair(text: &str) -> Result<(String, String)> {
     let pair = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
     // The text is not repeated: it may be a secret that lacks its name.
-    pair.map(|(name, value)| (name.trim().to_owned(), value.to_owned())).ok_or_else(|| input!("a value is not NAME=VALUE. Write it so."))
+    pair.map(|(name, value)| (name.trim().to_owned(), value.to_owned()))
+        .ok_or_else(|| input!("a value is not NAME=VALUE. Write it so."))
 }

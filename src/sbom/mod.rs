@@ -76,7 +76,8 @@ fn jar(path: &BundlePath, content: &Content) -> Result<Value> {
     let mut component = component(path, name.library, name.version, hasher);
     let poms = Jar::open(content)?.map(|mut jar| jar.pom_properties()).unwrap_or_default();
     // A shaded jar also holds those of the libraries folded into it.
-    let own = poms.iter().filter_map(|pom| coordinates(pom)).filter(|[_, artifact, _]| path.file_name().contains(artifact));
+    let own =
+        poms.iter().filter_map(|pom| coordinates(pom)).filter(|[_, artifact, _]| path.file_name().contains(artifact));
     if let Some([group, artifact, version]) = own.max_by_key(|[_, artifact, _]| artifact.len()) {
         identify(&mut component, "maven", Some(group), artifact, version);
     }
@@ -106,9 +107,15 @@ fn npm_package(bundle: &Bundle, path: &BundlePath, manifest: &Content) -> Result
     let Some((name, version)) = package["name"].as_str().zip(package["version"].as_str()) else { return Ok(None) };
     let directory = path.strip_suffix("package.json").unwrap_or_default();
     let from_directory = (std::ops::Bound::Included(directory), std::ops::Bound::Unbounded);
-    let inside = bundle.nodes.range::<str, _>(from_directory).map_while(|(path, node)| Some((path.strip_prefix(directory)?, node)));
+    let inside = bundle
+        .nodes
+        .range::<str, _>(from_directory)
+        .map_while(|(path, node)| Some((path.strip_prefix(directory)?, node)));
     let mut hasher = Hasher::default();
-    for (file, content) in inside.filter(|(file, _)| !file.starts_with("node_modules/")).filter_map(|(file, node)| Some((file, node.content()?))) {
+    for (file, content) in inside
+        .filter(|(file, _)| !file.starts_with("node_modules/"))
+        .filter_map(|(file, node)| Some((file, node.content()?)))
+    {
         hasher.field(file.as_bytes());
         hasher.update(&content.size().to_le_bytes());
         hash(content, &mut hasher)?;

@@ -17,18 +17,22 @@ use crate::tags::Tag;
 /// podman loads only an index with one entry, so that has the first tag. Docker reads all from `manifest.json`.
 pub async fn pack(staged: &Layout, file: &Path, image: &Published, tags: &[Tag]) -> Result<()> {
     let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let words: Vec<&str> = stem.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> =
+        stem.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let repository = if words.is_empty() { "image".to_owned() } else { words.join("-") };
     let names: Vec<String> = tags.iter().map(|tag| format!("localhost/{repository}:{tag}")).collect();
 
     let mut entry = image.top.descriptor();
-    let annotations = json!({ ORG_OPENCONTAINERS_IMAGE_REF_NAME: names.first(), "io.containerd.image.name": names.first() });
+    let annotations =
+        json!({ ORG_OPENCONTAINERS_IMAGE_REF_NAME: names.first(), "io.containerd.image.name": names.first() });
     entry.other.insert("annotations".to_owned(), annotations);
     let mut members = vec![
         (layout::MARKER.0.to_owned(), Payload::Memory(layout::MARKER.1.into())),
         (layout::INDEX.to_owned(), Payload::Memory(Family::Oci.index(&[entry]).bytes)),
     ];
-    if let Some(Contents::Image { config, layers }) = image.image.as_ref().map(|image| image.manifest.contents()).transpose()? {
+    if let Some(Contents::Image { config, layers }) =
+        image.image.as_ref().map(|image| image.manifest.contents()).transpose()?
+    {
         let layers: Vec<String> = layers.iter().map(|layer| blob_path(&layer.digest)).collect();
         let for_docker = json!([{ "Config": blob_path(&config.digest), "RepoTags": names, "Layers": layers }]);
         members.push(("manifest.json".to_owned(), Payload::Memory(for_docker.to_string().into())));

@@ -41,10 +41,12 @@ impl Store {
         let place = Rc::clone(self.images.borrow_mut().entry(top.digest.clone()).or_default());
         let read = async || {
             let first = match top.contents() {
-                Ok(Contents::Index { manifests }) => match manifests.iter().find(|entry| entry.platform.as_ref().is_none_or(Platform::is_real)) {
-                    Some(entry) => self.manifest(Selector::Digest(&entry.digest)).await?,
-                    None => None,
-                },
+                Ok(Contents::Index { manifests }) => {
+                    match manifests.iter().find(|entry| entry.platform.as_ref().is_none_or(Platform::is_real)) {
+                        Some(entry) => self.manifest(Selector::Digest(&entry.digest)).await?,
+                        None => None,
+                    }
+                }
                 _ => Some(top.clone()),
             };
             let image = match first {
@@ -85,7 +87,8 @@ impl Store {
             Contents::Image { .. } => vec![top.descriptor()],
         };
         let load = async |entry: &Descriptor| {
-            let image = self.image(if entry.digest == top.digest { top.clone() } else { self.child(entry).await? }).await??;
+            let image =
+                self.image(if entry.digest == top.digest { top.clone() } else { self.child(entry).await? }).await??;
             if image.layers.len() != image.config.diff_ids().len() {
                 return Err(input!("its manifest and its config list different numbers of layers. Push it again."));
             }
@@ -96,7 +99,8 @@ impl Store {
             platforms.choose(std::slice::from_ref(&platform))?;
             vec![(platform, image)]
         } else {
-            let offered: Vec<Platform> = entries.iter().map(|entry| entry.platform.clone().unwrap_or_default()).collect();
+            let offered: Vec<Platform> =
+                entries.iter().map(|entry| entry.platform.clone().unwrap_or_default()).collect();
             try_join_all(platforms.choose(&offered)?.into_iter().map(|index| load(&entries[index]))).await?
         };
         Ok(Base { name: name.clone(), digest, images })
@@ -105,20 +109,27 @@ impl Store {
     /// Whether every blob that the image needs is still here.
     pub async fn is_complete(&self, image: &Published) -> Result<bool> {
         let manifests = match image.top.contents()? {
-            Contents::Index { manifests } => try_join_all(manifests.iter().map(|entry| self.manifest(Selector::Digest(&entry.digest)))).await?,
+            Contents::Index { manifests } => {
+                try_join_all(manifests.iter().map(|entry| self.manifest(Selector::Digest(&entry.digest)))).await?
+            }
             Contents::Image { .. } => vec![Some(image.top.clone())],
         };
         let mut digests = std::collections::BTreeSet::new();
         for manifest in manifests {
             let Some(manifest) = manifest else { return Ok(false) };
             if let Contents::Image { config, layers } = manifest.contents()? {
-                digests.extend(layers.into_iter().filter(|layer| !layer.is_foreign()).chain([config]).map(|blob| blob.digest));
+                digests.extend(
+                    layers.into_iter().filter(|layer| !layer.is_foreign()).chain([config]).map(|blob| blob.digest),
+                );
             }
         }
         self.has_blobs(&digests).await
     }
 
     pub async fn has_blobs<'a>(&self, digests: impl IntoIterator<Item = &'a crate::digest::Digest>) -> Result<bool> {
-        Ok(try_join_all(digests.into_iter().map(|digest| self.has_blob(digest))).await?.into_iter().all(|present| present))
+        Ok(try_join_all(digests.into_iter().map(|digest| self.has_blob(digest)))
+            .await?
+            .into_iter()
+            .all(|present| present))
     }
 }

@@ -40,7 +40,9 @@ impl Layout {
     fn open(&self, path: &str) -> Result<Option<File>> {
         match File::open(self.root.join(path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            opened => opened.map(Some).map_err(|error| input!("cannot read {}: {error}", self.root.join(path).display())),
+            opened => {
+                opened.map(Some).map_err(|error| input!("cannot read {}: {error}", self.root.join(path).display()))
+            }
         }
     }
 
@@ -52,7 +54,12 @@ impl Layout {
     fn index(&self) -> Result<Value> {
         let Some(bytes) = self.read(INDEX, limits::TAG_LIST_BYTES)? else { return Ok(empty_index()) };
         let index = serde_json::from_slice::<Value>(&bytes).ok().filter(Value::is_object);
-        index.ok_or_else(|| input!("{} is not a valid OCI index. Restore it, or use another directory.", self.root.join(INDEX).display()))
+        index.ok_or_else(|| {
+            input!(
+                "{} is not a valid OCI index. Restore it, or use another directory.",
+                self.root.join(INDEX).display()
+            )
+        })
     }
 
     pub fn tags(&self) -> Result<Vec<String>> {
@@ -63,7 +70,10 @@ impl Layout {
     pub fn only_image(&self) -> Result<Option<Digest>> {
         let index = self.index()?;
         let mut digests = entries(&index).iter().map(|entry| &entry["digest"]);
-        Ok(digests.next().filter(|first| digests.all(|other| other == *first)).and_then(|only| only.as_str()?.parse().ok()))
+        Ok(digests
+            .next()
+            .filter(|first| digests.all(|other| other == *first))
+            .and_then(|only| only.as_str()?.parse().ok()))
     }
 
     pub fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
@@ -71,8 +81,11 @@ impl Layout {
             Selector::Digest(digest) => Descriptor::new(oci_client::manifest::OCI_IMAGE_MEDIA_TYPE, digest.clone(), 0),
             Selector::Tag(tag) => {
                 let index = self.index()?;
-                let Some(entry) = entries(&index).iter().rfind(|entry| tag_of(entry) == Some(tag.as_str())) else { return Ok(None) };
-                Descriptor::deserialize(entry).map_err(|error| input!("{}: the entry of {tag} is damaged: {error}", self.root.display()))?
+                let Some(entry) = entries(&index).iter().rfind(|entry| tag_of(entry) == Some(tag.as_str())) else {
+                    return Ok(None);
+                };
+                Descriptor::deserialize(entry)
+                    .map_err(|error| input!("{}: the entry of {tag} is damaged: {error}", self.root.display()))?
             }
         };
         let bytes = self.small_blob(&descriptor.digest, limits::MANIFEST_BYTES)?;
@@ -93,27 +106,41 @@ impl Layout {
     pub async fn large_blob(&self, digest: &Digest) -> Result<Option<Span>> {
         let Some(file) = self.open(&blob_path(digest))?.map(Span::whole).transpose()? else { return Ok(None) };
         let (copy, hasher) = (file.clone(), digest.hasher());
-        if crate::threads::compute(move || copy.digest(hasher)).await? == *digest { Ok(Some(file)) } else { Err(self.damaged(digest)) }
+        if crate::threads::compute(move || copy.digest(hasher)).await? == *digest {
+            Ok(Some(file))
+        } else {
+            Err(self.damaged(digest))
+        }
     }
 
     fn damaged(&self, digest: &Digest) -> Error {
-        input!("{} does not match its digest. Copy the image into the layout again.", self.root.join(blob_path(digest)).display())
+        input!(
+            "{} does not match its digest. Copy the image into the layout again.",
+            self.root.join(blob_path(digest)).display()
+        )
     }
 
     /// Creates nothing, so that a build that fails early leaves nothing.
     pub fn check_push(&self) -> Result<()> {
         let is_foreign = |entry: io::Result<fs::DirEntry>| {
-            entry.is_ok_and(|entry| entry.file_name() != "lost+found" && !entry.file_name().to_string_lossy().starts_with('.'))
+            entry.is_ok_and(|entry| {
+                entry.file_name() != "lost+found" && !entry.file_name().to_string_lossy().starts_with('.')
+            })
         };
         if self.root.read_dir().is_ok_and(|mut entries| entries.any(is_foreign)) && !self.root.join(MARKER.0).exists() {
-            return Err(input!("{} holds other files and is no OCI layout. Name an empty or new directory.", self.root.display()));
+            return Err(input!(
+                "{} holds other files and is no OCI layout. Name an empty or new directory.",
+                self.root.display()
+            ));
         }
         let nearest = self.root.ancestors().find(|directory| directory.exists()).unwrap_or(&self.root);
         tempfile::tempfile_in(nearest).map(drop).map_err(|error| self.unwritable(error))
     }
 
     fn unwritable(&self, error: io::Error) -> Error {
-        Error::from_io(error, |error| failed!("cannot write to {}: {error}. Check its permissions and free space.", self.root.display()))
+        Error::from_io(error, |error| {
+            failed!("cannot write to {}: {error}. Check its permissions and free space.", self.root.display())
+        })
     }
 
     async fn write(&self, path: &str, payload: &Payload, replace: bool) -> Result<()> {
@@ -157,7 +184,8 @@ impl Layout {
         }
         let Some(tag) = tag else { return Ok(()) };
         let mut index = self.index()?;
-        let mut kept: Vec<Value> = entries(&index).iter().filter(|entry| tag_of(entry) != Some(tag.as_str())).cloned().collect();
+        let mut kept: Vec<Value> =
+            entries(&index).iter().filter(|entry| tag_of(entry) != Some(tag.as_str())).cloned().collect();
         let mut entry = json!(manifest.descriptor());
         entry["annotations"][TAG_ANNOTATION] = tag.as_str().into();
         kept.push(entry);
@@ -168,7 +196,8 @@ impl Layout {
     /// Locks the marker file, which unlike the index is never replaced. The lock ends with the file or the process.
     pub async fn lock(&self) -> Result<File> {
         self.create().await?;
-        let marker = File::options().write(true).open(self.root.join(MARKER.0)).map_err(|error| self.unwritable(error))?;
+        let marker =
+            File::options().write(true).open(self.root.join(MARKER.0)).map_err(|error| self.unwritable(error))?;
         loop {
             match marker.try_lock() {
                 Ok(()) => return Ok(marker),

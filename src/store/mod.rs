@@ -104,7 +104,12 @@ impl Store {
     /// A verified blob in memory.
     pub async fn small_blob(&self, blob: &Descriptor, limit: u64) -> Result<Option<Vec<u8>>> {
         if blob.size > limit {
-            return Err(failed!("{}: {} is larger than the limit of {}", self.location, blob.digest, text::size(limit)));
+            return Err(failed!(
+                "{}: {} is larger than the limit of {}",
+                self.location,
+                blob.digest,
+                text::size(limit)
+            ));
         }
         let bytes = match &self.backend {
             Backend::Registry(registry) => registry.small_blob(blob).await?,
@@ -158,7 +163,9 @@ impl Store {
                 Backend::Registry(registry) => registry.large_blob(blob).await?,
                 Backend::Layout(layout) => layout.large_blob(&blob.digest).await?,
             };
-            let file = file.ok_or_else(|| failed!("the base {} lacks its layer {}. Push the base again.", source.location, blob.digest))?;
+            let file = file.ok_or_else(|| {
+                failed!("the base {} lacks its layer {}. Push the base again.", source.location, blob.digest)
+            })?;
             self.upload(&blob.digest, &Payload::File(file), "base", opened).await?;
         }
         Ok(Action::Uploaded)
@@ -186,7 +193,9 @@ impl Store {
     /// Writes the archive, if the store is one.
     pub async fn finish(&self, image: &Published, tags: &[Tag]) -> Result<()> {
         match (&self.backend, &self.location) {
-            (Backend::Layout(staged), Location::Archive(file)) if !self.dry => archive::pack(staged, file, image, tags).await,
+            (Backend::Layout(staged), Location::Archive(file)) if !self.dry => {
+                archive::pack(staged, file, image, tags).await
+            }
             _ => Ok(()),
         }
     }

@@ -57,7 +57,13 @@ impl Access {
 impl Stores {
     pub fn new(settings: Settings) -> Result<Self> {
         let client = Rc::new(Client::new(&settings.http)?);
-        Ok(Self { client, settings, endpoints: RefCell::default(), base_stores: RefCell::default(), bases: RefCell::default() })
+        Ok(Self {
+            client,
+            settings,
+            endpoints: RefCell::default(),
+            base_stores: RefCell::default(),
+            bases: RefCell::default(),
+        })
     }
 
     /// The store that images are published to.
@@ -68,7 +74,10 @@ impl Stores {
             return Err(blocked(location));
         }
         let insecure = rule.is_some_and(|rule| rule.insecure);
-        self.store(location, SessionSettings { insecure, push: access == Access::Write, login_files: self.settings.push_logins.clone() })
+        self.store(
+            location,
+            SessionSettings { insecure, push: access == Access::Write, login_files: self.settings.push_logins.clone() },
+        )
     }
 
     fn store(&self, location: &Location, settings: SessionSettings) -> Result<Store> {
@@ -76,7 +85,13 @@ impl Stores {
         let backend = match location {
             Location::Registry { host, name } => {
                 let endpoint = Rc::clone(self.endpoints.borrow_mut().entry(host.clone()).or_default());
-                Backend::Registry(Box::new(Registry(Session::new(Rc::clone(&self.client), endpoint, host.clone(), name.clone(), settings))))
+                Backend::Registry(Box::new(Registry(Session::new(
+                    Rc::clone(&self.client),
+                    endpoint,
+                    host.clone(),
+                    name.clone(),
+                    settings,
+                ))))
             }
             Location::Layout(root) => Backend::Layout(Layout { root: root.clone() }),
             Location::Archive(_) => {
@@ -84,21 +99,37 @@ impl Stores {
                 Backend::Layout(Layout { root: directory.path().to_owned() })
             }
         };
-        Ok(Store { location: location.clone(), backend, dry, _staging: staging, blobs: RefCell::default(), images: RefCell::default() })
+        Ok(Store {
+            location: location.clone(),
+            backend,
+            dry,
+            _staging: staging,
+            blobs: RefCell::default(),
+            images: RefCell::default(),
+        })
     }
 
     /// Where a base can be pulled from, in order, and whether each place is insecure.
     fn places(&self, name: &ImageName) -> Result<Vec<(Location, bool)>> {
         let repository = name.location.to_string();
-        let Some((rule, rest)) = self.settings.rules.find(&repository) else { return Ok(vec![(name.location.clone(), false)]) };
+        let Some((rule, rest)) = self.settings.rules.find(&repository) else {
+            return Ok(vec![(name.location.clone(), false)]);
+        };
         let at = |prefix: &str| {
             let no_host = || Err(input!("registries.conf names the location {prefix}, which has no host"));
             ImageName::parse(&format!("{prefix}{rest}"), no_host).map(|moved| moved.location)
         };
-        let mirrors = rule.mirrors.iter().filter(|mirror| if name.digest.is_some() { mirror.for_digests } else { mirror.for_tags });
-        let mut places = mirrors.map(|mirror| Ok((at(&mirror.location)?, mirror.insecure))).collect::<Result<Vec<_>>>()?;
+        let mirrors = rule
+            .mirrors
+            .iter()
+            .filter(|mirror| if name.digest.is_some() { mirror.for_digests } else { mirror.for_tags });
+        let mut places =
+            mirrors.map(|mirror| Ok((at(&mirror.location)?, mirror.insecure))).collect::<Result<Vec<_>>>()?;
         if !rule.blocked {
-            places.push((if rule.location.is_empty() { name.location.clone() } else { at(&rule.location)? }, rule.insecure));
+            places.push((
+                if rule.location.is_empty() { name.location.clone() } else { at(&rule.location)? },
+                rule.insecure,
+            ));
         }
         Ok(places)
     }
@@ -109,7 +140,8 @@ impl Stores {
         let places = self.places(name)?;
         for (index, (location, insecure)) in places.iter().enumerate() {
             let known = self.base_stores.borrow().get(location).cloned();
-            let settings = SessionSettings { insecure: *insecure, push: false, login_files: self.settings.pull_logins.clone() };
+            let settings =
+                SessionSettings { insecure: *insecure, push: false, login_files: self.settings.pull_logins.clone() };
             let store = known.map_or_else(|| self.store(location, settings).map(Rc::new), Ok)?;
             self.base_stores.borrow_mut().insert(location.clone(), Rc::clone(&store));
             outcome = store.resolve(name).await.map(|top| top.map(|top| (store, top)));
@@ -126,12 +158,17 @@ impl Stores {
         let place = Rc::clone(self.bases.borrow_mut().entry((name.clone(), platforms.clone())).or_default());
         let resolve = async || {
             let found = self.look_up_base(name).await?;
-            let (store, top) = found.ok_or_else(|| input!("it was not found. Check its name and tag, or name another with --from."))?;
+            let (store, top) = found
+                .ok_or_else(|| input!("it was not found. Check its name and tag, or name another with --from."))?;
             let base = store.base(name, top, platforms).await?;
             step!("Base {name} is version {} ({})", base.recorded().version, base.digest);
             Ok(Rc::new(Source { base, store }))
         };
-        place.get_or_init(resolve).await.clone().map_err(|error: Error| error.context(format_args!("cannot use the base {name}")))
+        place
+            .get_or_init(resolve)
+            .await
+            .clone()
+            .map_err(|error: Error| error.context(format_args!("cannot use the base {name}")))
     }
 }
 

@@ -32,11 +32,17 @@ impl Store {
     /// The document of this type that is attached to `subject`, if its blob is still there.
     pub async fn attachment(&self, subject: &Digest, artifact_type: &str) -> Result<Option<Descriptor>> {
         let referrers = self.referrers(subject).await?;
-        let Some(entry) = referrers.iter().find(|entry| entry.other.get("artifactType").is_some_and(|found| found == artifact_type)) else {
+        let Some(entry) =
+            referrers.iter().find(|entry| entry.other.get("artifactType").is_some_and(|found| found == artifact_type))
+        else {
             return Ok(None);
         };
         match self.manifest(Selector::Digest(&entry.digest)).await?.map(|manifest| manifest.contents()) {
-            Some(Ok(Contents::Image { mut layers, .. })) if layers.len() == 1 && self.has_blob(&layers[0].digest).await? => Ok(layers.pop()),
+            Some(Ok(Contents::Image { mut layers, .. }))
+                if layers.len() == 1 && self.has_blob(&layers[0].digest).await? =>
+            {
+                Ok(layers.pop())
+            }
             _ => Ok(None),
         }
     }

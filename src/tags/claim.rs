@@ -25,7 +25,8 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ExtraTags(BTreeSet<Role>);
 
-const WORDS: [(&str, Role); 4] = [("latest", Role::Latest), ("major", Role::Major), ("minor", Role::Minor), ("patch", Role::Patch)];
+const WORDS: [(&str, Role); 4] =
+    [("latest", Role::Latest), ("major", Role::Major), ("minor", Role::Minor), ("patch", Role::Patch)];
 
 impl Default for ExtraTags {
     fn default() -> Self {
@@ -35,13 +36,18 @@ impl Default for ExtraTags {
 
 impl ExtraTags {
     pub fn parse(list: &str) -> Result<Self> {
-        let words: Vec<&str> = list.split(|letter: char| letter == ',' || letter.is_whitespace()).filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> = list
+            .split(|letter: char| letter == ',' || letter.is_whitespace())
+            .filter(|word| !word.is_empty())
+            .collect();
         if matches!(words[..], [only] if only.eq_ignore_ascii_case("none")) {
             return Ok(Self(BTreeSet::new()));
         }
         let role = |word: &str| {
             let known = WORDS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
-            known.map(|(_, role)| role).ok_or_else(|| input!("{word:?} is no kind of tag. Choose among latest, major, minor and patch, or write none alone."))
+            known.map(|(_, role)| role).ok_or_else(|| {
+                input!("{word:?} is no kind of tag. Choose among latest, major, minor and patch, or write none alone.")
+            })
         };
         words.into_iter().map(role).collect::<Result<_>>().map(Self)
     }
@@ -77,7 +83,10 @@ impl Claim {
         let mut names = Vec::new();
         match &self.version {
             AppVersion::Release(release) => {
-                names.extend([(Role::Patch, 3), (Role::Minor, 2), (Role::Major, 1)].map(|(role, count)| (role, release_tag(release, count))));
+                names.extend(
+                    [(Role::Patch, 3), (Role::Minor, 2), (Role::Major, 1)]
+                        .map(|(role, count)| (role, release_tag(release, count))),
+                );
                 names.extend(release.line.is_empty().then(|| (Role::Latest, "latest".to_owned())));
                 names.retain(|(role, _)| self.extra_tags.has(*role));
             }
@@ -85,7 +94,9 @@ impl Claim {
                 if let SnapshotBuild::Deployed(deployment) = build {
                     names.push((Role::Patch, format!("SNAPSHOT-{name}-{}", deployment.number)));
                 }
-                names.extend([format!("{name}-SNAPSHOT"), format!("SNAPSHOT-{name}")].map(|name| (Role::Snapshot, name)));
+                names.extend(
+                    [format!("{name}-SNAPSHOT"), format!("SNAPSHOT-{name}")].map(|name| (Role::Snapshot, name)),
+                );
                 names.extend(self.latest_for_snapshot.then(|| (Role::Latest, "latest".to_owned())));
             }
             AppVersion::Other(_) => {}

@@ -17,7 +17,8 @@ pub fn following(given: &GivenVersion) -> Option<Tag> {
 /// The tags that start like one of this version's AuroraVersions. Only their images can say whether they are.
 pub fn builds_of(version: &AppVersion, tags: &[String]) -> Vec<Tag> {
     let prefix = spell(&format!("{version}-b"));
-    let mut builds: Vec<Tag> = tags.iter().filter(|tag| tag.starts_with(&prefix)).filter_map(|tag| Tag::parse(tag).ok()).collect();
+    let mut builds: Vec<Tag> =
+        tags.iter().filter(|tag| tag.starts_with(&prefix)).filter_map(|tag| Tag::parse(tag).ok()).collect();
     builds.sort();
     builds
 }

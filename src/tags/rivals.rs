@@ -50,9 +50,11 @@ pub fn listed(claim: &Claim, role: Role, tags: &[String]) -> Vec<Rival> {
                 _ => 0,
             };
             let in_range = |numbers: &[u64; 3]| *numbers > own.numbers && numbers[..shared] == own.numbers[..shared];
-            found.extend(releases_of_line(own, tags).filter(|(numbers, ..)| in_range(numbers)).map(|(numbers, certain, tag)| {
-                (AppVersion::Release(Release { numbers, line: own.line.clone() }), certain, tag)
-            }));
+            found.extend(releases_of_line(own, tags).filter(|(numbers, ..)| in_range(numbers)).map(
+                |(numbers, certain, tag)| {
+                    (AppVersion::Release(Release { numbers, line: own.line.clone() }), certain, tag)
+                },
+            ));
         }
         AppVersion::Snapshot { name, build } => {
             if let SnapshotBuild::Deployed(own) = build {
@@ -61,17 +63,23 @@ pub fn listed(claim: &Claim, role: Role, tags: &[String]) -> Vec<Rival> {
                 }));
             }
             if role == Role::Latest {
-                found.extend(tags.iter().filter_map(|tag| any_release(tag).map(|(release, certain)| (AppVersion::Release(release), certain, tag))));
+                found.extend(tags.iter().filter_map(|tag| {
+                    any_release(tag).map(|(release, certain)| (AppVersion::Release(release), certain, tag))
+                }));
             }
         }
         AppVersion::Other(_) => {}
     }
-    let mut rivals: Vec<Rival> =
-        found.into_iter().filter_map(|(version, certain, tag)| Some(Rival { tag: Tag::parse(tag).ok()?, version, certain })).collect();
+    let mut rivals: Vec<Rival> = found
+        .into_iter()
+        .filter_map(|(version, certain, tag)| Some(Rival { tag: Tag::parse(tag).ok()?, version, certain }))
+        .collect();
     rivals.sort_by_cached_key(|rival| {
         Reverse(match &rival.version {
             AppVersion::Release(release) => (Some((release.numbers, release.line.clone())), None, rival.certain),
-            AppVersion::Snapshot { build: SnapshotBuild::Deployed(deployment), .. } => (None, Some(deployment.clone()), false),
+            AppVersion::Snapshot { build: SnapshotBuild::Deployed(deployment), .. } => {
+                (None, Some(deployment.clone()), false)
+            }
             _ => (None, None, false),
         })
     });
@@ -84,7 +92,10 @@ fn is_aurora_ending(rest: &str) -> bool {
 }
 
 /// Each tag that suggests a release of the same line, with its numbers and whether it is certain.
-pub fn releases_of_line<'a>(own: &Release, tags: &'a [String]) -> impl Iterator<Item = ([u64; 3], bool, &'a String)> + use<'a> {
+pub fn releases_of_line<'a>(
+    own: &Release,
+    tags: &'a [String],
+) -> impl Iterator<Item = ([u64; 3], bool, &'a String)> + use<'a> {
     let suffix = line_suffix(own);
     tags.iter().filter_map(move |tag| {
         let (numbers, rest) = leading_numbers(tag)?;
@@ -96,7 +107,10 @@ pub fn releases_of_line<'a>(own: &Release, tags: &'a [String]) -> impl Iterator<
 fn any_release(tag: &str) -> Option<(Release, bool)> {
     let (numbers, rest) = leading_numbers(tag)?;
     let line = match rest.strip_prefix('_') {
-        Some(rest) => rest.match_indices("-b").find(|(end, _)| is_aurora_ending(&rest[*end..])).map_or(rest, |(end, _)| &rest[..end]),
+        Some(rest) => rest
+            .match_indices("-b")
+            .find(|(end, _)| is_aurora_ending(&rest[*end..]))
+            .map_or(rest, |(end, _)| &rest[..end]),
         None if rest.is_empty() || is_aurora_ending(rest) => "",
         None => return None,
     };

@@ -50,7 +50,9 @@ impl View<'_> {
 
     /// The rival's image, if it really is of the version that its tag suggests.
     fn confirmed(&self, rival: &Rival) -> Result<Option<&Seen>, Need> {
-        Ok(self.image(&rival.tag)?.filter(|seen| rival.certain || seen.version.as_ref().is_some_and(|version| rival.is(version))))
+        Ok(self
+            .image(&rival.tag)?
+            .filter(|seen| rival.certain || seen.version.as_ref().is_some_and(|version| rival.is(version))))
     }
 }
 
@@ -77,7 +79,9 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
         && let Some(other_base) = current.base_digest.as_ref().filter(|base| **base != claim.base_digest)
         && view.base_tag_digest.as_ref().ok_or(Need::BaseTagDigest)?.as_ref() == Some(other_base)
     {
-        return Ok(Verdict::Hold("it names the same version on the base tag's current digest, and this image is on another".to_owned()));
+        return Ok(Verdict::Hold(
+            "it names the same version on the base tag's current digest, and this image is on another".to_owned(),
+        ));
     }
     Ok(Verdict::Write)
 }
@@ -86,7 +90,13 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
 ///
 /// Registries cannot compare and swap, so a build may have overwritten a higher release that was tagged in the same
 /// moment. Whoever wrote last finds that here, since every build writes its AuroraVersion before its floating tags.
-pub fn successor<'a>(claim: &Claim, placed: &Digest, role: Role, tag: &Tag, view: &'a View<'_>) -> Result<Option<(Tag, &'a Seen)>, Need> {
+pub fn successor<'a>(
+    claim: &Claim,
+    placed: &Digest,
+    role: Role,
+    tag: &Tag,
+    view: &'a View<'_>,
+) -> Result<Option<(Tag, &'a Seen)>, Need> {
     let rivals = if claim.overwrite { Vec::new() } else { rivals::listed(claim, role, view.tags) };
     if rivals.is_empty() || view.image(tag)?.is_none_or(|current| current.digest != *placed) {
         return Ok(None);

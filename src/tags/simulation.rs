@@ -36,7 +36,8 @@ impl Build {
             created: None,
         };
         let extra_tags = ExtraTags::default();
-        let claim = Claim { version, extra_tags, latest_for_snapshot: false, base_digest, overwrite: false, rebased: false };
+        let claim =
+            Claim { version, extra_tags, latest_for_snapshot: false, base_digest, overwrite: false, rebased: false };
         Self { claim, image, placed: BTreeMap::new(), steps: vec![Step::Decide] }
     }
 
@@ -50,9 +51,9 @@ impl Build {
         match self.steps.remove(0) {
             Step::Decide => {
                 let aurora = Tag::aurora_version(&self.claim.version, "1", "wingnut", "1").unwrap();
-                let granted = wanted
-                    .into_iter()
-                    .filter(|(role, tag)| decide(&self.claim, &self.image.digest, *role, tag, &view).unwrap() == Verdict::Write);
+                let granted = wanted.into_iter().filter(|(role, tag)| {
+                    decide(&self.claim, &self.image.digest, *role, tag, &view).unwrap() == Verdict::Write
+                });
                 let writes = std::iter::once(aurora).chain(granted.map(|(_, tag)| tag));
                 self.steps.extend(writes.map(|tag| Step::Write(tag, Box::new(self.image.clone()))));
                 self.steps.push(Step::LookAgain);
@@ -96,8 +97,11 @@ fn expected(mut releases: Vec<([u64; 3], bool)>) -> BTreeMap<String, String> {
     for (numbers @ [major, minor, patch], lts) in releases {
         let line = if lts { "_lts" } else { "" };
         let exact = format!("{major}.{minor}.{patch}{line}");
-        let names = [format!("{exact}-b1-wingnut-1"), exact, format!("{major}.{minor}{line}"), format!("{major}{line}")];
-        tags.extend(names.into_iter().chain((!lts).then(|| "latest".to_owned())).map(|name| (name, version(&(numbers, lts)))));
+        let names =
+            [format!("{exact}-b1-wingnut-1"), exact, format!("{major}.{minor}{line}"), format!("{major}{line}")];
+        tags.extend(
+            names.into_iter().chain((!lts).then(|| "latest".to_owned())).map(|name| (name, version(&(numbers, lts)))),
+        );
     }
     tags
 }

@@ -24,7 +24,8 @@ pub fn spell(text: &str) -> String {
 
 /// Splits `1.2.3_lts` into its leading numbers and the rest. Numbers with leading zeros make no version.
 pub fn leading_numbers<const COUNT: usize>(tag: &str) -> Option<([u64; COUNT], &str)> {
-    let (digits, rest) = tag.split_at(tag.find(|letter: char| !letter.is_ascii_digit() && letter != '.').unwrap_or(tag.len()));
+    let (digits, rest) =
+        tag.split_at(tag.find(|letter: char| !letter.is_ascii_digit() && letter != '.').unwrap_or(tag.len()));
     let mut parts = digits.split('.');
     let mut numbers = [0; COUNT];
     for number in &mut numbers {
@@ -36,10 +37,15 @@ pub fn leading_numbers<const COUNT: usize>(tag: &str) -> Option<([u64; COUNT], &
 impl Tag {
     pub fn parse(text: &str) -> Result<Self> {
         if text.len() > LONGEST {
-            return Err(input!("the tag {text} has {} characters, and registries allow {LONGEST}. Use a shorter version or name.", text.len()));
+            return Err(input!(
+                "the tag {text} has {} characters, and registries allow {LONGEST}. Use a shorter version or name.",
+                text.len()
+            ));
         }
         if text.is_empty() || text.starts_with(['.', '-']) || !text.chars().all(is_allowed) {
-            return Err(input!("{text:?} is not a tag. Use letters, digits, _, . and -, and do not start with . or -."));
+            return Err(input!(
+                "{text:?} is not a tag. Use letters, digits, _, . and -, and do not start with . or -."
+            ));
         }
         Ok(Self(text.to_owned()))
     }

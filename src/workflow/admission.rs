@@ -16,7 +16,10 @@ pub async fn admit(moment: &Moment<'_>, wanted: &Record, existing: Option<&Publi
     if let Some(existing) = existing {
         let differences = existing.record.as_ref().map(|record| wanted.differences(record)).unwrap_or_default();
         if !differences.is_empty() {
-            return Err(input!("{aurora} exists, and an AuroraVersion never changes, but {}.", differences.join("; and ")));
+            return Err(input!(
+                "{aurora} exists, and an AuroraVersion never changes, but {}.",
+                differences.join("; and ")
+            ));
         }
         // Two versions can be spelled alike in a tag, as 1.2.3+lts and 1.2.3_lts are.
         let other_version = existing.env("APP_VERSION").filter(|version| *version != wanted.app_version);
@@ -24,13 +27,19 @@ pub async fn admit(moment: &Moment<'_>, wanted: &Record, existing: Option<&Publi
             return Err(input!("{aurora} exists, but is the version {other}. Give the application another version."));
         }
         if existing.image.is_none() {
-            return Err(input!("{aurora} exists, but is no readable image. Delete that tag, or use a new application or builder version."));
+            return Err(input!(
+                "{aurora} exists, but is no readable image. Delete that tag, or use a new application or builder version."
+            ));
         }
     }
     let version = wanted.version();
     if let AppVersion::Release(release) = &version {
         let earlier = moment.build_of(&wanted.given_version, Some(&version)).await?;
-        if earlier.as_ref().and_then(|image| image.record.as_ref()).is_some_and(|record| !record.has_same_bundle(wanted)) {
+        if earlier
+            .as_ref()
+            .and_then(|image| image.record.as_ref())
+            .is_some_and(|record| !record.has_same_bundle(wanted))
+        {
             let release = release_tag(release, 3);
             return Err(input!(
                 "{release} was built from a bundle with another checksum, and a release is one bundle. Give the application a new version."
@@ -45,11 +54,16 @@ pub fn admit_temporary(tag: &Tag, wanted: &Record, current: Option<Rc<Published>
     let is_own = |record: &Record| {
         let claimed = record.claim().tags().unwrap_or_default();
         let is_release = matches!(record.version(), AppVersion::Release(_));
-        record.aurora_version == *tag || claimed.iter().any(|(role, claimed)| claimed == tag && (is_release || *role == Role::Latest))
+        record.aurora_version == *tag
+            || claimed.iter().any(|(role, claimed)| claimed == tag && (is_release || *role == Role::Latest))
     };
-    let is_taken = current.is_some_and(|image| image.env("AURORA_VERSION") == Some(tag.as_str()) || image.record.as_ref().is_some_and(is_own));
+    let is_taken = current.is_some_and(|image| {
+        image.env("AURORA_VERSION") == Some(tag.as_str()) || image.record.as_ref().is_some_and(is_own)
+    });
     if is_own(wanted) || is_taken {
-        return Err(input!("the temporary tag {tag} is an AuroraVersion or a release's tag. Use another, such as build-{tag}."));
+        return Err(input!(
+            "the temporary tag {tag} is an AuroraVersion or a release's tag. Use another, such as build-{tag}."
+        ));
     }
     Ok(())
 }
@@ -58,10 +72,12 @@ pub fn admit_temporary(tag: &Tag, wanted: &Record, current: Option<Rc<Published>
 pub fn caveat(wanted: &Record, kept: &Published) -> Option<String> {
     let aurora = &wanted.aurora_version;
     match &kept.record {
-        None => Some(format!("{aurora} exists with no readable build record, so its inputs cannot be compared. It is kept as it is.")),
-        Some(record) if record.labels != wanted.labels => {
-            Some(format!("{aurora} exists with other labels. It is kept as it is; use a new builder version to change them."))
-        }
+        None => Some(format!(
+            "{aurora} exists with no readable build record, so its inputs cannot be compared. It is kept as it is."
+        )),
+        Some(record) if record.labels != wanted.labels => Some(format!(
+            "{aurora} exists with other labels. It is kept as it is; use a new builder version to change them."
+        )),
         Some(_) => None,
     }
 }

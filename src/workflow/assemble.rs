@@ -31,11 +31,15 @@ impl Assembly {
         let composed = compose(&source.base, record, created, target.is_layout());
         if composed.configs.iter().any(|config| config.len() as u64 > limits::CONFIG_BYTES) {
             let limit = text::size(limits::CONFIG_BYTES);
-            return Err(input!("the image's config would pass the limit of {limit}. Use fewer jars, shorter names or smaller labels."));
+            return Err(input!(
+                "the image's config would pass the limit of {limit}. Use fewer jars, shorter names or smaller labels."
+            ));
         }
         let manifest = composed.children.first().unwrap_or(&composed.top).clone();
         let image = match (manifest.contents()?, composed.configs.first()) {
-            (Contents::Image { layers, .. }, Some(config)) => Some(Image { manifest, config: Config::parse(config)?, layers }),
+            (Contents::Image { layers, .. }, Some(config)) => {
+                Some(Image { manifest, config: Config::parse(config)?, layers })
+            }
             _ => None,
         };
         let image = Rc::new(Published::new(composed.top.clone(), image));
@@ -44,7 +48,9 @@ impl Assembly {
     }
 
     pub async fn put_configs(&self, target: &Store) -> Result<()> {
-        let put = async |config: &bytes::Bytes| target.put_new_blob(&Digest::of(config), &Payload::Memory(config.clone()), "config").await;
+        let put = async |config: &bytes::Bytes| {
+            target.put_new_blob(&Digest::of(config), &Payload::Memory(config.clone()), "config").await
+        };
         try_join_all(self.composed.configs.iter().map(put)).await.map(drop)
     }
 

@@ -32,7 +32,12 @@ fn examine(bundle: &Bundle, technology: Option<Technology>, problems: &mut Probl
     let named = version::from_bundle_names(bundle.file_name.as_deref(), bundle.top_directory.as_deref());
     let (artifact, version) = named.map(|(artifact, version)| (artifact, version.unpinned())).unzip();
     // The base is unknown here, and may well name a destination.
-    let circumstances = Circumstances { artifact: artifact.as_deref(), version: version.as_deref(), base_destination: Some("/"), thorough: true };
+    let circumstances = Circumstances {
+        artifact: artifact.as_deref(),
+        version: version.as_deref(),
+        base_destination: Some("/"),
+        thorough: true,
+    };
     plan::survey(technology, &metadata, bundle, &circumstances, problems)?;
     Ok(Some(technology))
 }

@@ -61,7 +61,10 @@ impl Publication<'_> {
         let mut writes = Vec::from_iter(existing.is_none().then_some((None, aurora)));
         let mut view = View { tags: moment.tags().await?, ..View::default() };
         for (role, tag) in &claimed {
-            match self.consult(&moment, &mut view, |view| tags::decide(&self.claim, &image.top.digest, *role, tag, view)).await? {
+            match self
+                .consult(&moment, &mut view, |view| tags::decide(&self.claim, &image.top.digest, *role, tag, view))
+                .await?
+            {
                 Verdict::Hold(reason) => {
                     report.held_tags.push(HeldTag { tag: tag.clone(), reason });
                     continue;
@@ -73,7 +76,9 @@ impl Publication<'_> {
         }
 
         self.attach_sbom(&image).await?;
-        let together = |first: Option<Role>, second: Option<Role>| first == second || (first, second) == (Some(Role::Minor), Some(Role::Major));
+        let together = |first: Option<Role>, second: Option<Role>| {
+            first == second || (first, second) == (Some(Role::Minor), Some(Role::Major))
+        };
         for group in writes.chunk_by(|(first, _), (second, _)| together(*first, *second)) {
             try_join_all(group.iter().map(|(_, tag)| self.write(&image, tag))).await?;
         }
@@ -86,7 +91,13 @@ impl Publication<'_> {
     }
 
     /// Hands floating tags over to a higher release that was tagged in the meantime, until a look finds none.
-    async fn yield_to_higher(&self, image: &Published, claimed: &[(Role, Tag)], mut last_look: Option<Moment<'_>>, report: &mut ImageReport) -> Result<()> {
+    async fn yield_to_higher(
+        &self,
+        image: &Published,
+        claimed: &[(Role, Tag)],
+        mut last_look: Option<Moment<'_>>,
+        report: &mut ImageReport,
+    ) -> Result<()> {
         let mut placed: BTreeMap<&Tag, Digest> = BTreeMap::new();
         for _ in 0..MOST_LOOKS {
             let moment = last_look.take().unwrap_or_else(|| Moment::new(self.target));
@@ -94,7 +105,8 @@ impl Publication<'_> {
             let mut handed_over = false;
             for (role, tag) in claimed {
                 let ours = placed.get(tag).unwrap_or(&image.top.digest);
-                let successor = |view: &View<'_>| Ok(tags::successor(&self.claim, ours, *role, tag, view)?.map(|(tag, _)| tag));
+                let successor =
+                    |view: &View<'_>| Ok(tags::successor(&self.claim, ours, *role, tag, view)?.map(|(tag, _)| tag));
                 let Some(higher) = self.consult(&moment, &mut view, successor).await? else { continue };
                 let Some(higher) = moment.image(&higher).await? else { continue };
                 self.write(&higher, tag).await?;
@@ -111,7 +123,12 @@ impl Publication<'_> {
     }
 
     /// Asks a pure rule, fetching whatever it turns out to need.
-    async fn consult<T>(&self, moment: &Moment<'_>, view: &mut View<'_>, rule: impl Fn(&View<'_>) -> Result<T, Need>) -> Result<T> {
+    async fn consult<T>(
+        &self,
+        moment: &Moment<'_>,
+        view: &mut View<'_>,
+        rule: impl Fn(&View<'_>) -> Result<T, Need>,
+    ) -> Result<T> {
         loop {
             match rule(view) {
                 Ok(answer) => return Ok(answer),
@@ -130,7 +147,9 @@ impl Publication<'_> {
             return Ok(None);
         }
         let found = self.stores.look_up_base(&name).await;
-        Ok(found.map_err(|error| error.context(format_args!("cannot tell which base {name} is now")))?.map(|(_, top)| top.digest))
+        Ok(found
+            .map_err(|error| error.context(format_args!("cannot tell which base {name} is now")))?
+            .map(|(_, top)| top.digest))
     }
 
     async fn attach_sbom(&self, image: &Published) -> Result<()> {
@@ -141,7 +160,10 @@ impl Publication<'_> {
     }
 
     async fn write(&self, image: &Published, tag: &Tag) -> Result<()> {
-        self.target.put_manifest(&image.top, Some(tag)).await.map_err(|error| error.context(format_args!("cannot write the tag {tag}")))?;
+        self.target
+            .put_manifest(&image.top, Some(tag))
+            .await
+            .map_err(|error| error.context(format_args!("cannot write the tag {tag}")))?;
         if !self.target.is_dry() {
             step!("Tagged {} as {tag}", image.top.digest.short());
         }

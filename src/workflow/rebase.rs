@@ -26,7 +26,8 @@ pub async fn rebase_all(stores: &Stores, fleet: &Fleet, timeout: Duration) -> Fl
         if failures.get() * 100 > total * usize::from(fleet.max_fail_percentage) {
             return (position, FleetEntry::new(name, None));
         }
-        let outcome = log::SUBJECT.scope(name.to_string(), within(timeout, rebase(stores, fleet, name, base.as_ref()))).await;
+        let outcome =
+            log::SUBJECT.scope(name.to_string(), within(timeout, rebase(stores, fleet, name, base.as_ref()))).await;
         failures.set(failures.get() + usize::from(outcome.is_err()));
         if let Err(error) = &outcome {
             log::write(log::Level::Error, format_args!("{name}: {error}"));
@@ -36,7 +37,8 @@ pub async fn rebase_all(stores: &Stores, fleet: &Fleet, timeout: Duration) -> Fl
         bar.inc(1);
         (position, entry)
     };
-    let mut entries: Vec<(usize, FleetEntry)> = stream::iter(fleet.images.iter().enumerate()).map(one).buffer_unordered(fleet.jobs).collect().await;
+    let mut entries: Vec<(usize, FleetEntry)> =
+        stream::iter(fleet.images.iter().enumerate()).map(one).buffer_unordered(fleet.jobs).collect().await;
     entries.sort_by_key(|(position, _)| *position);
     FleetReport::new(entries.into_iter().map(|(_, entry)| entry).collect(), fleet.dry_run)
 }
@@ -52,10 +54,14 @@ async fn rebase(stores: &Stores, fleet: &Fleet, name: &ImageName, base: Option<&
 
     let base_name = base.cloned().map_or_else(|| ImageName::parse_whole(&record.base.name), Ok)?;
     let platforms = Platforms::parse(&record.platforms.join(","))?;
-    let (source, sbom) = tokio::try_join!(stores.base(&base_name, &platforms), target.attachment(&old.top.digest, sbom::MEDIA_TYPE))?;
-    let findings = record.findings().ok_or_else(|| input!("its build record is from a later Architect. Use that one."))?;
+    let (source, sbom) =
+        tokio::try_join!(stores.base(&base_name, &platforms), target.attachment(&old.top.digest, sbom::MEDIA_TYPE))?;
+    let findings =
+        record.findings().ok_or_else(|| input!("its build record is from a later Architect. Use that one."))?;
     if !findings.fit(source.base.destination()) {
-        return Err(input!("its destination would change, since the new base has another {DESTINATION_LABEL}. Build it again."));
+        return Err(input!(
+            "its destination would change, since the new base has another {DESTINATION_LABEL}. Build it again."
+        ));
     }
     let wanted = Record {
         aurora_version: source.base.aurora_version(&record.version(), &record.builder_version)?,
@@ -74,7 +80,8 @@ async fn rebase(stores: &Stores, fleet: &Fleet, name: &ImageName, base: Option<&
         }
         None => {
             let assembly = Assembly::new(&target, &source, &wanted, fleet.created)?;
-            let (is_complete, base_layers, ()) = tokio::try_join!(own_layers, adopt_base(&target, &source), assembly.put_configs(&target))?;
+            let (is_complete, base_layers, ()) =
+                tokio::try_join!(own_layers, adopt_base(&target, &source), assembly.put_configs(&target))?;
             if is_complete {
                 assembly.put_children(&target).await?;
             }

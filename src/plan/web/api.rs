@@ -49,8 +49,12 @@ impl Limits {
     fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let wrong = |expected: &str| input!("{value:?} is not allowed. Write {expected}.");
         match name {
-            "client_max_body_size" => self.body_megabytes = amount(value, 100, "m").ok_or_else(|| wrong("1m to 100m"))?,
-            "proxy_buffer_size" => self.header_kilobytes = amount(value, 128, "k").ok_or_else(|| wrong("1k to 128k"))?,
+            "client_max_body_size" => {
+                self.body_megabytes = amount(value, 100, "m").ok_or_else(|| wrong("1m to 100m"))?
+            }
+            "proxy_buffer_size" => {
+                self.header_kilobytes = amount(value, 128, "k").ok_or_else(|| wrong("1k to 128k"))?
+            }
             "proxy_buffers" => {
                 (self.buffer_count, self.buffer_kilobytes) = (value.split_once(' '))
                     .and_then(|(count, size)| amount(count, 9, "").zip(amount(size.trim_start_matches(' '), 128, "k")))

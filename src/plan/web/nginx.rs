@@ -21,7 +21,11 @@ fn api(site: &Site) -> String {
     let destination: &[&str] = match site.backend {
         Some(Backend::Node) => &["proxy_pass http://architect_node", "proxy_set_header Host localhost:9090"],
         Some(Backend::Configurable) => &["include proxy_pass.conf"],
-        None => return [format!("= {}", api::PATH), format!("{}/", api::PATH)].map(|it| location(&it, [NOT_FOUND])).concat(),
+        None => {
+            return [format!("= {}", api::PATH), format!("{}/", api::PATH)]
+                .map(|it| location(&it, [NOT_FOUND]))
+                .concat();
+        }
     };
     let limits = site.limits.directives();
     location(api::PATH, destination.iter().copied().chain(limits.iter().map(String::as_str)))
@@ -65,7 +69,8 @@ fn outside_files(site: &Site) -> String {
     };
     let not_found = ["types {} default_type text/plain".to_owned(), format!("return 404 \"Not found. Try {hint}\\n\"")];
     let top = [&["if ($request_method = HEAD) { return 200; }".to_owned()], &not_found[..]].concat();
-    let redirect = redirect.map(|bare| location(&format!("= {}", quoted(bare)), [format!("return 301 \"{bare}/$is_args$args\"")]));
+    let redirect =
+        redirect.map(|bare| location(&format!("= {}", quoted(bare)), [format!("return 301 \"{bare}/$is_args$args\"")]));
     [location("= /", top), location("/", not_found), redirect.unwrap_or_default()].concat()
 }
 

@@ -36,7 +36,9 @@ impl Serving {
             None => {}
             Some("on" | "true") => self.gzip_static = true,
             Some("off" | "false") => self.gzip_static = false,
-            Some(other) => problems.error(&format!("{key}.use_static"), format_args!("{other:?} is neither on nor off.")),
+            Some(other) => {
+                problems.error(&format!("{key}.use_static"), format_args!("{other:?} is neither on nor off."))
+            }
         }
     }
 }

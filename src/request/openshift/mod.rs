@@ -18,10 +18,28 @@ use crate::text;
 /// What a build takes from the builder's own environment where the Build does not set it. The first lines are the
 /// operator's defaults, and the rest say how this machine reaches servers.
 const INHERITED: [&str; 22] = [
-    "BUILDER_VERSION", "NEXUS_URL", "NEXUS_USERNAME", "NEXUS_PASSWORD", "TRUST_CERTS", "DEBUG",
-    "OUTPUT_REGISTRY", "OUTPUT_IMAGE", "HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy",
-    "REGISTRY_AUTH_FILE", "DOCKER_CONFIG", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "HOME", "USERPROFILE",
-    "ARCHITECT_STALL_TIMEOUT", "NO_COLOR",
+    "BUILDER_VERSION",
+    "NEXUS_URL",
+    "NEXUS_USERNAME",
+    "NEXUS_PASSWORD",
+    "TRUST_CERTS",
+    "DEBUG",
+    "OUTPUT_REGISTRY",
+    "OUTPUT_IMAGE",
+    "HTTP_PROXY",
+    "http_proxy",
+    "HTTPS_PROXY",
+    "https_proxy",
+    "NO_PROXY",
+    "no_proxy",
+    "REGISTRY_AUTH_FILE",
+    "DOCKER_CONFIG",
+    "XDG_RUNTIME_DIR",
+    "XDG_CONFIG_HOME",
+    "HOME",
+    "USERPROFILE",
+    "ARCHITECT_STALL_TIMEOUT",
+    "NO_COLOR",
 ];
 
 /// It has no `Debug`, and is read as `Value`, whose errors quote nothing: a Build can hold secrets.
@@ -34,11 +52,13 @@ pub struct Build {
 
 impl Build {
     pub fn in_pod(json: &str, environment: &Variables) -> Result<Self> {
-        let document = serde_json::from_str(json).map_err(|error| input!("BUILD is not valid JSON: {error}. It must hold the Build."))?;
+        let document = serde_json::from_str(json)
+            .map_err(|error| input!("BUILD is not valid JSON: {error}. It must hold the Build."))?;
         let mut build = Self::new(document, environment).map_err(|error| error.context("BUILD"))?;
         build.in_pod = true;
         // A Build's own APP_VERSION hides the builder image's, and says nothing about the builder.
-        let is_builders = build.variables.raw("APP_VERSION").is_none() && build.variables.get("BUILDER_VERSION").is_none();
+        let is_builders =
+            build.variables.raw("APP_VERSION").is_none() && build.variables.get("BUILDER_VERSION").is_none();
         if let Some(version) = environment.get("APP_VERSION").filter(|_| is_builders) {
             build.variables.0.insert("BUILDER_VERSION".to_owned(), version.to_owned());
         }
@@ -47,7 +67,9 @@ impl Build {
 
     pub fn from_file(flags: &BcFlags, environment: &Variables) -> Result<Self> {
         let text = text::read_file(&flags.file)?;
-        let mut build = parse(&text).and_then(|document| Self::new(document, environment)).map_err(|error| error.context(flags.file.display()))?;
+        let mut build = parse(&text)
+            .and_then(|document| Self::new(document, environment))
+            .map_err(|error| error.context(flags.file.display()))?;
         for pair in &flags.env {
             let (name, value) = parse_pair(pair).map_err(|error| error.context("--env"))?;
             build.variables.0.insert(name, value);
@@ -59,7 +81,9 @@ impl Build {
     fn new(document: Value, environment: &Variables) -> Result<Self> {
         let strategy = &document["spec"]["strategy"]["customStrategy"];
         if !strategy.is_object() {
-            return Err(input!("it has no spec.strategy.customStrategy. Give one Build or BuildConfig with the Custom strategy."));
+            return Err(input!(
+                "it has no spec.strategy.customStrategy. Give one Build or BuildConfig with the Custom strategy."
+            ));
         }
         let mut variables = Variables::default();
         for variable in items(&strategy["env"]) {
@@ -69,7 +93,9 @@ impl Build {
                 Value::String(text) => Some(text.clone()),
                 Value::Null => Some(String::new()),
                 Value::Number(number) if number.is_f64() => {
-                    return Err(input!("the value of {name} is a number, so 1.10 would be read as 1.1. Put it in quotes."));
+                    return Err(input!(
+                        "the value of {name} is a number, so 1.10 would be read as 1.1. Put it in quotes."
+                    ));
                 }
                 other => Some(other.to_string()),
             };
@@ -92,9 +118,15 @@ impl Build {
             }
             let tag = faults.parse(Some(retag), Tag::parse);
             let image = faults.check("the output", parse_output(&output.unwrap_or_default(), None))?;
-            return Some(Job::Retag(RetagRequest { image: ImageName { tag, ..image }, overwrite: false, dry_run: self.dry_run }));
+            return Some(Job::Retag(RetagRequest {
+                image: ImageName { tag, ..image },
+                overwrite: false,
+                dry_run: self.dry_run,
+            }));
         }
-        let label = |label: &Value| Some(format!("{}={}", label["name"].as_str()?, label["value"].as_str().unwrap_or_default()));
+        let label = |label: &Value| {
+            Some(format!("{}={}", label["name"].as_str()?, label["value"].as_str().unwrap_or_default()))
+        };
         let flags = BuildFlags {
             file: spec["source"]["binary"].is_object().then(|| "-".into()),
             label: items(&spec["output"]["imageLabels"]).iter().filter_map(label).collect(),
@@ -103,9 +135,11 @@ impl Build {
             ..BuildFlags::default()
         };
         let mut build = BuildRequest::resolve(&flags, &self.variables, faults)?;
-        build.base.triggers = items(&spec["triggeredBy"]).iter().filter_map(|cause| trigger(&cause["imageChangeBuild"])).collect();
+        build.base.triggers =
+            items(&spec["triggeredBy"]).iter().filter_map(|cause| trigger(&cause["imageChangeBuild"])).collect();
         if let Source::Local(local) = &mut build.source {
-            local.snapshots_only = self.variables.get("BINARY_BUILD_TYPE").is_none_or(|kind| kind.eq_ignore_ascii_case("snapshot"));
+            local.snapshots_only =
+                self.variables.get("BINARY_BUILD_TYPE").is_none_or(|kind| kind.eq_ignore_ascii_case("snapshot"));
             faults.check("VERSION", local.version.as_ref().map_or(Ok(()), |version| local.check_version(version)));
         }
         Some(Job::Build(Box::new(build)))

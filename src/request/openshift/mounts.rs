@@ -17,7 +17,9 @@ const REGISTRY_CERTIFICATES: &str = "/var/run/configs/openshift.io/certs/certs.d
 impl Build {
     pub(in crate::request) fn add_mounts(&self, request: &mut Request, environment: &Variables) -> Result<()> {
         let secret = |name: &str| -> Vec<PathBuf> {
-            let files = |directory: &str| [".dockerconfigjson", "config.json", ".dockercfg"].map(|file| Path::new(directory).join(file));
+            let files = |directory: &str| {
+                [".dockerconfigjson", "config.json", ".dockercfg"].map(|file| Path::new(directory).join(file))
+            };
             environment.get(name).into_iter().flat_map(files).collect()
         };
         let stores = &mut request.stores;
@@ -25,7 +27,8 @@ impl Build {
         stores.pull_logins = [secret("PULL_DOCKERCFG_PATH"), stores.push_logins.clone()].concat();
         // The variable is always set, but the file is there only when the cluster has something to say.
         if let Some(path) = environment.get("BUILD_REGISTRIES_CONF_PATH").map(Path::new).filter(|path| path.exists()) {
-            stores.rules = registries_conf::parse(&text::read_file(path)?).map_err(|error| error.context(path.display()))?;
+            stores.rules =
+                registries_conf::parse(&text::read_file(path)?).map_err(|error| error.context(path.display()))?;
         }
         if self.in_pod {
             stores.http.authorities.extend(authorities());
@@ -37,16 +40,28 @@ impl Build {
     fn cluster(&self, environment: &Variables) -> Option<Cluster> {
         let host = environment.get("KUBERNETES_SERVICE_HOST")?;
         let host = if host.contains(':') { format!("[{host}]") } else { host.to_owned() };
-        let mut build = url::Url::parse(&format!("https://{host}:{}", environment.get("KUBERNETES_SERVICE_PORT").unwrap_or("443"))).ok()?;
-        let (namespace, name) = (self.document["metadata"]["namespace"].as_str()?, self.document["metadata"]["name"].as_str()?);
-        build.path_segments_mut().ok()?.extend(["apis", "build.openshift.io", "v1", "namespaces", namespace, "builds", name]);
+        let mut build =
+            url::Url::parse(&format!("https://{host}:{}", environment.get("KUBERNETES_SERVICE_PORT").unwrap_or("443")))
+                .ok()?;
+        let (namespace, name) =
+            (self.document["metadata"]["namespace"].as_str()?, self.document["metadata"]["name"].as_str()?);
+        build.path_segments_mut().ok()?.extend([
+            "apis",
+            "build.openshift.io",
+            "v1",
+            "namespaces",
+            namespace,
+            "builds",
+            name,
+        ]);
         Some(Cluster { build, token_file: Path::new(SERVICE_ACCOUNT).join("token") })
     }
 }
 
 fn authorities() -> Vec<Authority> {
     let account = Path::new(SERVICE_ACCOUNT);
-    let for_all = [CLUSTER_BUNDLE.into(), account.join("ca.crt"), account.join("service-ca.crt")].map(|file| (file, None));
+    let for_all =
+        [CLUSTER_BUNDLE.into(), account.join("ca.crt"), account.join("service-ca.crt")].map(|file| (file, None));
     let for_one = Path::new(REGISTRY_CERTIFICATES).read_dir().into_iter().flatten().flatten().map(|directory| {
         let name = directory.file_name().to_string_lossy().into_owned();
         // A ConfigMap's key cannot hold a colon, so a port may follow two dots.
@@ -54,9 +69,12 @@ fn authorities() -> Vec<Authority> {
         (directory.path().join("ca.crt"), host)
     });
     let mut authorities = Vec::new();
-    for (file, host) in for_all.into_iter().chain(for_one).filter(|(file, _)| file.metadata().is_ok_and(|file| file.len() > 0)) {
+    for (file, host) in
+        for_all.into_iter().chain(for_one).filter(|(file, _)| file.metadata().is_ok_and(|file| file.len() > 0))
+    {
         match trust::read_certificates(&file) {
-            Ok(certificates) => authorities.extend(certificates.into_iter().map(|certificate| Authority { certificate, host: host.clone() })),
+            Ok(certificates) => authorities
+                .extend(certificates.into_iter().map(|certificate| Authority { certificate, host: host.clone() })),
             Err(error) => warning!("{error}"),
         }
     }

@@ -45,7 +45,8 @@ struct OldList {
 }
 
 pub fn parse(text: &str) -> Result<Rules> {
-    let File { registry, registries: old } = toml::from_str(text).map_err(|error| input!("not valid TOML: {}", error.message()))?;
+    let File { registry, registries: old } =
+        toml::from_str(text).map_err(|error| input!("not valid TOML: {}", error.message()))?;
     let tidy = |location: &str| location.trim_end_matches('/').to_owned();
     let new = registry.iter().map(|entry| Rule {
         prefix: tidy(if entry.prefix.is_empty() { &entry.location } else { &entry.prefix }),

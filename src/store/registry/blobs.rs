@@ -55,7 +55,11 @@ impl Registry {
             let check_size = |size: u64| if size > blob.size { Err(wrong_digest(&what, &blob.digest)) } else { Ok(()) };
             download.receive(reply, blob.digest.short(), check_size).await?;
             let (file, checksums) = std::mem::replace(&mut download, Download::new(&[algorithm])?).finish().await?;
-            if checksums[&algorithm] == blob.digest.hex() { Ok(Some(file)) } else { Err(wrong_digest(&what, &blob.digest)) }
+            if checksums[&algorithm] == blob.digest.hex() {
+                Ok(Some(file))
+            } else {
+                Err(wrong_digest(&what, &blob.digest))
+            }
         })
         .await
     }
@@ -111,15 +115,20 @@ impl Registry {
                 None => self.open_upload().await?,
             };
             url.query_pairs_mut().append_pair("digest", &digest.to_string());
-            let call = Call::new(Method::PUT, url).header(CONTENT_TYPE, "application/octet-stream")?.body(payload.clone());
+            let call =
+                Call::new(Method::PUT, url).header(CONTENT_TYPE, "application/octet-stream")?.body(payload.clone());
             let reply = self.0.send(Call { bar: Some(bar.clone()), ..call }, None).await?;
             match (reply.status, stated_digest(&reply)) {
-                (status, Some(stated)) if status.is_success() && stated.algorithm() == digest.algorithm() && stated != *digest => {
+                (status, Some(stated))
+                    if status.is_success() && stated.algorithm() == digest.algorithm() && stated != *digest =>
+                {
                     Err(transient!("{}: the registry stored {stated} in place of {digest}.", reply.what))
                 }
                 (StatusCode::CREATED | StatusCode::OK | StatusCode::NO_CONTENT, _) => Ok(()),
                 // The upload was lost, as when the registry restarts.
-                (StatusCode::NOT_FOUND | StatusCode::RANGE_NOT_SATISFIABLE, _) => Err(reply.into_error().await.with_kind(Kind::Transient(None))),
+                (StatusCode::NOT_FOUND | StatusCode::RANGE_NOT_SATISFIABLE, _) => {
+                    Err(reply.into_error().await.with_kind(Kind::Transient(None)))
+                }
                 _ => Err(self.0.failure(reply).await),
             }
         })

@@ -60,19 +60,23 @@ fn fit(key: &str, host: &Host, name: &str) -> Option<usize> {
     let bare = key.split_once("://").map_or(key, |(_, rest)| rest).trim_end_matches('/');
     let bare = bare.strip_suffix("/v1").or(bare.strip_suffix("/v2")).unwrap_or(bare);
     let (key_host, prefix) = bare.split_once('/').unwrap_or((bare, ""));
-    let covers = prefix.is_empty() || name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+    let covers =
+        prefix.is_empty() || name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
     (covers && Host::parse(key_host).ok()?.is_same(host)).then_some(prefix.len())
 }
 
 fn helper_for<'a>(config: &'a Value, host: &Host) -> Option<&'a str> {
-    let per_host = config["credHelpers"].as_object().and_then(|helpers| helpers.iter().find(|(key, _)| fit(key, host, "").is_some()));
+    let per_host = config["credHelpers"]
+        .as_object()
+        .and_then(|helpers| helpers.iter().find(|(key, _)| fit(key, host, "").is_some()));
     per_host.map_or(&config["credsStore"], |(_, helper)| helper).as_str().filter(|helper| !helper.is_empty())
 }
 
 pub fn stored(config: &Value, host: &Host, name: &str) -> Result<Option<Secret>> {
     // The old `.dockercfg` has its hosts at the top.
     let entries = config.get("auths").unwrap_or(config).as_object().into_iter().flatten();
-    let mut fitting: Vec<(usize, &String, &Value)> = entries.filter_map(|(key, entry)| Some((fit(key, host, name)?, key, entry))).collect();
+    let mut fitting: Vec<(usize, &String, &Value)> =
+        entries.filter_map(|(key, entry)| Some((fit(key, host, name)?, key, entry))).collect();
     fitting.sort_by_key(|(length, ..)| std::cmp::Reverse(*length));
     for (_, key, entry) in fitting {
         let field = |name: &str| entry[name].as_str().filter(|value| !value.trim().is_empty());
@@ -80,7 +84,10 @@ pub fn stored(config: &Value, host: &Host, name: &str) -> Result<Option<Secret>>
             return Ok(Some(Secret::Identity(token.to_owned())));
         }
         let pair = match field("auth") {
-            Some(auth) => Some(decode_auth(auth).ok_or_else(|| input!("the auth of {key} is not user:password in base64. Log in again."))?),
+            Some(auth) => Some(
+                decode_auth(auth)
+                    .ok_or_else(|| input!("the auth of {key} is not user:password in base64. Log in again."))?,
+            ),
             None => field("username").zip(field("password")).map(|(user, secret)| (user.to_owned(), secret.to_owned())),
         };
         if let Some((user, secret)) = pair {
@@ -92,7 +99,9 @@ pub fn stored(config: &Value, host: &Host, name: &str) -> Result<Option<Secret>>
 
 fn decode_auth(auth: &str) -> Option<(String, String)> {
     let any_padding = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
-    let bytes = GeneralPurpose::new(&base64::alphabet::STANDARD, any_padding).decode(auth.split_whitespace().collect::<String>()).ok()?;
+    let bytes = GeneralPurpose::new(&base64::alphabet::STANDARD, any_padding)
+        .decode(auth.split_whitespace().collect::<String>())
+        .ok()?;
     // `echo user:password | base64` takes the line break along.
     let (user, secret) = str::from_utf8(&bytes).ok()?.trim_end_matches(['\r', '\n']).split_once(':')?;
     Some((user.to_owned(), secret.to_owned()))
@@ -107,7 +116,9 @@ async fn ask(helper: &str, host: &Host) -> Result<Option<Secret>> {
         .stderr(Stdio::piped())
         .kill_on_drop(true)
         .spawn()
-        .map_err(|error| input!("cannot run the credential helper {program}: {error}. Install it, or take it out of the file."))?;
+        .map_err(|error| {
+            input!("cannot run the credential helper {program}: {error}. Install it, or take it out of the file.")
+        })?;
     if let Some(mut stdin) = child.stdin.take() {
         let server = if host.as_str() == DOCKER_HUB { "https://index.docker.io/v1/" } else { host.as_str() };
         // A helper that does not read its input is judged by its answer.
@@ -119,10 +130,15 @@ async fn ask(helper: &str, host: &Host) -> Result<Option<Secret>> {
         if said.contains("not found") {
             return Ok(None);
         }
-        return Err(input!("the credential helper {program} failed ({}). Run `echo {host} | {program} get` to see why.", output.status));
+        return Err(input!(
+            "the credential helper {program} failed ({}). Run `echo {host} | {program} get` to see why.",
+            output.status
+        ));
     }
-    let answer: Value = serde_json::from_slice(&output.stdout).map_err(|_| input!("the credential helper {program} did not answer with JSON"))?;
-    let (user, secret) = (answer["Username"].as_str().unwrap_or_default(), answer["Secret"].as_str().unwrap_or_default());
+    let answer: Value = serde_json::from_slice(&output.stdout)
+        .map_err(|_| input!("the credential helper {program} did not answer with JSON"))?;
+    let (user, secret) =
+        (answer["Username"].as_str().unwrap_or_default(), answer["Secret"].as_str().unwrap_or_default());
     Ok(match user {
         _ if secret.is_empty() => None,
         TOKEN_USER => Some(Secret::Identity(secret.to_owned())),

@@ -75,12 +75,19 @@ impl Registry {
     pub async fn put_manifest(&self, manifest: &Manifest, selector: Selector<'_>) -> Result<bool> {
         let reply = retrying(async || {
             let call = Call::new(Method::PUT, self.0.url(&format!("manifests/{selector}"))?);
-            self.0.send(call.header(CONTENT_TYPE, &manifest.media_type)?.body(Payload::Memory(manifest.bytes.clone())), None).await
+            self.0
+                .send(
+                    call.header(CONTENT_TYPE, &manifest.media_type)?.body(Payload::Memory(manifest.bytes.clone())),
+                    None,
+                )
+                .await
         })
         .await?;
         if reply.status.is_success() {
             return match stated_digest(&reply).filter(|stated| !stated.matches(&manifest.bytes)) {
-                Some(stated) => Err(failed!("{}: the registry stored {stated} in place of {}", reply.what, manifest.digest)),
+                Some(stated) => {
+                    Err(failed!("{}: the registry stored {stated} in place of {}", reply.what, manifest.digest))
+                }
                 None => Ok(reply.header("oci-subject").is_some()),
             };
         }
@@ -107,10 +114,13 @@ impl Registry {
                 let reply = self.0.send(Call::new(Method::GET, url), None).await?;
                 let Some(mut reply) = self.found(reply).await? else { return Ok(None) };
                 let bytes = reply.bytes(limits::TAG_LIST_BYTES).await?;
-                let page: Page = serde_json::from_slice(&bytes).map_err(|_| transient!("{}: the reply is not a tag list.", reply.what))?;
+                let page: Page = serde_json::from_slice(&bytes)
+                    .map_err(|_| transient!("{}: the reply is not a tag list.", reply.what))?;
                 Ok(Some((page, bytes.len() as u64, reply)))
             });
-            let unknown = |why: &dyn std::fmt::Display| failed!("cannot list the tags of {}/{}, so no tag can safely move: {why}", self.0.host, self.0.name);
+            let unknown = |why: &dyn std::fmt::Display| {
+                failed!("cannot list the tags of {}/{}, so no tag can safely move: {why}", self.0.host, self.0.name)
+            };
             let (page, size, reply) = match page.await {
                 Ok(Some(page)) => page,
                 Ok(None) if next.is_none() => return Ok(tags),
@@ -119,7 +129,9 @@ impl Registry {
                 Err(error) => return Err(unknown(&error)),
             };
             tags.extend(page.tags.unwrap_or_default());
-            allowance = allowance.checked_sub(size).ok_or_else(|| unknown(&"the list is larger than the limit. Delete old tags."))?;
+            allowance = allowance
+                .checked_sub(size)
+                .ok_or_else(|| unknown(&"the list is larger than the limit. Delete old tags."))?;
             visited.insert(reply.url().clone());
             let links = reply.headers().get_all(LINK).iter().filter_map(|value| value.to_str().ok());
             let Some(link) = links.into_iter().find_map(next_link) else { return Ok(tags) };
@@ -128,7 +140,10 @@ impl Registry {
                 return Err(unknown(&"the registry repeats a page."));
             }
             if visited.len() >= limits::TAG_PAGES {
-                return Err(unknown(&format_args!("it has more than the limit of {} pages. Delete old tags.", limits::TAG_PAGES)));
+                return Err(unknown(&format_args!(
+                    "it has more than the limit of {} pages. Delete old tags.",
+                    limits::TAG_PAGES
+                )));
             }
             next = Some(url);
         }
@@ -140,7 +155,10 @@ pub fn next_link(header: &str) -> Option<&str> {
     header.split('<').skip(1).find_map(|link| {
         let (target, parameters) = link.split_once('>')?;
         let relation = parameters.split([';', ',']).find_map(|parameter| {
-            parameter.split_once('=').filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel")).map(|(_, value)| value)
+            parameter
+                .split_once('=')
+                .filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))
+                .map(|(_, value)| value)
         })?;
         relation.split([' ', '"']).any(|word| word.eq_ignore_ascii_case("next")).then_some(target)
     })

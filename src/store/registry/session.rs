@@ -45,7 +45,13 @@ pub struct SessionSettings {
 }
 
 impl Session {
-    pub fn new(client: Rc<Client>, endpoint: Rc<Endpoint>, host: Host, name: String, settings: SessionSettings) -> Self {
+    pub fn new(
+        client: Rc<Client>,
+        endpoint: Rc<Endpoint>,
+        host: Host,
+        name: String,
+        settings: SessionSettings,
+    ) -> Self {
         Self {
             insecure: settings.insecure || !client.verifies(),
             actions: if settings.push { "pull,push" } else { "pull" },
@@ -63,7 +69,9 @@ impl Session {
     pub fn url(&self, path: &str) -> Result<Url> {
         let host = if self.host.as_str() == DOCKER_HUB { "registry-1.docker.io" } else { self.host.as_str() };
         let scheme = self.endpoint.scheme.get().unwrap_or("https");
-        format!("{scheme}://{host}/v2/{}/{path}", self.name).parse().map_err(|error| input!("{host} is no valid host: {error}"))
+        format!("{scheme}://{host}/v2/{}/{path}", self.name)
+            .parse()
+            .map_err(|error| input!("{host} is no valid host: {error}"))
     }
 
     /// One attempt, apart from getting a token. `source` is a repository to mount from, which the token must cover too.
@@ -79,7 +87,9 @@ impl Session {
                 return Ok(reply);
             }
             let headers = reply.headers().get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
-            let Some(challenge) = Challenge::parse(headers).or(self.endpoint.challenge.borrow().clone()) else { return Ok(reply) };
+            let Some(challenge) = Challenge::parse(headers).or(self.endpoint.challenge.borrow().clone()) else {
+                return Ok(reply);
+            };
             self.endpoint.challenge.replace(Some(challenge));
             // A token may have expired, so it is renewed once. Having asked without one does not count.
             renewed = knew_challenge;
@@ -119,7 +129,9 @@ impl Session {
                 }
                 Err(error) => error,
             };
-            let weight = |error: &Error| [Kind::Failed, Kind::Transient(None)].iter().position(|kind| *kind == error.kind).unwrap_or(2);
+            let weight = |error: &Error| {
+                [Kind::Failed, Kind::Transient(None)].iter().position(|kind| *kind == error.kind).unwrap_or(2)
+            };
             failure = failure.filter(|first| weight(first) >= weight(&error)).or(Some(error));
         }
         Err(failure.unwrap_or_else(|| input!("{} cannot be reached", self.host)))
@@ -139,7 +151,13 @@ impl Session {
         }
         let mut scopes = vec![format!("repository:{}:{}", self.name, self.actions)];
         scopes.extend(source.map(|source| format!("repository:{source}:pull")));
-        let request = TokenRequest { realm: &realm, service: service.as_deref(), scopes: &scopes, secret, insecure: self.insecure };
+        let request = TokenRequest {
+            realm: &realm,
+            service: service.as_deref(),
+            scopes: &scopes,
+            secret,
+            insecure: self.insecure,
+        };
         let refused = || self.refused(format_args!("The token service {} said no.", http::shown(&realm)));
         let token = request.send(&self.client).await?.ok_or_else(refused)?;
         tokens.insert(key, token.clone());

@@ -23,7 +23,13 @@ impl Challenge {
             headers.flat_map(|header| http_auth::ChallengeParser::new(header).map_while(Result::ok)).collect();
         let of_scheme = |scheme: &str| offered.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme));
         let bearer = of_scheme("bearer").and_then(|challenge| {
-            let parameter = |name: &str| challenge.params.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.to_unescaped());
+            let parameter = |name: &str| {
+                challenge
+                    .params
+                    .iter()
+                    .find(|(key, _)| key.eq_ignore_ascii_case(name))
+                    .map(|(_, value)| value.to_unescaped())
+            };
             Some(Self::Bearer { realm: parameter("realm")?.parse().ok()?, service: parameter("service") })
         });
         bearer.or_else(|| of_scheme("basic").map(|_| Self::Basic))
@@ -50,8 +56,11 @@ impl TokenRequest<'_> {
             return Err(reply.into_error().await);
         }
         let answer: Value = serde_json::from_slice(&reply.bytes(limits::SMALL_REPLY_BYTES).await?).unwrap_or_default();
-        let token = ["token", "access_token"].into_iter().find_map(|field| answer[field].as_str().filter(|token| !token.is_empty()));
-        http::secret_header("Bearer", token.ok_or_else(|| failed!("{}: the reply holds no token", reply.what))?).map(Some)
+        let token = ["token", "access_token"]
+            .into_iter()
+            .find_map(|field| answer[field].as_str().filter(|token| !token.is_empty()));
+        http::secret_header("Bearer", token.ok_or_else(|| failed!("{}: the reply holds no token", reply.what))?)
+            .map(Some)
     }
 
     fn call(&self) -> Result<Call> {

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use oci_client::annotations::{ORG_OPENCONTAINERS_IMAGE_AUTHORS, ORG_OPENCONTAINERS_IMAGE_TITLE, ORG_OPENCONTAINERS_IMAGE_VERSION};
+use oci_client::annotations::{
+    ORG_OPENCONTAINERS_IMAGE_AUTHORS, ORG_OPENCONTAINERS_IMAGE_TITLE, ORG_OPENCONTAINERS_IMAGE_VERSION,
+};
 
 use super::Build;
 use super::layers::Wanted;
@@ -42,8 +44,12 @@ impl Build<'_> {
                     (findings, layers.into_iter().map(|spec| Wanted::spec(spec, true)).collect::<Vec<_>>())
                 }
                 Material::Recorded { findings, .. } => {
-                    let layers = obtained.earlier.iter().flat_map(|image| &image.record).flat_map(|record| &record.layers);
-                    (findings.clone(), layers.filter(|layer| layer.from_bundle).cloned().map(Wanted::Recorded).collect())
+                    let layers =
+                        obtained.earlier.iter().flat_map(|image| &image.record).flat_map(|record| &record.layers);
+                    (
+                        (**findings).clone(),
+                        layers.filter(|layer| layer.from_bundle).cloned().map(Wanted::Recorded).collect(),
+                    )
                 }
             })
         })?;
@@ -78,7 +84,13 @@ impl Build<'_> {
         Ok(Draft { source, record, layers })
     }
 
-    async fn survey(&self, obtained: &Obtained, bundle: &Arc<Bundle>, metadata: &Arc<Metadata>, mut problems: Problems) -> Result<Survey> {
+    async fn survey(
+        &self,
+        obtained: &Obtained,
+        bundle: &Arc<Bundle>,
+        metadata: &Arc<Metadata>,
+        mut problems: Problems,
+    ) -> Result<Survey> {
         let technology = self.technology(metadata);
         let destination = match technology {
             Technology::Doozer => self.base(metadata).await?.base.destination().map(str::to_owned),
@@ -87,8 +99,12 @@ impl Build<'_> {
         let (bundle, metadata) = (Arc::clone(bundle), Arc::clone(metadata));
         let (artifact, version) = (obtained.origin.artifact.clone(), obtained.given_version.unpinned());
         threads::compute(move || {
-            let circumstances =
-                Circumstances { artifact: artifact.as_deref(), version: Some(&version), base_destination: destination.as_deref(), thorough: false };
+            let circumstances = Circumstances {
+                artifact: artifact.as_deref(),
+                version: Some(&version),
+                base_destination: destination.as_deref(),
+                thorough: false,
+            };
             let survey = plan::survey(technology, &metadata, &bundle, &circumstances, &mut problems)?;
             problems.settle()?;
             survey.ok_or_else(|| input!("the bundle cannot be built. Run `architect check` on it."))
@@ -107,6 +123,11 @@ fn labels(obtained: &Obtained, metadata: &Metadata, asked: &BTreeMap<String, Str
         ("maintainer", maintainer),
     ];
     let standard = standard.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
-    let from_metadata = metadata.docker.labels.iter().filter(|(name, _)| !name.is_empty()).map(|(name, value)| (name.clone(), value.0.clone()));
+    let from_metadata = metadata
+        .docker
+        .labels
+        .iter()
+        .filter(|(name, _)| !name.is_empty())
+        .map(|(name, value)| (name.clone(), value.0.clone()));
     standard.chain(from_metadata).chain(asked.clone()).collect()
 }

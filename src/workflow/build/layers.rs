@@ -15,7 +15,10 @@ use crate::store::{Action, Store};
 use crate::{text, threads};
 
 pub enum Wanted {
-    Spec { spec: Arc<LayerSpec>, from_bundle: bool },
+    Spec {
+        spec: Arc<LayerSpec>,
+        from_bundle: bool,
+    },
     /// Known to be in the store.
     Recorded(RecordedLayer),
 }
@@ -27,13 +30,19 @@ impl Wanted {
 
     fn weight(&self) -> u64 {
         match self {
-            Self::Spec { spec, .. } => spec.nodes.values().filter_map(|node| node.content()).map(|content| content.size()).sum(),
+            Self::Spec { spec, .. } => {
+                spec.nodes.values().filter_map(|node| node.content()).map(|content| content.size()).sum()
+            }
             Self::Recorded(_) => 0,
         }
     }
 }
 
-pub async fn put_all(target: &Store, wanted: &[Wanted], earlier: &[RecordedLayer]) -> Result<(Vec<RecordedLayer>, Vec<LayerReport>)> {
+pub async fn put_all(
+    target: &Store,
+    wanted: &[Wanted],
+    earlier: &[RecordedLayer],
+) -> Result<(Vec<RecordedLayer>, Vec<LayerReport>)> {
     // The largest start first, so that no core is left alone with one at the end.
     let mut order: Vec<usize> = (0..wanted.len()).collect();
     order.sort_by_cached_key(|&position| Reverse(wanted[position].weight()));
@@ -55,7 +64,12 @@ pub async fn put_all(target: &Store, wanted: &[Wanted], earlier: &[RecordedLayer
     Ok(done.into_iter().map(|(_, layer)| layer).unzip())
 }
 
-async fn put(target: &Store, spec: &Arc<LayerSpec>, from_bundle: bool, earlier: &[RecordedLayer]) -> Result<(RecordedLayer, Action)> {
+async fn put(
+    target: &Store,
+    spec: &Arc<LayerSpec>,
+    from_bundle: bool,
+    earlier: &[RecordedLayer],
+) -> Result<(RecordedLayer, Action)> {
     let (name, shared) = (spec.name.clone(), Arc::clone(spec));
     let known: Vec<_> = earlier.iter().map(|layer| layer.fingerprint.clone()).collect();
     // One job for both steps, so that a layer's upload can start while others are still being read.

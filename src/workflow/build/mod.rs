@@ -43,7 +43,8 @@ pub async fn build(stores: &Stores, request: &BuildRequest) -> Result<ImageRepor
             None => Ok(()),
         }
     };
-    let (_, _, _, obtained) = tokio::try_join!(target.check_push(), known_base, build.moment.tags(), Box::pin(build.obtain()))?;
+    let (_, _, _, obtained) =
+        tokio::try_join!(target.check_push(), known_base, build.moment.tags(), Box::pin(build.obtain()))?;
     let draft = Box::pin(build.draft(&obtained)).await?;
     Box::pin(build.complete(&obtained, draft)).await
 }
@@ -78,7 +79,8 @@ impl Build<'_> {
             None => publication.tag(image).await?,
         };
         report.note_actions(layers);
-        let is_triggered_release = !request.base.triggers.is_empty() && matches!(obtained.version, AppVersion::Release(_));
+        let is_triggered_release =
+            !request.base.triggers.is_empty() && matches!(obtained.version, AppVersion::Release(_));
         if is_triggered_release && report.held_tags.iter().any(|held| held.tag == Tag::latest()) {
             self.warn_of_stale_latest(wanted).await?;
         }
@@ -86,7 +88,12 @@ impl Build<'_> {
     }
 
     /// The whole image, in the store, and what was done for each layer.
-    async fn image(&self, obtained: &Obtained, draft: &Draft, existing: Option<Rc<Published>>) -> Result<(Rc<Published>, Vec<LayerReport>)> {
+    async fn image(
+        &self,
+        obtained: &Obtained,
+        draft: &Draft,
+        existing: Option<Rc<Published>>,
+    ) -> Result<(Rc<Published>, Vec<LayerReport>)> {
         let (target, aurora) = (self.target, &draft.record.aurora_version);
         if let Some(existing) = existing.as_ref().filter(|_| !self.request.dry_run)
             && target.is_complete(existing).await?
@@ -94,10 +101,12 @@ impl Build<'_> {
             step!("{aurora} exists, so that image is kept");
             return Ok((Rc::clone(existing), Vec::new()));
         }
-        let earlier = obtained.earlier.as_ref().and_then(|image| image.record.as_ref()).map_or(&[][..], |record| &record.layers);
+        let earlier =
+            obtained.earlier.as_ref().and_then(|image| image.record.as_ref()).map_or(&[][..], |record| &record.layers);
         let own_layers = async {
             let (layers, reports) = layers::put_all(target, &draft.layers, earlier).await?;
-            let assembly = Assembly::new(target, &draft.source, &Record { layers, ..draft.record.clone() }, self.request.created)?;
+            let assembly =
+                Assembly::new(target, &draft.source, &Record { layers, ..draft.record.clone() }, self.request.created)?;
             if existing.is_none() {
                 assembly.put_configs(target).await?;
             }
@@ -109,7 +118,9 @@ impl Build<'_> {
             None => assembly.put_children(target).await.map(|()| (assembly.image, reports)),
             // Layers are reproducible, so those just uploaded are the ones that it had lost.
             Some(existing) if target.is_complete(&existing).await? => Ok((existing, reports)),
-            Some(_) => Err(failed!("{aurora} has lost layers that cannot be made again. Delete that tag, or use a new builder version.")),
+            Some(_) => Err(failed!(
+                "{aurora} has lost layers that cannot be made again. Delete that tag, or use a new builder version."
+            )),
         }
     }
 
@@ -131,7 +142,10 @@ impl Build<'_> {
     async fn warn_of_stale_latest(&self, built: &Record) -> Result<()> {
         let latest = self.moment.image(&Tag::latest()).await?;
         if latest.is_some_and(|latest| latest.seen().base_digest.as_ref() != Some(&built.base.digest)) {
-            warning!("latest is held, and is still on the old base. Move it with: architect rebase {}:latest", self.request.output);
+            warning!(
+                "latest is held, and is still on the old base. Move it with: architect rebase {}:latest",
+                self.request.output
+            );
         }
         Ok(())
     }

@@ -30,7 +30,10 @@ pub struct Obtained {
 pub enum Material {
     Bundle(Arc<Bundle>),
     /// The bundle's layers are those of `earlier`, and are all in the repository.
-    Recorded { findings: Findings, sbom: Option<Descriptor> },
+    Recorded {
+        findings: Box<Findings>,
+        sbom: Option<Descriptor>,
+    },
 }
 
 impl Build<'_> {
@@ -45,7 +48,8 @@ impl Build<'_> {
         let path = source.path.clone();
         let bundle = threads::compute(move || bundle::open_local(&path)).await?;
         let metadata_text = bundle.metadata_text()?;
-        let (artifact, named_version) = version::from_bundle_names(bundle.file_name.as_deref(), bundle.top_directory.as_deref()).unzip();
+        let (artifact, named_version) =
+            version::from_bundle_names(bundle.file_name.as_deref(), bundle.top_directory.as_deref()).unzip();
         let given_version = source.version.clone().or(named_version).ok_or_else(|| {
             input!("the bundle's name shows no version. Give --app-version or set VERSION, or name it like app-1.2.3-Leveransepakke.zip.")
         })?;
@@ -69,12 +73,16 @@ impl Build<'_> {
         for flavour in &source.flavours {
             for repository in &source.repositories {
                 let following = earlier::following(given);
-                let (candidate, ()) = tokio::try_join!(maven::locate(client, repository, coordinates, flavour), self.moment.look_ahead(&following))?;
+                let (candidate, ()) = tokio::try_join!(
+                    maven::locate(client, repository, coordinates, flavour),
+                    self.moment.look_ahead(&following)
+                )?;
                 if let Some(obtained) = self.recall(source, &candidate).await? {
                     return Ok(obtained);
                 }
                 let known_version = given.resolve(candidate.deployment.as_ref());
-                let (download, earlier) = tokio::try_join!(candidate.download(client), self.nearest_image(given, known_version.as_ref()))?;
+                let (download, earlier) =
+                    tokio::try_join!(candidate.download(client), self.nearest_image(given, known_version.as_ref()))?;
                 let Some((file, checksums)) = download else {
                     tried.push(candidate.url());
                     continue;
@@ -109,8 +117,14 @@ impl Build<'_> {
             Some(image) => Some(image),
             None => self.temporary_image().await?.filter(holds_bundle),
         };
-        let Some((image, record)) = image.as_ref().and_then(|image| Some((image, image.record.as_ref()?))) else { return Ok(None) };
-        let Some((findings, metadata)) = record.findings().zip(metadata::read(&record.metadata, &mut Problems::default())) else { return Ok(None) };
+        let Some((image, record)) = image.as_ref().and_then(|image| Some((image, image.record.as_ref()?))) else {
+            return Ok(None);
+        };
+        let Some((findings, metadata)) =
+            record.findings().zip(metadata::read(&record.metadata, &mut Problems::default()))
+        else {
+            return Ok(None);
+        };
         let origin = origin(source, record.bundle.checksums.clone());
         let is_divided_alike = record.division == DIVISION_FORMAT
             && findings.technology() == self.technology(&metadata)
@@ -120,7 +134,9 @@ impl Build<'_> {
         }
 
         let bundle_layers = record.layers.iter().filter(|layer| layer.from_bundle).map(|layer| &layer.digest);
-        let sbom = async { if self.request.sbom { self.target.attachment(&image.top.digest, sbom::MEDIA_TYPE).await } else { Ok(None) } };
+        let sbom = async {
+            if self.request.sbom { self.target.attachment(&image.top.digest, sbom::MEDIA_TYPE).await } else { Ok(None) }
+        };
         let (base, present, sbom) = tokio::try_join!(self.base(&metadata), self.target.has_blobs(bundle_layers), sbom)?;
         if !present || !findings.fit(base.base.destination()) || self.request.sbom != sbom.is_some() {
             return Ok(None);
@@ -130,7 +146,7 @@ impl Build<'_> {
             given_version: given.clone(),
             version: given.resolve_with_bundle(deployment, &origin.sha256()?),
             metadata_text: record.metadata.clone(),
-            material: Material::Recorded { findings, sbom },
+            material: Material::Recorded { findings: Box::new(findings), sbom },
             earlier: Some(Rc::clone(image)),
             origin,
         }))
@@ -163,5 +179,9 @@ impl Build<'_> {
 
 fn origin(source: &MavenSource, checksums: Checksums) -> RecordedBundle {
     let coordinates = &source.coordinates;
-    RecordedBundle { coordinates: Some(coordinates.to_string()), artifact: Some(coordinates.artifact.as_str().to_owned()), checksums }
+    RecordedBundle {
+        coordinates: Some(coordinates.to_string()),
+        artifact: Some(coordinates.artifact.as_str().to_owned()),
+        checksums,
+    }
 }
