@@ -25,6 +25,8 @@ const UNFINISHED: &str = ".unfinished-";
 
 pub struct Layout {
     pub root: PathBuf,
+    /// The file lock keeps other builds out. This keeps apart the tags that one build writes at once.
+    index_turn: tokio::sync::Mutex<()>,
 }
 
 /// A new file in `directory` that is removed unless it is given its real name. It has the usual permissions.
@@ -37,6 +39,10 @@ pub fn blob_path(digest: &Digest) -> String {
 }
 
 impl Layout {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), index_turn: tokio::sync::Mutex::new(()) }
+    }
+
     fn open(&self, path: &str) -> Result<Option<File>> {
         match File::open(self.root.join(path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -183,6 +189,7 @@ impl Layout {
             self.put_blob(&manifest.digest, &Payload::Memory(manifest.bytes.clone())).await?;
         }
         let Some(tag) = tag else { return Ok(()) };
+        let _turn = self.index_turn.lock().await;
         let mut index = self.index()?;
         let mut kept: Vec<Value> =
             entries(&index).iter().filter(|entry| tag_of(entry) != Some(tag.as_str())).cloned().collect();

@@ -93,10 +93,10 @@ impl Stores {
                     settings,
                 ))))
             }
-            Location::Layout(root) => Backend::Layout(Layout { root: root.clone() }),
+            Location::Layout(root) => Backend::Layout(Layout::new(root)),
             Location::Archive(_) => {
                 let directory = staging.insert(tempfile::tempdir().map_err(crate::spool::unwritable)?);
-                Backend::Layout(Layout { root: directory.path().to_owned() })
+                Backend::Layout(Layout::new(directory.path()))
             }
         };
         Ok(Store {
