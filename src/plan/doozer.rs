@@ -37,22 +37,30 @@ pub fn survey(
         problems.error("doozer", "a Doozer build needs this section. Add it, or build as another type.");
         return Ok(None);
     };
-    for (key, text) in [("doozer.entrypoint", &doozer.entrypoint), ("doozer.cmdScript", &doozer.cmd_script)] {
-        if let Err(error) = command(text) {
-            problems.error(key, error);
-        }
-    }
+    let start = [("doozer.entrypoint", &doozer.entrypoint), ("doozer.cmdScript", &doozer.cmd_script)]
+        .map(|(key, text)| command(text).map_err(|error| problems.error(key, error)).ok().flatten());
+    let programs: Vec<&str> = start.iter().flatten().filter_map(|words| words.first()?.strip_prefix('/')).collect();
     let base_destination = circumstances.base_destination.filter(|_| doozer.dest_path.get().is_none());
-    let directory = (doozer.dest_path.get().or(base_destination))
-        .ok_or_else(|| input!("it is unset, and the base has no label {DESTINATION_LABEL}. Name a directory."))
-        .and_then(destination)
-        .map_err(|error| problems.error("doozer.destPath", error));
-    let files = select(doozer, bundle, problems)?;
-    let (Ok(directory), Some(files)) = (directory, files) else { return Ok(None) };
+    let directory = match doozer.dest_path.get().or(base_destination) {
+        Some(text) => destination(text).map_err(|error| problems.error("doozer.destPath", error)).ok(),
+        // A check sees no base.
+        None if circumstances.thorough => Some(BundlePath::default()),
+        None => {
+            let message = format!("it is unset, and the base has no label {DESTINATION_LABEL}. Name a directory.");
+            problems.error("doozer.destPath", message);
+            None
+        }
+    };
+    let (Some(files), Some(directory)) = (select(doozer, bundle, problems), directory) else { return Ok(None) };
 
     let mut layer = LayerSpec::new("application");
-    for (path, node) in files {
-        layer.insert(&directory, &path, node);
+    for Selected { source, name, node, is_alone } in files {
+        // Zips made on Windows, or by Maven's defaults, mark nothing as executable.
+        let is_program = is_alone || programs.contains(&format!("{directory}/{name}").trim_start_matches('/'));
+        if let Some(content) = node.content().filter(|_| is_program) {
+            wrapper::check_shebang(source, content, problems)?;
+        }
+        layer.insert(&directory, &name, if is_program { node.clone().made_executable() } else { node.clone() });
     }
     let findings = Findings { base_destination: base_destination.map(str::to_owned) };
     Ok(Some(Survey { findings: super::Findings::Doozer(findings), layers: vec![layer] }))
@@ -62,32 +70,63 @@ fn destination(text: &str) -> Result<BundlePath> {
     BundlePath::parse(text.trim().trim_start_matches('/'))
 }
 
-/// The nodes to copy, by their path below the destination.
-fn select(doozer: &Doozer, bundle: &Bundle, problems: &mut Problems) -> Result<Option<Vec<(BundlePath, Node)>>> {
+struct Selected<'a> {
+    source: &'a str,
+    /// Below the destination.
+    name: BundlePath,
+    node: &'a Node,
+    is_alone: bool,
+}
+
+fn select<'a>(doozer: &Doozer, bundle: &'a Bundle, problems: &mut Problems) -> Option<Vec<Selected<'a>>> {
     let key = if doozer.file_name.get().is_some() { "doozer.fileName" } else { "doozer.srcPath" };
     let wanted = [&doozer.src_path, &doozer.file_name].into_iter().filter_map(Text::get).collect::<Vec<_>>().join("/");
     let source = bundle.resolve(&wanted.replace('\\', "/"));
-    match source.as_deref().map(|source| (source, bundle.nodes.get(source))) {
-        Some((source, Some(file @ Node::File { content, .. }))) => {
-            wrapper::check_shebang(source, content, problems)?;
+    match source.as_deref().map(|source| (source, bundle.nodes.get_key_value(source))) {
+        Some((_, Some((source, node @ Node::File { .. })))) => {
             let name = doozer.dest_filename.get().or(wanted.rsplit(['/', '\\']).find(|name| !name.is_empty()));
             match BundlePath::parse(name.unwrap_or_default()) {
-                Ok(name) if !name.is_empty() => return Ok(Some(vec![(name, file.clone().made_executable())])),
+                Ok(name) if !name.is_empty() => return Some(vec![Selected { source, name, node, is_alone: true }]),
                 Ok(_) => problems.error("doozer.destFilename", "this is no file name. Write one, or leave it unset."),
                 Err(error) => problems.error("doozer.destFilename", error),
             }
         }
-        Some((source, Some(Node::Directory)) | (source @ "", None)) => {
-            let inside = bundle.nodes.iter().filter_map(|(path, node)| Some((path.below(source)?, node.clone())));
-            let files: Vec<(BundlePath, Node)> = inside.collect();
-            if !files.is_empty() {
-                return Ok(Some(files));
+        Some((directory, Some((_, Node::Directory))) | (directory @ "", None)) => {
+            if doozer.dest_filename.get().is_some() {
+                problems.warning("doozer.destFilename", "ignored, because a directory is copied. Remove it.");
             }
-            problems.error(key, format_args!("the directory {source} is empty. Name what the image should hold."));
+            let files = content_of(directory, bundle, problems);
+            if !files.is_empty() {
+                return Some(files);
+            }
+            problems.error(key, format_args!("the directory {directory} is empty. Name what the image should hold."));
         }
         _ => problems.error(key, format_args!("the bundle has no {wanted}. Name a file or directory that it holds.")),
     }
-    Ok(None)
+    None
+}
+
+fn content_of<'a>(directory: &str, bundle: &'a Bundle, problems: &mut Problems) -> Vec<Selected<'a>> {
+    let mut files = Vec::new();
+    for (source, node) in &bundle.nodes {
+        let Some(name) = source.below(directory) else { continue };
+        if matches!(node, Node::Symlink(target) if climbs_out(&name, target)) {
+            let remedy = "Put the file itself there.";
+            problems
+                .error("", format_args!("the link {source} leaves {directory}, which is all that is copied. {remedy}"));
+        }
+        files.push(Selected { source, name, node, is_alone: false });
+    }
+    files
+}
+
+fn climbs_out(link: &BundlePath, target: &str) -> bool {
+    let step = |depth: usize, name| match name {
+        "" | "." => Some(depth),
+        ".." => depth.checked_sub(1),
+        _ => Some(depth + 1),
+    };
+    target.split('/').try_fold(link.ancestors().count(), step).is_none()
 }
 
 fn command(text: &Text) -> Result<Option<Vec<String>>> {
