@@ -1,0 +1,65 @@
+#!/bin/sh
+# Writes valid inputs into the corpus directory $1, so that the fuzzer starts past the magic numbers.
+set -eu
+corpus=$1
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir -p "$corpus/joiner" "$corpus/bundle" "$corpus/metadata" "$corpus/names" "$corpus/documents"
+
+for size in 0 40 900 9000; do
+    for level in 1 9; do
+        { printf '\001'; head -c "$size" README.md | gzip -n "-$level" | tail -c +11; } >"$corpus/joiner/$size-$level"
+    done
+done
+
+cat >"$corpus/metadata/java" <<'JSON'
+{"docker":{"maintainer":"m","labels":{"a.b":"c"}},"openshift":{"readinessUrl":"/h","readinessOnManagementPort":"true"},
+ "java":{"mainClass":"a.Main","jvmOpts":"-Da='b c' \"${D:-e}\" $F","applicationArgs":"x\\ y","startScript":""}}
+JSON
+cat >"$corpus/metadata/web" <<'JSON'
+{"web":{"webapp":{"content":"build","path":"/a/","disableTryfiles":true,"headers":{"X":"$;{\""}},"configurableProxy":true,
+ "nodejs":{"main":"api/server.js","overrides":{"client_max_body_size":"5m","proxy_buffers":"4 8k","proxy_buffer_size":"4k"}},
+ "gzip":{"use_static":"on"},"locations":{"index.html":{"headers":{"Y":"z"}}},"exclude":["/x","~ \\.map$"]}}
+JSON
+cat >"$corpus/metadata/doozer" <<'JSON'
+{"doozer":{"srcPath":"./bin","fileName":"start","destPath":"/u01/bin","destFilename":"main","cmdScript":"a 'b c'"}}
+JSON
+
+mkdir -p "$work/app-1.0/metadata" "$work/app-1.0/lib" "$work/META-INF/maven/g/app"
+printf 'groupId=g\nartifactId=app\nversion=1.0\n' >"$work/META-INF/maven/g/app/pom.properties"
+cp "$corpus/metadata/java" "$work/app-1.0/metadata/openshift.json"
+seq 2000 >"$work/app-1.0/blå-$(printf '%0100d' 0)"
+ln -s app-1.0.jar "$work/app-1.0/lib/link.jar"
+(
+    cd "$work"
+    zip -qrD app-1.0/lib/app-1.0.jar META-INF
+    zip -qry plain.zip app-1.0 && zip -qry0 stored.zip app-1.0 && zip -qry -fz large.zip app-1.0
+    tar -cf gnu.tar app-1.0 && tar --format=pax -czf pax.tgz app-1.0
+)
+cp "$work"/*.zip "$work/gnu.tar" "$work/pax.tgz" "$corpus/bundle"
+
+printf '%s\n' 1.2.3+lts 1.3.0_lts 1.4.0_lts-b1-wingnut-1 latest,major linux/arm/v7 g.h:a:1 >"$corpus/names/release"
+printf '%s\n' x-20260105.101500-7 SNAPSHOT-x-20260105.101501-8-b1-w-1 app-x-SNAPSHOT-Leveransepakke.zip >"$corpus/names/snapshot"
+printf '%s\n' "r.example:5000/a/b:1@sha256:$(printf '%064d' 0)" oci:/a:1 oci-archive:a https://n.example/ >"$corpus/names/images"
+
+documents=$corpus/documents
+printf '%s\n' 'Bearer realm="https://r.example/t",service="s"' '</v2/a/tags/list?n=1>; rel="next"' >"$documents/headers"
+printf 'SHA1(a.zip)= %040d\n' 0 >"$documents/checksum"
+printf '{"auths":{"https://registry.example/team":{"auth":"YTpi","identitytoken":""}}}' >"$documents/logins"
+printf '%s' '<metadata><versioning><snapshot><timestamp>20260105.101500</timestamp><buildNumber>7</buildNumber></snapshot>' \
+    '<snapshotVersions><snapshotVersion><classifier>Leveransepakke</classifier><extension>zip</extension>' \
+    '<value>1-20260105.101500-7</value></snapshotVersion></snapshotVersions></versioning></metadata>' >"$documents/snapshots"
+openssl req -x509 -newkey ed25519 -nodes -subj /CN=fuzz -keyout "$work/key" -out "$documents/pem" 2>/dev/null
+
+# A real manifest and config, with a build record, on an empty base.
+mkdir -p "$work/base/blobs/sha256"
+put() {
+    sum=$(printf '%s' "$2" | sha256sum | cut -c1-64)
+    printf '%s' "$2" >"$work/base/blobs/sha256/$sum"
+    printf '{"mediaType":"application/vnd.oci.image.%s.v1+json","digest":"sha256:%s","size":%s}' "$1" "$sum" "${#2}"
+}
+config=$(put config '{"os":"linux","architecture":"amd64"}')
+printf '{"manifests":[%s]}' "$(put manifest "{\"config\":$config,\"layers\":[]}")" >"$work/base/index.json"
+digest=$(cargo run -q -- build -q --json -f "$work/plain.zip" --from "oci:$work/base" -o "oci:$work/out" | jq -r .digest)
+manifest=$work/out/blobs/sha256/${digest#*:}
+{ cat "$manifest"; echo; cat "$work/out/blobs/sha256/$(jq -r '.config.digest[7:]' "$manifest")"; } >"$documents/image"
