@@ -105,7 +105,7 @@ impl BuildRequest {
     }
 }
 
-fn output(flags: &BuildFlags, faults: &mut Faults) -> Option<ImageName> {
+pub fn output(flags: &BuildFlags, faults: &mut Faults) -> Option<ImageName> {
     let Some(text) = &flags.output else {
         faults.add("the output is not named. Give --output HOST/NAME, oci:DIR or oci-archive:FILE; in a Build, set spec.output.to.");
         return None;
@@ -113,7 +113,7 @@ fn output(flags: &BuildFlags, faults: &mut Faults) -> Option<ImageName> {
     faults.check("the output", parse_output(text, flags.push_registry.as_deref()))
 }
 
-pub fn parse_output(text: &str, registry: Option<&str>) -> Result<ImageName> {
+fn parse_output(text: &str, registry: Option<&str>) -> Result<ImageName> {
     let no_host = || input!("{text} names no registry. Write the host before it, or give --push-registry.");
     let name = ImageName::parse(text, || Host::parse(registry.ok_or_else(no_host)?))?;
     if name.digest.is_some() {

@@ -6,9 +6,8 @@ mod registries_conf;
 use serde_json::Value;
 
 use super::base::Trigger;
-use super::build::parse_output;
 use super::variables::{Faults, Variables, parse_pair};
-use super::{BuildRequest, Job, RetagRequest, Source};
+use super::{BuildRequest, Job, RetagRequest, Source, build};
 use crate::cli::arguments::{BcFlags, BuildFlags};
 use crate::error::{Error, Result, input};
 use crate::image::ImageName;
@@ -17,7 +16,7 @@ use crate::text;
 
 /// What a build takes from the builder's own environment where the Build does not set it. The first lines are the
 /// operator's defaults, and the rest say how this machine reaches servers.
-const INHERITED: [&str; 22] = [
+const INHERITED: &[&str] = &[
     "BUILDER_VERSION",
     "NEXUS_URL",
     "NEXUS_USERNAME",
@@ -40,6 +39,7 @@ const INHERITED: [&str; 22] = [
     "USERPROFILE",
     "ARCHITECT_STALL_TIMEOUT",
     "NO_COLOR",
+    "SOURCE_DATE_EPOCH",
 ];
 
 /// It has no `Debug`, and is read as `Value`, whose errors quote nothing: a Build can hold secrets.
@@ -90,7 +90,7 @@ impl Build {
             let Some(name) = variable["name"].as_str() else { continue };
             let value = match &variable["value"] {
                 _ if variable["valueFrom"].is_object() => environment.raw(name).map(str::to_owned),
-                Value::String(text) => Some(text.clone()),
+                Value::String(text) => Some(expand_references(text, &variables)),
                 Value::Null => Some(String::new()),
                 Value::Number(number) if number.is_f64() => {
                     return Err(input!(
@@ -101,7 +101,7 @@ impl Build {
             };
             variables.0.extend(value.map(|value| (name.to_owned(), value)));
         }
-        for name in INHERITED {
+        for &name in INHERITED {
             if let Some(value) = environment.raw(name).filter(|_| variables.get(name).is_none()) {
                 variables.0.insert(name.to_owned(), value.to_owned());
             }
@@ -111,19 +111,6 @@ impl Build {
 
     pub(super) fn job(&self, faults: &mut Faults) -> Option<Job> {
         let spec = &self.document["spec"];
-        let output = self.output(faults);
-        if let Some(retag) = self.variables.first(&["RETAG_WITH"]) {
-            if self.variables.get("TAG_WITH").is_some() {
-                faults.add("TAG_WITH and RETAG_WITH are both set. Build with TAG_WITH first, then promote with RETAG_WITH alone.");
-            }
-            let tag = faults.parse(Some(retag), Tag::parse);
-            let image = faults.check("the output", parse_output(&output.unwrap_or_default(), None))?;
-            return Some(Job::Retag(RetagRequest {
-                image: ImageName { tag, ..image },
-                overwrite: false,
-                dry_run: self.dry_run,
-            }));
-        }
         let label = |label: &Value| {
             Some(format!("{}={}", label["name"].as_str()?, label["value"].as_str().unwrap_or_default()))
         };
@@ -131,9 +118,24 @@ impl Build {
             file: spec["source"]["binary"].is_object().then(|| "-".into()),
             label: items(&spec["output"]["imageLabels"]).iter().filter_map(label).collect(),
             dry_run: self.dry_run,
-            output,
+            output: self.output(faults),
             ..BuildFlags::default()
         };
+        if let Some(retag) = self.variables.first(&["RETAG_WITH"]) {
+            // A BuildConfig that stores TAG_WITH still has it when it is started to promote that tag.
+            if self.variables.get("TAG_WITH").is_some_and(|built| built != retag.value) {
+                faults.add(
+                    "TAG_WITH and RETAG_WITH name different tags. Build with the one, then promote with the other.",
+                );
+            }
+            let tag = faults.parse(Some(retag), Tag::parse);
+            let image = build::output(&flags, faults)?;
+            return Some(Job::Retag(RetagRequest {
+                image: ImageName { tag, ..image },
+                overwrite: false,
+                dry_run: self.dry_run,
+            }));
+        }
         let mut build = BuildRequest::resolve(&flags, &self.variables, faults)?;
         build.base.triggers =
             items(&spec["triggeredBy"]).iter().filter_map(|cause| trigger(&cause["imageChangeBuild"])).collect();
@@ -170,6 +172,18 @@ fn parse(text: &str) -> Result<Value> {
         // The parser's own message quotes the lines around the fault.
         let place = error.location().map(|place| format!(" at line {}, column {}", place.line(), place.column()));
         input!("not valid YAML{}. Mend the file there; it must hold one document.", place.unwrap_or_default())
+    })
+}
+
+/// The kubelet replaces `$(NAME)` with an earlier variable in the pod's environment, but not inside the Build.
+fn expand_references(text: &str, earlier: &Variables) -> String {
+    let mut parts = text.split("$(");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |done, part| {
+        match part.split_once(')').and_then(|(name, rest)| earlier.raw(name).zip(Some(rest))) {
+            Some((value, rest)) => done + value + rest,
+            None => done + "$(" + part,
+        }
     })
 }
 

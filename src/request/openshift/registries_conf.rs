@@ -45,8 +45,11 @@ struct OldList {
 }
 
 pub fn parse(text: &str) -> Result<Rules> {
-    let File { registry, registries: old } =
-        toml::from_str(text).map_err(|error| input!("not valid TOML: {}", error.message()))?;
+    let File { registry, registries: old } = toml::from_str(text).map_err(|error| {
+        let line =
+            text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count() + 1;
+        input!("line {line}: {}. Ask the cluster's administrator to mend it.", error.message())
+    })?;
     let tidy = |location: &str| location.trim_end_matches('/').to_owned();
     let new = registry.iter().map(|entry| Rule {
         prefix: tidy(if entry.prefix.is_empty() { &entry.location } else { &entry.prefix }),

@@ -103,7 +103,7 @@ fn the_base_names_the_destination_unless_the_metadata_does() {
 #[test]
 fn wrong_keys_are_refused_by_name() {
     let world = World::new();
-    let wrong = json!({"fileName": "absent", "destPath": "/a/../..", "entrypoint": "'open", "cmdScript": "a\\"});
+    let wrong = json!({"fileName": "absent", "destPath": "/a/../..", "entrypoint": "'open", "cmdScript": "a \"b"});
     let keys = ["doozer.fileName", "doozer.destPath", "doozer.entrypoint", "doozer.cmdScript"];
     build(&world, "1.0.0", &bundle(wrong)).fails(2, &keys);
     let renamed = json!({"srcPath": "out/tool", "destPath": "/a", "destFilename": "../etc/passwd"});

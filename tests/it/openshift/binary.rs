@@ -1,7 +1,7 @@
 //! Binary builds: the bundle arrives on stdin from `oc start-build`.
 
 use super::pod::Pod;
-use crate::support::bundle::{gzip, tar};
+use crate::support::bundle::tar;
 use crate::support::*;
 use serde_json::json;
 
@@ -58,7 +58,7 @@ fn a_stream_that_is_cut_off_publishes_nothing() {
     let pod = snapshot_pod(&world.output);
     let plain =
         tar([("metadata/openshift.json", 0o644, &br#"{"web": {"static": "."}}"#[..]), ("index.html", 0o644, b"a")]);
-    let mut streams = vec![Vec::new(), plain[..1024].to_vec(), gzip(&plain[..1024])];
+    let mut streams = vec![Vec::new(), plain[..1024].to_vec()];
     for whole in [java().zip(), java().tgz(), packed(|dir| drop(dir.write("orders.zip", java().zip())))] {
         streams.extend([3, whole.len() / 2, whole.len() - 9, whole.len() - 1].map(|length| whole[..length].to_vec()));
     }

@@ -2,28 +2,30 @@
 
 use super::pod::{CERTS, SERVICE_ACCOUNT};
 use super::template::Processed;
-use crate::support::podman::{self, Pulled, podman, shared_path};
+use crate::support::podman::{self, Pulled, podman};
 use crate::support::run::BINARY;
 use crate::support::wingnut::{SAMPLE, WINGNUT, sample_zip, source};
 use crate::support::*;
 
 /// Alpine's part is played by BusyBox with the libraries of the binary under test, which is not static.
 const STAND_INS: &str = r#". "$1"
-start_rootfs "$3/alpine-root"
-copy_libraries "$3/alpine-root" "$2"
-write_layout "$3/alpine-root" "$3/alpine" 1 PATH=/usr/local/bin:/usr/bin
-copy_file "$3/binary-root" "$2" /architect
-write_layout "$3/binary-root" "$3/binary" 1"#;
+start_rootfs "$3/alpine"
+copy_libraries "$3/alpine" "$2"
+copy_file "$3/binary" "$2" /architect
+tar -C "$3/alpine" -cf "$3/alpine.tar" .
+tar -C "$3/binary" -cf "$3/binary.tar" ."#;
 
 fn builder_image() -> Pulled {
-    let dir = shared_path("builder");
-    output_of(tool("sh").args(["-ec", STAND_INS, "sh", &source("base-images/rootfs.sh"), BINARY, &dir]));
-    let argument =
-        |name: &str, layout: &str| format!("--build-arg={name}={}", podman::pull(&format!("oci:{dir}/{layout}:1")).id);
+    let dir = Scratch::new();
+    output_of(tool("sh").args(["-ec", STAND_INS, "sh", &source("base-images/rootfs.sh"), BINARY, &dir.path("")]));
     let mut build = podman();
-    build.args(["build", "--quiet", "--pull-never", "--isolation=chroot", "--build-arg=APP_VERSION=1.10.0"]);
-    build.args([argument("ALPINE_IMAGE", "alpine"), argument("BINARY_IMAGE", "binary"), source("")]);
-    Pulled { id: output_of(&mut build).lines().last().unwrap().into() }
+    build.args(["build", "--quiet", "--pull-never", "--layers=false", "--build-arg=APP_VERSION=1.10.0"]);
+    for (argument, name) in [("ALPINE_IMAGE", "alpine"), ("BINARY_IMAGE", "binary")] {
+        let image = format!("localhost/stand-in-{name}");
+        output_of(podman().args(["import", "--quiet", &dir.path(&format!("{name}.tar")), &image]));
+        build.arg(format!("--build-arg={argument}={image}"));
+    }
+    Pulled { id: output_of(build.arg(source(""))).lines().last().unwrap().into() }
 }
 
 #[test]

@@ -41,7 +41,8 @@ fn a_refused_or_broken_secret_is_named_by_its_file() {
     let pod = Pod::within(&world).registry_secret("push", ".dockerconfigjson", &read_only);
     pod.architect().fails(2, &["shop/orders", "/push/.dockerconfigjson"]);
 
-    let pod = Pod::within(&world).registry_secret("push", ".dockerconfigjson", &json!({"auths": "s3cret"}));
+    let pod = Pod::within(&world).mount("/push", &[(".dockerconfigjson", r#"{"auths": s3cret}"#)]);
+    let pod = pod.process_env("PUSH_DOCKERCFG_PATH", "/push");
     pod.architect().fails(2, &["/push/.dockerconfigjson"]).hides(&["s3cret"]);
     let pod = Pod::within(&world).unset("NEXUS_URL").mount("/u01/nexus", &[("nexus.json", r#"["s3cret"]"#)]);
     pod.architect().fails(2, &["/u01/nexus/nexus.json"]).hides(&["s3cret"]);

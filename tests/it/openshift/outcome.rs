@@ -149,3 +149,13 @@ fn term_cancels_a_download_or_an_upload_and_leaves_nothing() {
         proxy.reset();
     }
 }
+
+#[test]
+fn term_cancels_the_wait_for_a_bundle_on_stdin() {
+    let world = World::new();
+    let pod = Pod::within(&world).binary().set("VERSION", "dev-SNAPSHOT").with_stdin_that_never_ends();
+    let build = pod.architect().spawn();
+    wait_for("the build to start", || (world.registry_proxy.connections() > 0).then_some(()));
+    build.signal("TERM");
+    build.wait().fails(1, &["cancelled"]);
+}

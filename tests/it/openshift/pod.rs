@@ -16,6 +16,7 @@ const ENTER: &str = r#"root=$1 binary=$2 scratch=$3; shift 3
 for path in /usr /lib /lib64 "$scratch"; do
     [ ! -e "$path" ] || { mkdir -p "$root$path" && mount -n --bind "$path" "$root$path"; } || exit 99
 done
+[ ! -p "$root/stdin" ] || exec <>"$root/stdin"
 : >"$root/architect" && mount -n --bind "$binary" "$root/architect" && exec chroot "$root" /architect "$@""#;
 
 #[must_use]
@@ -90,6 +91,11 @@ impl Pod {
     /// As `oc start-build --from-file` leaves the Build.
     pub fn binary(self) -> Self {
         self.edit(|build| build["spec"]["source"] = json!({"type": "Binary", "binary": {}}))
+    }
+
+    pub fn with_stdin_that_never_ends(self) -> Self {
+        output_of(tool("mkfifo").arg(self.root.path("stdin")));
+        self
     }
 
     pub fn triggered_by(mut self, stream_tag: &str, image: &str) -> Self {

@@ -96,5 +96,5 @@ fn a_blocked_registry_is_never_contacted_but_its_mirror_is() {
 
 #[test]
 fn a_file_that_cannot_be_read_stops_the_build() {
-    pod(&World::new(), "[[registry]\n").architect().fails(2, &["registries.conf"]);
+    pod(&World::new(), "\n[[registry]\n").architect().fails(2, &["registries.conf", "line 2"]);
 }

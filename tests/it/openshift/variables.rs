@@ -25,6 +25,7 @@ fn every_wrong_variable_is_named_at_once_before_any_request() {
     pod.architect().fails(2, &[" TAG_WITH", "RETAG_WITH"]);
     let pod = Pod::within(&world).edit(|build| build["spec"]["output"] = json!({})).unset("VERSION");
     pod.architect().fails(2, &["spec.output.to", "VERSION"]);
+    pod.set("RETAG_WITH", "not a tag").architect().fails(2, &["spec.output.to", "RETAG_WITH"]);
     assert_eq!((world.registry_proxy.connections(), world.maven_proxy.connections()), (0, 0));
 }
 
@@ -34,7 +35,7 @@ fn a_build_that_cannot_be_read_is_not_quoted() {
     let misshapen =
         r#"{"kind": "Build", "spec": {"strategy": {"customStrategy": {"env": ["NEXUS_PASSWORD=s3cret"]}}}}"#;
     let docker = r#"{"kind": "Build", "spec": {"strategy": {"type": "Docker", "dockerStrategy": {}}}}"#;
-    for (build, word) in [(cut_off, "BUILD"), (misshapen, "BUILD"), (docker, "Custom")] {
+    for (build, word) in [(cut_off, "BUILD"), (misshapen, "GROUP_ID"), (docker, "Custom")] {
         let pod = Pod::building_into("").process_env("BUILD", build).process_env("DEBUG", "true");
         pod.architect().fails(2, &[word]).hides(&["s3cret"]);
         assert!(pod.termination_log().contains(word) && !pod.termination_log().contains("s3cret"));
@@ -56,11 +57,11 @@ fn only_some_variables_are_taken_from_the_builders_own_environment() {
 #[test]
 fn values_come_from_secrets_and_from_references_to_earlier_variables() {
     let world = World::new();
-    // The kubelet, not the controller, expands $(NAME), so BUILD and the process environment differ.
     let pod = Pod::within(&world).set_from_secret("VERSION", "1.2.3").set("TAG_WITH", "try-$(VERSION)");
-    let pod = pod.process_env("TAG_WITH", "try-1.2.3");
-    pod.architect().ok();
+    pod.set("IMAGE_LABEL_NEXUS_IQ_REPORT_URL", "$(LATER)/$(VERSION)$(").set("LATER", "no").architect().ok();
     assert_eq!(world.output.tags(), ["try-1.2.3"]);
+    let image = world.output.image("try-1.2.3");
+    assert_eq!(image.label("no.skatteetaten.aurora.nexus-iq-report-url"), Some("$(LATER)/1.2.3$("));
 }
 
 #[test]
@@ -132,5 +133,6 @@ fn a_promotion_needs_only_the_tag_and_says_when_it_is_gone() {
     promotion.architect().fails(2, &["candidate"]);
     Pod::within(&world).set("TAG_WITH", "candidate").architect().ok();
     promotion.architect().ok();
+    promotion.set("TAG_WITH", "candidate").architect().ok();
     assert_eq!(world.output.digest("latest"), world.output.digest("candidate"));
 }
