@@ -1,6 +1,7 @@
-//! Certificates from PEM files, and the application's trust store that is made of them.
+//! Certificates from PEM and DER files, and the application's trust store that is made of them.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -10,38 +11,46 @@ use rustls::server::ParsedCertificate;
 
 use crate::digest::{Digest, Hasher};
 use crate::error::{Result, failed, input};
-use crate::text;
+use crate::{limits, text};
 
 const PASSWORD: &[u8] = b"changeit";
 
-/// The certificates of one PEM file, or of every file in a directory. Private keys beside them are passed over.
+/// The certificates of one file, or of every file in a directory. Private keys beside them are passed over.
 pub fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     if !path.is_dir() {
-        return match parse_pem(&text::read_file(path).map_err(not_pem)?) {
-            Ok(certificates) if certificates.is_empty() => {
-                Err(not_pem(input!("{} holds no certificate.", path.display())))
-            }
-            other => other.map_err(|error| error.context(path.display())),
-        };
+        return read_file(path, true);
     }
     let mut certificates = Vec::new();
     for entry in path.read_dir().map_err(|error| input!("cannot read {}: {error}", path.display()))? {
         let file = entry?.path();
+        let has_ending = |endings: &[&str]| {
+            file.extension().is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+        };
         // A mounted ConfigMap keeps its real files in hidden directories, behind links.
-        if !file.is_file() || file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
-            continue;
-        }
-        let is_certificate =
-            file.extension().is_some_and(|ending| ["crt", "cer", "der"].iter().any(|known| ending == *known));
-        if is_certificate || text::read_file(&file).is_ok_and(|text| text.contains("BEGIN CERTIFICATE")) {
-            certificates.extend(read_certificates(&file)?);
+        let is_hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        if file.is_file() && !is_hidden && !has_ending(&["key"]) {
+            certificates.extend(read_file(&file, has_ending(&["crt", "cer", "der", "p7b"]))?);
         }
     }
     Ok(certificates)
 }
 
-fn not_pem(error: crate::error::Error) -> crate::error::Error {
-    input!("{error} Give a PEM file; `openssl x509 -inform der` converts a binary one.")
+/// Reads PEM, or the binary DER that Windows exports by default.
+fn read_file(path: &Path, must_hold_one: bool) -> Result<Vec<CertificateDer<'static>>> {
+    let bytes = (File::open(path).map_err(|error| input!("{error}")))
+        .and_then(|file| text::read_bounded(file, limits::TEXT_FILE_BYTES))
+        .map_err(|error| error.context(format_args!("cannot read {}", path.display())))?;
+    let der = CertificateDer::from(bytes);
+    if is_certificate(&der) {
+        return Ok(vec![der]);
+    }
+    // PEM itself is ASCII, but the remarks around it come in any encoding.
+    let text = text::decode(&der).unwrap_or_else(|_| String::from_utf8_lossy(&der).into_owned());
+    let certificates = parse_pem(&text).map_err(|error| error.context(path.display()))?;
+    if certificates.is_empty() && must_hold_one {
+        return Err(input!("{} holds no certificate. Give a PEM file with BEGIN CERTIFICATE.", path.display()));
+    }
+    Ok(certificates)
 }
 
 pub fn parse_pem(text: &str) -> Result<Vec<CertificateDer<'static>>> {

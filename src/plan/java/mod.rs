@@ -18,8 +18,9 @@ pub use jar_name::JarName;
 use start::Start;
 
 const START: &str = "bin/start";
+const READINESS: &str = "bin/readiness.sh";
 const PROBES: [(&str, &str); 2] = [
-    ("bin/readiness.sh", include_str!("../../../templates/java/readiness.sh")),
+    (READINESS, include_str!("../../../templates/java/readiness.sh")),
     ("bin/liveness.sh", include_str!("../../../templates/java/liveness.sh")),
 ];
 const LIBRARY: [(&str, &str); 5] = [
@@ -47,7 +48,7 @@ pub fn survey(
     problems: &mut Problems,
 ) -> Result<Option<Survey>> {
     let java = &metadata.java;
-    check_metadata(metadata, problems);
+    check_metadata(metadata, bundle, problems);
     if !matches!(bundle.nodes.get("bin"), None | Some(Node::Directory)) {
         problems.error("", "bin is not a directory, and the generated scripts go there. Rename it.");
     }
@@ -92,20 +93,25 @@ pub fn survey(
 }
 
 /// Refuses what the scripts would refuse at start.
-fn check_metadata(Metadata { java, openshift, .. }: &Metadata, problems: &mut Problems) {
+fn check_metadata(metadata: &Metadata, bundle: &Bundle, problems: &mut Problems) {
+    let java = &metadata.java;
     for (key, text) in [("java.jvmOpts", &java.jvm_opts), ("java.applicationArgs", &java.application_args)] {
         if let Some(Err(error)) = text.get().map(words::check_expandable) {
             problems.error(key, error);
         }
     }
-    for (key, url) in [("openshift.readinessUrl", &openshift.readiness_url), ("java.readinessUrl", &java.readiness_url)]
-    {
-        let Some(url) = url.get() else { continue };
-        let has_host = url.starts_with("http://") || url.starts_with("https://");
-        if has_host || url.contains(|letter: char| letter.is_whitespace() || letter.is_control()) {
-            problems.error(key, format_args!("{url:?} is not a path. Write it like /health, with no host or spaces."));
-        }
+    let Some((key, url)) = readiness_url(metadata) else { return };
+    let is_path = !url.starts_with("http://") && !url.starts_with("https://") && !url.contains(char::is_whitespace);
+    // A probe of the bundle's own may read the URL as it likes.
+    if url.contains(char::is_control) || !is_path && bundle.file(READINESS).is_none() {
+        problems.error(key, format_args!("{url:?} is not a path. Write it like /health, with no host or spaces."));
     }
+}
+
+/// With the key that holds it.
+fn readiness_url(Metadata { java, openshift, .. }: &Metadata) -> Option<(&'static str, &str)> {
+    let places = [("openshift.readinessUrl", &openshift.readiness_url), ("java.readinessUrl", &java.readiness_url)];
+    places.into_iter().find_map(|(key, url)| Some((key, url.get()?)))
 }
 
 /// The scripts that Architect adds to the application's directory, with their text.
@@ -143,7 +149,7 @@ pub fn furnish(metadata: &Metadata, findings: &Findings, trust: Option<&TrustSto
         ("TRUST_STORE", trust.map(|_| "/u01/architect/cacerts")),
         ("JVM_OPTS", java.jvm_opts.get()),
         ("APPLICATION_ARGS", java.application_args.get()),
-        ("READINESS_CHECK_URL", openshift.readiness_url.get().or(java.readiness_url.get())),
+        ("READINESS_CHECK_URL", readiness_url(metadata).map(|(_, url)| url)),
         (
             "READINESS_ON_MANAGEMENT_PORT",
             openshift.readiness_on_management_port.get().map(|on| if on { "true" } else { "false" }),

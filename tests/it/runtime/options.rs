@@ -54,13 +54,11 @@ fn options_are_split_once_and_the_deployment_wins() {
 
 #[test]
 fn a_deployment_can_replace_the_options_of_the_bundle() {
-    let report = Report::of(&{
-        let run = Shell::Ash.sample().mount(&INSPECTOR_JAR, "/inspector.jar").env("APPLICATION_ARGS", "new");
-        // A word that is no option is taken for the main class, so the inspector runs in the sample's place.
-        run.env("JVM_OPTS", "-cp /inspector.jar no.example.Inspector").output().ok()
-    });
-    assert_eq!(report.property("logback.configurationFile"), None);
-    assert_eq!(report.0["args"].as_array().unwrap().last().unwrap(), "new");
+    let java = json!({"mainClass": "no.example.Inspector", "jvmOpts": "-Dold=1", "applicationArgs": "old"});
+    let run = Shell::Ash.build(inspector_bundle().metadata(&json!({"java": java})).zip(), &[]).run();
+    let report = Report::of(&run.env("JVM_OPTS", "-Dnew=$HOME").env("APPLICATION_ARGS", "new").output().ok());
+    assert_eq!([report.property("old"), report.property("new")], [None, Some("/u01")]);
+    assert_eq!(report.0["args"], json!(["new"]));
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! The heap and the processor count follow the container's limits.
 
 use super::fixtures::*;
+use crate::support::*;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 const MEBIBYTE: u64 = 1024 * 1024;
 
@@ -45,28 +48,30 @@ fn a_heap_flag_of_the_user_is_never_overruled() {
 
 #[test]
 fn limits_are_read_from_either_version_of_cgroups() {
-    type Case<'a> = (&'a [(&'a str, &'a str)], &'a [&'a str]);
-    let v1 = |memory, quota| {
-        [
-            ("memory/memory.limit_in_bytes", memory),
-            ("cpu/cpu.cfs_quota_us", quota),
-            ("cpu/cpu.cfs_period_us", "100000\n"),
-        ]
+    let v2 = |memory: &str, quota: &str| format!("echo {memory} >memory.max; echo {quota} 100000 >cpu.max");
+    let v1 = |memory: &str, quota: &str| {
+        format!(
+            "mkdir memory cpu; echo {memory} >memory/memory.limit_in_bytes
+             echo {quota} >cpu/cpu.cfs_quota_us; echo 100000 >cpu/cpu.cfs_period_us"
+        )
     };
-    let cases: [Case; 5] = [
-        (
-            &[("memory.max", "8589934592\n"), ("cpu.max", "50000 100000\n")],
-            &["-Xmx6144m", "-XX:ActiveProcessorCount=1"],
-        ),
-        (&[("memory.max", "max\n"), ("cpu.max", "max 100000\n")], &[]),
-        (&v1("536870912\n", "100000\n"), &["-Xmx384m", "-XX:ActiveProcessorCount=1"]),
-        (&v1("9223372036854771712\n", "-1\n"), &[]),
-        (&[("cpu.max", "900000000 100000\n")], &[]),
+    let cases: [(String, &[&str]); 6] = [
+        (v2("8589934592", "50000"), &["-Xmx6144m", "-XX:ActiveProcessorCount=1"]),
+        (v2("max", "max"), &[]),
+        (v2("max", "900000000"), &[]),
+        (v1("536870912", "100000"), &["-Xmx384m", "-XX:ActiveProcessorCount=1"]),
+        (v1("9223372036854771712", "-1"), &[]),
+        (String::new(), &[]),
     ];
+    let command = ["sh", "-c", &format!("cd /limits && rm -rf ./* && eval \"$LIMITS\" && exec {START}")];
     for shell in shells() {
-        for (files, expected) in cases {
-            let report = Report::of(&shell.inspector().files("/sys/fs/cgroup", files).output().ok());
-            assert_eq!([report.options("-Xmx"), report.options("-XX:Active")].concat(), expected, "{files:?}");
+        let dir = Scratch::new();
+        fs::set_permissions(dir.root(), fs::Permissions::from_mode(0o777)).unwrap();
+        let run = shell.inspector().mount(&dir.path(""), "/sys/fs/cgroup");
+        let run = run.flag(format!("--volume={}:/limits", dir.path("")));
+        let outcomes = each_with(run, &command, cases.iter().map(|(limits, _)| vec![format!("LIMITS={limits}")]));
+        for (report, (limits, expected)) in outcomes.iter().map(Report::of).zip(&cases) {
+            assert_eq!([report.options("-Xmx"), report.options("-XX:Active")].concat(), *expected, "{limits}");
         }
     }
 }

@@ -54,8 +54,10 @@ fn the_store_is_the_same_however_the_certificates_are_given() {
     let (world, other) = (World::new(), pki::Identity::authority("Other CA"));
     let saved_on_windows = format!("\u{feff}{}{}{}", other.cert, other.key, pki::CA.cert).replace('\n', "\r\n");
     let file = world.dir.write("both.pem", saved_on_windows);
-    pki::CA.write(&world.dir, "trust/a");
-    other.write(&world.dir, "trust/b");
+    world.dir.write("trust/company.CER", pki::CA.cert_der());
+    world.dir.write("trust/other.pem", [b"# Latin-1: bl\xe5\n", other.cert.as_bytes()].concat());
+    world.dir.write("trust/other-key.pem", &other.key);
+    world.dir.write("trust/README", "Ask before you add one.");
     world.release("1.0.0").args(["--trust-cert", &file]).ok();
     world.release("2.0.0").env("TRUST_CERTS", world.dir.path("trust")).arg("--no-reuse").ok();
     let [first, second] = ["1.0.0", "2.0.0"].map(|tag| world.output.image(tag).file("/u01/architect/cacerts").content);
@@ -69,7 +71,7 @@ fn a_file_with_no_sound_certificate_fails_the_build() {
     let cases: [(&str, &[u8], &str); 3] = [
         ("key.pem", pki::CA.key.as_bytes(), "no certificate"),
         ("cut.pem", cut.as_bytes(), "damaged"),
-        ("ca.der", &pki::CA.cert_der(), "PEM"),
+        ("cut.der", &pki::CA.cert_der()[..100], "PEM"),
     ];
     for (name, content, cause) in cases {
         world.release("1.0.0").args(["--trust-cert", &world.dir.write(name, content)]).fails(2, &[name, cause]);
