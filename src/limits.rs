@@ -18,9 +18,10 @@ pub const LINK_HOPS: usize = 40;
 pub const METADATA_BYTES: u64 = MIB / 4;
 /// Files that people write: Docker configs, PEM files, Build files and lists.
 pub const TEXT_FILE_BYTES: u64 = 8 * MIB;
+/// Maven's metadata and checksum files.
 pub const XML_BYTES: u64 = 4 * MIB;
 pub const XML_DEPTH: usize = 32;
-/// Checksum files, tokens and error bodies.
+/// Tokens and error bodies.
 pub const SMALL_REPLY_BYTES: u64 = MIB / 4;
 
 /// The size that the distribution specification asks every registry and client to accept.

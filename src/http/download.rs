@@ -4,6 +4,7 @@ use reqwest::StatusCode;
 use reqwest::header::{CONTENT_RANGE, ETAG, HeaderMap, HeaderValue, IF_RANGE, LAST_MODIFIED, RANGE};
 
 use super::Reply;
+use super::retry::Retries;
 use crate::checksum::{Algorithm, Checksums, Summer};
 use crate::error::{Result, transient};
 use crate::log;
@@ -25,6 +26,21 @@ impl Download {
             summer: Summer::new(algorithms),
             validator: None,
         })
+    }
+
+    /// Repeats `attempt` while its faults may pass. A try that gets further than any before does not count.
+    pub async fn retrying<T>(&mut self, mut attempt: impl AsyncFnMut(&mut Self) -> Result<T>) -> Result<T> {
+        let (mut retries, mut furthest) = (Retries::new(), 0);
+        loop {
+            let error = match attempt(self).await {
+                Err(error) => error,
+                done => return done,
+            };
+            if self.validator.is_some() && self.spool.size() > furthest {
+                (retries, furthest) = (Retries::new(), self.spool.size());
+            }
+            retries.wait_after(error).await?;
+        }
     }
 
     /// The headers that ask for what is still missing.

@@ -1,7 +1,9 @@
 //! One attempt at one request, under the rules that registries and Maven repositories share: credentials stay with
 //! their origin, a transfer may be slow but not stand still, and no query or password reaches a message.
 
+mod call;
 mod download;
+mod proxy;
 mod reply;
 mod retry;
 mod tls;
@@ -9,17 +11,16 @@ mod tls;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use base64::Engine;
-use bytes::Bytes;
-use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderMap, HeaderName, HeaderValue, LOCATION};
-use reqwest::{Method, NoProxy, Proxy, StatusCode};
+use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, LOCATION};
+use reqwest::{Method, Proxy, StatusCode};
 use url::Url;
 
 use crate::error::{Error, Result, failed, input, transient};
 use crate::limits;
 use crate::log::detail;
-use crate::spool::Span;
+pub use call::{Call, Password, Payload, secret_header};
 pub use download::Download;
+use proxy::Proxies;
 pub use reply::Reply;
 pub use retry::retrying;
 pub use tls::Authority;
@@ -40,100 +41,54 @@ pub struct Settings {
 pub struct Client {
     verified: reqwest::Client,
     unverified: reqwest::Client,
+    proxies: Proxies,
     verify: bool,
     stall: Duration,
 }
 
-/// A user name and a password. It has no `Debug`, so that it cannot end in a log.
-#[derive(Clone)]
-pub struct Password {
-    pub user: String,
-    pub secret: String,
+/// Why a request got no reply.
+enum Silence {
+    /// TLS was spoken to a server that speaks plain HTTP.
+    PlainServer(Error),
+    Other(Error),
 }
 
-impl Password {
-    pub fn basic(&self) -> Result<HeaderValue> {
-        secret_header("Basic", &base64::prelude::BASE64_STANDARD.encode(format!("{}:{}", self.user, self.secret)))
+impl From<Error> for Silence {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
     }
 }
 
-pub fn secret_header(scheme: &str, secret: &str) -> Result<HeaderValue> {
-    let mut value = HeaderValue::try_from(format!("{scheme} {secret}"))
-        .map_err(|_| failed!("a token holds characters that HTTP cannot send"))?;
-    value.set_sensitive(true);
-    Ok(value)
-}
-
-/// Bytes that can be sent any number of times.
-#[derive(Clone)]
-pub enum Payload {
-    Memory(Bytes),
-    File(Span),
-}
-
-impl Payload {
-    pub fn size(&self) -> u64 {
-        match self {
-            Self::Memory(bytes) => bytes.len() as u64,
-            Self::File(span) => span.size(),
-        }
-    }
-
-    pub fn chunks(&self) -> Box<dyn Iterator<Item = std::io::Result<Bytes>> + Send> {
-        match self {
-            Self::Memory(bytes) => Box::new(std::iter::once(Ok(bytes.clone()))),
-            Self::File(span) => Box::new(span.chunks()),
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Call {
-    pub method: Method,
-    pub url: Url,
-    pub headers: HeaderMap,
-    /// Sent to the origin of `url` alone.
-    pub authorization: Option<HeaderValue>,
-    pub body: Option<Payload>,
-    /// The host is configured as insecure, whatever the client's setting.
-    pub insecure: bool,
-    pub bar: Option<indicatif::ProgressBar>,
-}
-
-impl Call {
-    pub fn new(method: Method, url: Url) -> Self {
-        Self { method, url, headers: HeaderMap::new(), authorization: None, body: None, insecure: false, bar: None }
-    }
-
-    pub fn header(mut self, name: HeaderName, value: &str) -> Result<Self> {
-        let value = HeaderValue::try_from(value).map_err(|_| failed!("{value:?} cannot be sent as {name}"))?;
-        self.headers.insert(name, value);
-        Ok(self)
-    }
-
-    pub fn body(self, payload: Payload) -> Self {
-        Self { body: Some(payload), ..self }
+impl From<Silence> for Error {
+    fn from((Silence::PlainServer(error) | Silence::Other(error)): Silence) -> Self {
+        error
     }
 }
 
 impl Client {
     pub fn new(settings: &Settings) -> Result<Self> {
+        let proxies = Proxies {
+            http: settings.http_proxy.clone(),
+            https: settings.https_proxy.clone(),
+            exceptions: settings.no_proxy.clone(),
+        };
         let build = |verify: bool| {
-            let mut builder = reqwest::Client::builder()
+            let proxies = proxies.clone();
+            reqwest::Client::builder()
                 .user_agent(concat!("architect/", env!("CARGO_PKG_VERSION")))
                 .tls_backend_preconfigured(tls::config(&settings.authorities, verify)?)
                 .redirect(reqwest::redirect::Policy::none())
-                .no_proxy();
-            let direct = NoProxy::from_string(&format!("localhost,127.0.0.1,::1,{}", settings.no_proxy));
-            let proxies =
-                [settings.http_proxy.clone().map(Proxy::http), settings.https_proxy.clone().map(Proxy::https)];
-            for proxy in proxies.into_iter().flatten() {
-                builder = builder
-                    .proxy(proxy.map_err(|_| input!("a proxy variable holds no usable URL"))?.no_proxy(direct.clone()));
-            }
-            builder.build().map_err(|error| failed!("cannot set up HTTP: {}", causes(&error)))
+                .proxy(Proxy::custom(move |url| proxies.choose(url).cloned()))
+                .build()
+                .map_err(|error| failed!("cannot set up HTTP: {}", causes(&error)))
         };
-        Ok(Self { verified: build(true)?, unverified: build(false)?, verify: settings.verify, stall: settings.stall })
+        Ok(Self {
+            verified: build(true)?,
+            unverified: build(false)?,
+            proxies,
+            verify: settings.verify,
+            stall: settings.stall,
+        })
     }
 
     pub fn verifies(&self) -> bool {
@@ -142,29 +97,68 @@ impl Client {
 
     /// Follows redirects. A status that may pass, such as 503, comes back as a transient error.
     pub async fn send(&self, call: &Call) -> Result<Reply> {
+        self.follow(call).await?.unless_transient().await
+    }
+
+    /// Sends to a server that may speak either scheme, and says which it spoke. Any status comes back as a reply.
+    ///
+    /// Loopback is asked in plain HTTP first, since that is what it nearly always speaks.
+    pub async fn send_in_either_scheme(&self, secure: &Call, plain: &Call) -> Result<(&'static str, Reply)> {
+        let mut in_plain = None;
+        if is_loopback(&plain.url) {
+            match self.follow(plain).await {
+                // A TLS server answers plain HTTP with 400.
+                Ok(reply) if reply.status != StatusCode::BAD_REQUEST => return Ok(("http", reply)),
+                doubtful => in_plain = Some(doubtful),
+            }
+        }
+        let silence = match self.follow(secure).await {
+            Ok(reply) => return Ok(("https", reply)),
+            Err(silence) => silence,
+        };
+        let in_plain = match in_plain {
+            Some(outcome) => outcome,
+            None => self.follow(plain).await,
+        };
+        match (in_plain, silence) {
+            (Ok(reply), _) if reply.url().origin() == secure.url.origin() => Ok(("https", reply)),
+            (Ok(reply), _) if reply.status != StatusCode::BAD_REQUEST => Ok(("http", reply)),
+            (outcome, Silence::PlainServer(_)) => Ok(("http", outcome?)),
+            (_, Silence::Other(error)) => Err(error),
+        }
+    }
+
+    async fn follow(&self, call: &Call) -> Result<Reply, Silence> {
+        // A posted form is a login. It cannot be left off as a header can, so it goes nowhere else.
+        let is_form = call.method == Method::POST && call.body.as_ref().is_some_and(|body| body.size() > 0);
         let mut url = call.url.clone();
         for _ in 0..=limits::REDIRECTS {
             let reply = self.send_to(call, &url).await?;
             let keeps_method = matches!(reply.status, StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
             let follow = keeps_method || (reply.status.is_redirection() && call.method.is_safe());
-            match reply.header(LOCATION).filter(|_| follow) {
-                Some(location) => url = reply.resolve(location)?,
-                None => return reply.unless_transient().await,
+            let Some(location) = reply.header(LOCATION).filter(|_| follow) else { return Ok(reply) };
+            url = reply.resolve(location)?;
+            if is_form && url.origin() != call.url.origin() {
+                return Ok(reply);
             }
+            check_scheme(&url, self.is_insecure(call, &url))
+                .map_err(|error| error.context(format_args!("{} redirects", reply.what)))?;
+            reply.discard().await;
         }
-        Err(failed!(
-            "{} redirects more than the limit of {} times. Check the server's address.",
-            shown(&call.url),
-            limits::REDIRECTS
-        ))
+        let (url, limit) = (shown(&call.url), limits::REDIRECTS);
+        Err(failed!("{url} redirects more than the limit of {limit} times. Check the server's address.").into())
     }
 
-    async fn send_to(&self, call: &Call, url: &Url) -> Result<Reply> {
-        let insecure = !self.verify || (call.insecure && url.host() == call.url.host());
+    fn is_insecure(&self, call: &Call, url: &Url) -> bool {
+        !self.verify || (call.insecure && url.host() == call.url.host())
+    }
+
+    async fn send_to(&self, call: &Call, url: &Url) -> Result<Reply, Silence> {
+        let (insecure, is_home) = (self.is_insecure(call, url), url.origin() == call.url.origin());
         check_scheme(url, insecure)?;
         let client = if insecure { &self.unverified } else { &self.verified };
         let mut request = client.request(call.method.clone(), url.clone()).headers(call.headers.clone());
-        if let Some(authorization) = call.authorization.as_ref().filter(|_| url.origin() == call.url.origin()) {
+        if let Some(authorization) = call.authorization.as_ref().filter(|_| is_home) {
             request = request.header(AUTHORIZATION, authorization);
         }
         let deadline = Arc::new(Mutex::new(Instant::now() + self.stall));
@@ -175,19 +169,20 @@ impl Client {
                 Arc::clone(&deadline),
             ));
         }
-        let what = format!("{} {}", call.method, shown(url));
+        let through = self.proxies.choose(url).map(|proxy| format!(" through the proxy {}", shown(proxy)));
+        let what = format!("{} {}{}", call.method, shown(url), through.unwrap_or_default());
         let mut sending = std::pin::pin!(request.send());
         let response = loop {
             let due = *deadline.lock().unwrap_or_else(PoisonError::into_inner);
             if due <= Instant::now() {
-                return Err(stalled(&what, self.stall));
+                return Err(stalled(&what, self.stall).into());
             }
             if let Ok(response) = tokio::time::timeout_at(due.into(), &mut sending).await {
                 break response.map_err(|error| explain(&what, error))?;
             }
         };
         detail!("{what}: {}", response.status());
-        Ok(Reply::new(response, what, self.stall))
+        Ok(Reply::new(response, what, is_home, self.stall))
     }
 
     /// A body that moves `deadline` on each time the connection takes more of it.
@@ -237,11 +232,16 @@ fn stalled(what: &str, stall: Duration) -> Error {
     transient!("{what}: no progress for {} s. Check the server, or raise ARCHITECT_STALL_TIMEOUT.", stall.as_secs_f64())
 }
 
-fn explain(what: &str, error: reqwest::Error) -> Error {
+fn explain(what: &str, error: reqwest::Error) -> Silence {
     let error = error.without_url();
-    match tls::certificate_fault(&error) {
-        Some(fault) => input!("{what}: {fault}"),
-        None => transient!("{what}: {}. Check the address and the network.", causes(&error)),
+    match tls::fault_in(&error) {
+        Some(rustls::Error::InvalidMessage(rustls::InvalidMessage::InvalidContentType)) if error.is_connect() => {
+            Silence::PlainServer(input!(
+                "{what}: the server does not speak TLS. Check the port, or allow plain HTTP with --tls-verify=false or TLS_VERIFY=false."
+            ))
+        }
+        Some(rustls::Error::InvalidCertificate(fault)) => input!("{what}: {}", tls::explain(fault)).into(),
+        _ => transient!("{what}: {}. Check the address and the network.", causes(&error)).into(),
     }
 }
 
@@ -250,4 +250,15 @@ fn causes(error: &(dyn std::error::Error + 'static)) -> String {
         std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
     causes.dedup();
     causes[causes.len().saturating_sub(2)..].join(": ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_is_shown_without_its_login_and_query() {
+        let url = "https://me:s3cret@store.example:8443/a/b.zip?signature=s3cret#part".parse().unwrap();
+        assert_eq!(shown(&url), "https://store.example:8443/a/b.zip");
+    }
 }

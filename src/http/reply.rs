@@ -3,24 +3,27 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use oci_client::errors::{OciEnvelope, OciErrorCode};
 use reqwest::StatusCode;
 use reqwest::header::{AsHeaderName, HeaderMap, RETRY_AFTER};
 use url::Url;
 
-use crate::error::{Error, Kind, Result, failed};
+use crate::error::{Error, Kind, Result, failed, input};
 use crate::{limits, text};
 
 pub struct Reply {
     pub status: StatusCode,
     /// The method and the final URL, safe to show.
     pub what: String,
+    /// No redirect has led away from the origin that was asked.
+    pub is_from_origin: bool,
     response: reqwest::Response,
     stall: Duration,
 }
 
 impl Reply {
-    pub(super) fn new(response: reqwest::Response, what: String, stall: Duration) -> Self {
-        Self { status: response.status(), what, response, stall }
+    pub(super) fn new(response: reqwest::Response, what: String, is_from_origin: bool, stall: Duration) -> Self {
+        Self { status: response.status(), what, is_from_origin, response, stall }
     }
 
     pub fn url(&self) -> &Url {
@@ -46,11 +49,13 @@ impl Reply {
 
     pub async fn chunk(&mut self) -> Result<Option<Bytes>> {
         let chunk = tokio::time::timeout(self.stall, self.response.chunk()).await;
-        chunk.map_err(|_| super::stalled(&self.what, self.stall))?.map_err(|error| super::explain(&self.what, error))
+        chunk
+            .map_err(|_| super::stalled(&self.what, self.stall))?
+            .map_err(|error| super::explain(&self.what, error).into())
     }
 
     pub async fn bytes(&mut self, limit: u64) -> Result<Vec<u8>> {
-        let too_large = |what: &str| failed!("{what}: the reply is larger than the limit of {}", text::size(limit));
+        let too_large = |what: &str| failed!("{what}: the reply is larger than the limit of {}.", text::size(limit));
         if self.length().is_some_and(|length| length > limit) {
             return Err(too_large(&self.what));
         }
@@ -69,27 +74,43 @@ impl Reply {
         let _ = self.bytes(limits::SMALL_REPLY_BYTES).await;
     }
 
+    /// Whether the login, or the lack of one, was turned down.
+    pub fn is_refusal(&self) -> bool {
+        self.is_from_origin && matches!(self.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
+    }
+
     /// An error with the status, and with a registry's own message. Other bodies may repeat a signed URL.
     pub async fn into_error(mut self) -> Error {
         let body = self.bytes(limits::SMALL_REPLY_BYTES).await.unwrap_or_default();
-        let errors = serde_json::from_slice::<oci_client::errors::OciEnvelope>(&body).map(|envelope| envelope.errors);
-        let messages: Vec<String> = errors
-            .unwrap_or_default()
-            .into_iter()
-            .take(3)
-            .map(|error| error.message.chars().take(300).collect())
-            .collect();
+        let errors = serde_json::from_slice::<OciEnvelope>(&body).map(|envelope| envelope.errors).unwrap_or_default();
+        let messages: Vec<String> =
+            errors.iter().take(3).map(|error| error.message.chars().take(300).collect()).collect();
         let said = if messages.is_empty() { String::new() } else { format!(" ({})", messages.join("; ")) };
-        failed!("{} answered {}{said}.", self.what, self.status)
+        let error = failed!("{} answered {}{said}.", self.what, self.status);
+        match self.status {
+            StatusCode::UNAUTHORIZED if !self.is_from_origin => {
+                input!("{error} A redirect led there, and logins do not follow redirects. Name that address itself.")
+            }
+            // A signed URL may have expired, and the next try gets a new one.
+            StatusCode::FORBIDDEN if !self.is_from_origin => error.with_kind(Kind::Transient(None)),
+            _ if errors.iter().any(|error| may_pass(&error.code)) => error.with_kind(Kind::Transient(None)),
+            _ => error,
+        }
     }
 
-    pub(super) async fn unless_transient(self) -> Result<Self> {
+    pub async fn unless_transient(self) -> Result<Self> {
         if !matches!(self.status.as_u16(), 408 | 429 | 500 | 502..=504 | 520..=524) {
             return Ok(self);
         }
         let wait = self.header(RETRY_AFTER).and_then(retry_after);
         Err(self.into_error().await.with_kind(Kind::Transient(wait)))
     }
+}
+
+/// Registries give these with a 4xx status while their storage lags behind, or when bytes were damaged on the way.
+fn may_pass(code: &OciErrorCode) -> bool {
+    use OciErrorCode::{BlobUploadInvalid, DigestInvalid, ManifestBlobUnknown, Toomanyrequests};
+    matches!(code, BlobUploadInvalid | DigestInvalid | ManifestBlobUnknown | Toomanyrequests)
 }
 
 fn retry_after(value: &str) -> Option<Duration> {

@@ -70,8 +70,10 @@ impl ServerCertVerifier for Verifier {
             verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.algorithms.all)
         };
         match chains_to(&roots) {
-            // The dates are checked before this fault is found.
-            Err(fault) if is_authority_as_leaf(&fault) && configured().any(|certificate| certificate == leaf) => {}
+            // The very certificate was configured. Its dates are checked before either fault is found.
+            Err(rustls::Error::InvalidCertificate(fault))
+                if (fault == CertificateError::UnknownIssuer || is_authority_as_leaf(&fault))
+                    && configured().any(|certificate| certificate == leaf) => {}
             Err(_) => chains_to(system_roots())?,
             Ok(()) => {}
         }
@@ -111,20 +113,23 @@ impl ServerCertVerifier for Verifier {
 }
 
 /// A self-signed server certificate is often marked `CA:TRUE`. rustls has no variant for that, only its name.
-fn is_authority_as_leaf(fault: &rustls::Error) -> bool {
-    matches!(fault, rustls::Error::InvalidCertificate(CertificateError::Other(other)) if format!("{other:?}").contains("CaUsedAsEndEntity"))
+fn is_authority_as_leaf(fault: &CertificateError) -> bool {
+    matches!(fault, CertificateError::Other(other) if format!("{other:?}").contains("CaUsedAsEndEntity"))
 }
 
-/// The cause and the remedy, if the server's certificate is what failed.
-pub fn certificate_fault(error: &(dyn std::error::Error + 'static)) -> Option<String> {
+/// What went wrong in TLS, if anything did.
+pub fn fault_in<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a rustls::Error> {
     // An `io::Error` skips the error that it wraps when asked for its source.
     let mut causes = std::iter::successors(Some(error), |error| match error.downcast_ref::<std::io::Error>() {
         Some(wrapper) => wrapper.get_ref().map(|inner| inner as &(dyn std::error::Error + 'static)),
         None => error.source(),
     });
-    let fault = causes.find_map(|cause| cause.downcast_ref::<rustls::Error>())?;
-    let rustls::Error::InvalidCertificate(why) = fault else { return None };
-    Some(match why {
+    causes.find_map(|cause| cause.downcast_ref())
+}
+
+/// The cause and the remedy.
+pub fn explain(fault: &CertificateError) -> String {
+    match fault {
         _ if is_authority_as_leaf(fault) => {
             "the server's certificate is self-signed and not trusted. Give that very certificate with --ca-cert."
                 .to_owned()
@@ -134,7 +139,7 @@ pub fn certificate_fault(error: &(dyn std::error::Error + 'static)) -> Option<St
                 .to_owned()
         }
         _ => format!(
-            "the server's certificate is not valid here: {why}. Use a host name that it is valid for, or renew it."
+            "the server's certificate is not valid here: {fault}. Use a host name that it is valid for, or renew it."
         ),
-    })
+    }
 }

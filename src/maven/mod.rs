@@ -12,8 +12,8 @@ use crate::error::{Error, Result, input};
 use crate::http::{self, Client};
 use crate::log::{step, warning};
 use crate::spool::Span;
+use crate::text;
 use crate::version::Deployment;
-use crate::{limits, text};
 pub use coordinates::{Coordinates, Flavour, Name};
 pub use repository::Repository;
 pub use snapshots::SnapshotMetadata;
@@ -34,20 +34,23 @@ pub async fn locate<'a>(
     flavour: &Flavour,
 ) -> Result<Candidate<'a>> {
     let mut version = coordinates.version.to_string();
+    // Servers decode an escaped slash, and would read it as a directory.
+    if version.contains(['/', '\\']) {
+        return Err(input!("{version:?} is not a Maven version, since it holds a slash."));
+    }
     let mut deployment = None;
     if let Some((name, None)) = coordinates.version.snapshot() {
         let path = coordinates.path("maven-metadata.xml");
-        if let Some(bytes) = repository.small_file(client, &path, limits::XML_BYTES, false).await? {
-            let metadata = SnapshotMetadata::parse(&bytes);
-            deployment =
-                metadata.map_err(|error| error.context(http::shown(&repository.locate(&path))))?.deployment(flavour);
+        if let Some(bytes) = repository.small_file(client, &path, false).await? {
+            let found = SnapshotMetadata::parse(&bytes).and_then(|metadata| metadata.deployment(flavour));
+            deployment = found.map_err(|error| error.context(http::shown(&repository.locate(&path))))?;
         }
         version = deployment.as_ref().map_or(version, |deployment| format!("{name}-{deployment}"));
     }
     let file_name = coordinates.file_name(&version, flavour);
     let published = try_join_all(Algorithm::ALL.map(async |algorithm| {
         let path = coordinates.path(&format!("{file_name}.{}", algorithm.name()));
-        let Some(bytes) = repository.small_file(client, &path, limits::SMALL_REPLY_BYTES, true).await? else {
+        let Some(bytes) = repository.small_file(client, &path, true).await? else {
             return Ok(None);
         };
         let value = text::decode(&bytes).ok().and_then(|text| algorithm.find_in(&text));

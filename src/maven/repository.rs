@@ -11,7 +11,7 @@ use crate::checksum::{Algorithm, Checksums, Summer};
 use crate::error::{Error, Result, input};
 use crate::http::{self, Call, Client, Download, Password, Payload, Reply, retrying};
 use crate::spool::{Span, fill};
-use crate::text;
+use crate::{limits, text};
 
 const NEXUS_PATH: &str = "/repository/maven-intern/";
 
@@ -69,28 +69,26 @@ impl Repository {
         Ok(Call { authorization, ..Call::new(Method::GET, self.locate(path)) })
     }
 
-    /// A checksum or metadata file. Stores such as S3 answer 403 for a missing file, so `lenient` takes that as absent.
-    pub async fn small_file(
-        &self,
-        client: &Client,
-        path: &[String],
-        limit: u64,
-        lenient: bool,
-    ) -> Result<Option<Vec<u8>>> {
+    /// A checksum or metadata file. S3 answers 403 for a missing file and some servers 400 for a kind of checksum
+    /// that they do not know, so `lenient` takes those as absent.
+    pub async fn small_file(&self, client: &Client, path: &[String], lenient: bool) -> Result<Option<Vec<u8>>> {
         if self.url.scheme() == "file" {
-            let bytes = self.on_disk(path)?.map(|file| text::read_bounded(file, limit)).transpose();
+            let bytes = self.on_disk(path)?.map(|file| text::read_bounded(file, limits::XML_BYTES)).transpose();
             return bytes.map_err(|error| error.context(self.locate(path)));
         }
         retrying(async || {
             let mut reply = client.send(&self.call(path)?).await?;
-            if reply.status == StatusCode::NOT_FOUND || (lenient && reply.status == StatusCode::FORBIDDEN) {
+            if reply.status == StatusCode::NOT_FOUND
+                || (lenient && matches!(reply.status, StatusCode::FORBIDDEN | StatusCode::BAD_REQUEST))
+            {
                 reply.discard().await;
                 return Ok(None);
             }
             if reply.status != StatusCode::OK {
                 return Err(self.refusal(reply).await);
             }
-            let bytes = reply.bytes(limit).await?;
+
+            let bytes = reply.bytes(limits::XML_BYTES).await?;
             if text::is_html(&bytes) { Err(login_page(reply.url())) } else { Ok(Some(bytes)) }
         })
         .await
@@ -113,10 +111,13 @@ impl Repository {
         }
         let mut download = Download::new(algorithms)?;
         // Each try starts from the repository, since a signed URL that it redirected to may have expired.
-        let source = retrying(async || {
+        let source = download.retrying(async |download| {
             let reply = client.send(&Call { headers: download.resume_headers(), ..self.call(path)? }).await?;
             match reply.status {
-                StatusCode::NOT_FOUND => Ok(None),
+                StatusCode::NOT_FOUND => {
+                    reply.discard().await;
+                    Ok(None)
+                }
                 status if Download::accepts(status) => {
                     let source = reply.url().clone();
                     download.receive(reply, "bundle", bundle::check_size).await.map(|()| Some(source))
@@ -132,7 +133,7 @@ impl Repository {
     }
 
     async fn refusal(&self, reply: Reply) -> Error {
-        let refused = matches!(reply.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+        let refused = reply.is_refusal();
         let error = reply.into_error().await;
         match (refused, &self.login) {
             (false, _) => error,

@@ -49,16 +49,26 @@ impl SnapshotMetadata {
         quick_xml::de::from_str(&xml).map_err(|error| input!("it is not Maven metadata: {error}"))
     }
 
-    /// `None` means the file with `-SNAPSHOT` in its name.
-    pub fn deployment(&self, flavour: &Flavour) -> Option<Deployment> {
+    /// `None` means the file with `-SNAPSHOT` in its name, which must not stand in for a deployment that is garbled.
+    pub fn deployment(&self, flavour: &Flavour) -> Result<Option<Deployment>> {
         let Versioning { snapshot, snapshot_versions: Files { snapshot_version: files } } = &self.versioning;
-        let matches = |file: &&File| {
+        let garbled = |text: &str| input!("{text:?} names no deployment. Deploy the snapshot again.");
+        let matching = files.iter().filter(|file| {
             file.classifier.trim() == flavour.classifier.as_str() && file.extension.trim() == flavour.extension
-        };
-        if !files.iter().any(|file| matches(&file)) {
-            return Deployment::new(snapshot.timestamp.trim(), snapshot.build_number.trim());
+        });
+        let listed = matching.map(|file| match file.value.trim() {
+            literal if literal.ends_with("SNAPSHOT") => Ok(None),
+            value => Deployment::split(value).map(|(_, deployment)| Some(deployment)).ok_or_else(|| garbled(value)),
+        });
+        if let Some(newest) = listed.collect::<Result<Vec<_>>>()?.into_iter().max() {
+            return Ok(newest);
         }
-        files.iter().filter(matches).filter_map(|file| Some(Deployment::split(file.value.trim())?.1)).max()
+        match (snapshot.timestamp.trim(), snapshot.build_number.trim()) {
+            ("", _) | (_, "" | "0") => Ok(None),
+            (time, number) => {
+                Deployment::new(time, number).map(Some).ok_or_else(|| garbled(&format!("{time}-{number}")))
+            }
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Packs a finished layout as one tar that both podman and Docker load.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::Path;
 
 use oci_client::annotations::ORG_OPENCONTAINERS_IMAGE_REF_NAME;
@@ -8,7 +8,7 @@ use serde_json::json;
 use walkdir::WalkDir;
 
 use super::layout::{self, Layout, blob_path};
-use crate::error::{Error, Result, failed};
+use crate::error::{Error, Result, failed, input};
 use crate::http::Payload;
 use crate::image::{Contents, Family, Published};
 use crate::spool::Span;
@@ -46,6 +46,10 @@ pub async fn pack(staged: &Layout, file: &Path, image: &Published, tags: &[Tag])
 }
 
 pub fn check_writable(file: &Path) -> Result<()> {
+    // The finished archive is renamed into place, which would replace a device or a pipe.
+    if file.exists() && !file.is_file() {
+        return Err(input!("{} is no ordinary file. Name a file for the archive.", file.display()));
+    }
     tempfile::tempfile_in(file.parent().unwrap_or(file)).map(drop).map_err(|error| unwritable(file, error))
 }
 
@@ -67,8 +71,8 @@ async fn write(file: &Path, members: Vec<(String, Payload)>) -> io::Result<()> {
         }
         tokio::task::yield_now().await;
     }
-    let mut finished = archive.into_inner()?.into_inner()?;
-    finished.flush()?;
+    let finished = archive.into_inner()?.into_inner()?;
+    finished.as_file().sync_all()?;
     finished.persist(file)?;
     Ok(())
 }

@@ -22,6 +22,7 @@ use crate::{limits, text};
 pub const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
 pub const INDEX: &str = "index.json";
 const UNFINISHED: &str = ".unfinished-";
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub struct Layout {
     pub root: PathBuf,
@@ -207,9 +208,21 @@ impl Layout {
             File::options().write(true).open(self.root.join(MARKER.0)).map_err(|error| self.unwritable(error))?;
         loop {
             match marker.try_lock() {
-                Ok(()) => return Ok(marker),
+                Ok(()) => break,
                 Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(5)).await,
                 Err(TryLockError::Error(error)) => return Err(self.unwritable(error)),
+            }
+        }
+        self.clear_abandoned();
+        Ok(marker)
+    }
+
+    /// A build that was killed outright leaves the file that it was writing.
+    fn clear_abandoned(&self) {
+        for entry in self.root.read_dir().into_iter().flatten().flatten() {
+            let idle = entry.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+            if entry.file_name().to_string_lossy().starts_with(UNFINISHED) && idle > Some(ABANDONED_AFTER) {
+                let _ = fs::remove_file(entry.path());
             }
         }
     }

@@ -15,15 +15,12 @@ const EMPTY_CONFIG: (&str, &[u8]) = ("application/vnd.oci.empty.v1+json", b"{}")
 
 impl Store {
     async fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>> {
-        let from_api = match &self.backend {
-            Backend::Registry(registry) => registry.referrers(subject).await?,
-            Backend::Layout(_) => None,
-        };
-        let index = match from_api {
-            Some(index) => Some(index),
-            None => self.manifest(Selector::Tag(&fallback_tag(subject)?)).await?,
-        };
-        Ok(match index.map(|index| index.contents()) {
+        if let Backend::Registry(registry) = &self.backend
+            && let Some(referrers) = registry.referrers(subject).await?
+        {
+            return Ok(referrers);
+        }
+        Ok(match self.manifest(Selector::Tag(&fallback_tag(subject)?)).await?.map(|index| index.contents()) {
             Some(Ok(Contents::Index { manifests })) => manifests,
             _ => Vec::new(),
         })

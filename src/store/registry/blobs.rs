@@ -44,24 +44,25 @@ impl Registry {
 
     pub async fn large_blob(&self, blob: &Descriptor) -> Result<Option<Span>> {
         let algorithm = if blob.digest.algorithm() == "sha512" { Algorithm::Sha512 } else { Algorithm::Sha256 };
-        let mut download = Download::new(&[algorithm])?;
-        retrying(async || {
-            let call = Call { headers: download.resume_headers(), ..self.blob_call(Method::GET, &blob.digest)? };
-            let reply = self.0.send(call, None).await?;
-            if !Download::accepts(reply.status) {
-                return self.found(reply).await.map(|_| None);
-            }
-            let what = reply.what.clone();
-            let check_size = |size: u64| if size > blob.size { Err(wrong_digest(&what, &blob.digest)) } else { Ok(()) };
-            download.receive(reply, blob.digest.short(), check_size).await?;
-            let (file, checksums) = std::mem::replace(&mut download, Download::new(&[algorithm])?).finish().await?;
-            if checksums[&algorithm] == blob.digest.hex() {
-                Ok(Some(file))
-            } else {
-                Err(wrong_digest(&what, &blob.digest))
-            }
-        })
-        .await
+        Download::new(&[algorithm])?
+            .retrying(async |download| {
+                let call = Call { headers: download.resume_headers(), ..self.blob_call(Method::GET, &blob.digest)? };
+                let reply = self.0.send(call, None).await?;
+                if !Download::accepts(reply.status) {
+                    return self.found(reply).await.map(|_| None);
+                }
+                let what = reply.what.clone();
+                let check_size =
+                    |size: u64| if size > blob.size { Err(wrong_digest(&what, &blob.digest)) } else { Ok(()) };
+                download.receive(reply, blob.digest.short(), check_size).await?;
+                let (file, checksums) = std::mem::replace(download, Download::new(&[algorithm])?).finish().await?;
+                if checksums[&algorithm] == blob.digest.hex() {
+                    Ok(Some(file))
+                } else {
+                    Err(wrong_digest(&what, &blob.digest))
+                }
+            })
+            .await
     }
 
     /// Token services grant less than was asked without saying so, and only an upload shows it.

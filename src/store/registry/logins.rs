@@ -51,7 +51,18 @@ pub fn parse(text: &str) -> Result<Value> {
     if text.trim().is_empty() {
         return Ok(Value::Null);
     }
-    serde_json::from_str(text).map_err(|error| input!("not valid JSON: {error}. Mend the file, or log in again."))
+    let config: Value = serde_json::from_str(text)
+        .map_err(|error| input!("not valid JSON: {error}. Mend the file, or log in again."))?;
+    if !config.is_object() || !is_table(&config["auths"]) || !is_table(&config["credHelpers"]) {
+        return Err(input!(
+            r#"not a Docker config. Write it like {{"auths": {{"HOST": {{"auth": "..."}}}}}}, or log in again."#
+        ));
+    }
+    Ok(config)
+}
+
+fn is_table(value: &Value) -> bool {
+    value.is_object() || value.is_null()
 }
 
 /// How many bytes of the repository's name a key of the file covers, if it is for this repository.
@@ -79,6 +90,11 @@ pub fn stored(config: &Value, host: &Host, name: &str) -> Result<Option<Secret>>
         entries.filter_map(|(key, entry)| Some((fit(key, host, name)?, key, entry))).collect();
     fitting.sort_by_key(|(length, ..)| std::cmp::Reverse(*length));
     for (_, key, entry) in fitting {
+        if !is_table(entry) && config.get("auths").is_some() {
+            return Err(input!(
+                r#"the entry of {key} is not an object. Write it like {{"auth": "..."}}, or log in again."#
+            ));
+        }
         let field = |name: &str| entry[name].as_str().filter(|value| !value.trim().is_empty());
         if let Some(token) = field("identitytoken") {
             return Ok(Some(Secret::Identity(token.to_owned())));
@@ -127,7 +143,8 @@ async fn ask(helper: &str, host: &Host) -> Result<Option<Secret>> {
     let output = child.wait_with_output().await?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).to_lowercase();
-        if said.contains("not found") {
+        // A wrapper script whose own program is missing ends with 127, and says "not found" too.
+        if said.contains("not found") && output.status.code() != Some(127) {
             return Ok(None);
         }
         return Err(input!(
@@ -144,4 +161,27 @@ async fn ask(helper: &str, host: &Host) -> Result<Option<Secret>> {
         TOKEN_USER => Some(Secret::Identity(secret.to_owned())),
         _ => Some(Secret::Password(Password { user: user.to_owned(), secret: secret.to_owned() })),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fits(key: &str, host: &str) -> bool {
+        fit(key, &Host::parse(host).unwrap(), "team/app").is_some()
+    }
+
+    #[test]
+    fn all_names_of_docker_hub_are_one() {
+        let names = ["docker.io", "index.docker.io", "registry-1.docker.io", "https://index.docker.io/v1/"];
+        for (key, host) in names.iter().flat_map(|key| names.map(|host| (key, host))) {
+            assert!(fits(key, host), "{key} for {host}");
+        }
+    }
+
+    #[test]
+    fn a_missing_port_means_443() {
+        assert!(fits("reg.example", "reg.example:443") && fits("Reg.Example:443/team", "reg.example"));
+        assert!(!fits("reg.example", "reg.example:5000") && !fits("reg.example:5000", "reg.example"));
+    }
 }

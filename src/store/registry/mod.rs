@@ -4,23 +4,22 @@
 //! cannot renew a token, honour `Retry-After`, follow `Link`, mount with two scopes or bound a reply's size.
 
 mod blobs;
+pub mod lists;
 pub mod logins;
 mod rules;
 mod session;
 pub mod token;
 
-use std::collections::HashSet;
-
-use reqwest::header::{ACCEPT, CONTENT_TYPE, LINK};
+use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 
 use super::Selector;
 use crate::digest::Digest;
-use crate::error::{Kind, Result, failed, transient};
+use crate::error::{Error, Result, failed, input, transient};
 use crate::http::{Call, Payload, Reply, retrying};
 use crate::image::{Manifest, accepted_types};
-use crate::limits;
+use crate::{limits, text};
 pub use blobs::Mount;
 pub use rules::{Mirror, Rule, Rules};
 pub use session::{Endpoint, Session, SessionSettings};
@@ -29,34 +28,36 @@ const DIGEST_HEADER: &str = "docker-content-digest";
 
 pub struct Registry(pub Session);
 
+/// What every manifest has, whatever its kind.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Versioned {
+    schema_version: u8,
+}
+
 impl Registry {
     pub async fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
-        self.document(&format!("manifests/{selector}"), selector.digest()).await
-    }
-
-    /// The index of what refers to `digest`. `None` where the registry lacks that API.
-    pub async fn referrers(&self, digest: &Digest) -> Result<Option<Manifest>> {
-        match self.document(&format!("referrers/{digest}"), None).await {
-            // Registries older than the API answer it in many ways.
-            Err(error) if error.kind == Kind::Input || error.message.contains("answered 40") => Ok(None),
-            answer => answer,
-        }
-    }
-
-    async fn document(&self, path: &str, expected: Option<&Digest>) -> Result<Option<Manifest>> {
         retrying(async || {
-            let call = Call::new(Method::GET, self.0.url(path)?).header(ACCEPT, &accepted_types())?;
+            let call = self.manifest_call(Method::GET, selector)?.header(ACCEPT, &accepted_types())?;
             let Some(mut reply) = self.found(self.0.send(call, None).await?).await? else { return Ok(None) };
             let bytes = reply.bytes(limits::MANIFEST_BYTES).await?;
+            // Taken for some other tool's image, such a reply would let its tag be overwritten.
+            if !serde_json::from_slice::<Versioned>(&bytes).is_ok_and(|document| document.schema_version > 0) {
+                return Err(garbled(&reply, &bytes, "manifest"));
+            }
             let manifest = Manifest::new(bytes, reply.header(CONTENT_TYPE).unwrap_or_default());
             // The digest of a signed schema 1 manifest is not that of its bytes.
             let stated = stated_digest(&reply).filter(|_| !manifest.media_type.ends_with("+prettyjws"));
-            match expected.cloned().or(stated) {
+            match selector.digest().cloned().or(stated) {
                 Some(digest) if !digest.matches(&manifest.bytes) => Err(wrong_digest(&reply.what, &digest)),
-                _ => Ok(Some(Manifest { digest: expected.cloned().unwrap_or(manifest.digest), ..manifest })),
+                _ => Ok(Some(Manifest { digest: selector.digest().cloned().unwrap_or(manifest.digest), ..manifest })),
             }
         })
         .await
+    }
+
+    fn manifest_call(&self, method: Method, selector: Selector<'_>) -> Result<Call> {
+        Ok(Call::new(method, self.0.url(&format!("manifests/{selector}"))?))
     }
 
     /// The reply if it is a 200, and `None` if it is a 404.
@@ -73,101 +74,44 @@ impl Registry {
 
     /// Says whether the registry has noted the manifest's `subject` itself.
     pub async fn put_manifest(&self, manifest: &Manifest, selector: Selector<'_>) -> Result<bool> {
-        let reply = retrying(async || {
-            let call = Call::new(Method::PUT, self.0.url(&format!("manifests/{selector}"))?);
-            self.0
-                .send(
-                    call.header(CONTENT_TYPE, &manifest.media_type)?.body(Payload::Memory(manifest.bytes.clone())),
-                    None,
-                )
-                .await
-        })
-        .await?;
-        if reply.status.is_success() {
-            return match stated_digest(&reply).filter(|stated| !stated.matches(&manifest.bytes)) {
+        retrying(async || {
+            let call = self.manifest_call(Method::PUT, selector)?.header(CONTENT_TYPE, &manifest.media_type)?;
+            let reply = self.0.send(call.body(Payload::Memory(manifest.bytes.clone())), None).await?;
+            if !reply.status.is_success() {
+                // A repository with immutable tags also refuses the very image that it has.
+                let error = self.0.failure(reply).await;
+                let present = self.manifest(selector).await.ok().flatten();
+                return if present.is_some_and(|present| present.digest == manifest.digest) {
+                    Ok(false)
+                } else {
+                    Err(error)
+                };
+            }
+            match stated_digest(&reply).filter(|stated| !stated.matches(&manifest.bytes)) {
                 Some(stated) => {
-                    Err(failed!("{}: the registry stored {stated} in place of {}", reply.what, manifest.digest))
+                    Err(failed!("{}: the registry stored {stated} in place of {}.", reply.what, manifest.digest))
                 }
                 None => Ok(reply.header("oci-subject").is_some()),
-            };
-        }
-        // A repository with immutable tags also refuses the very image that it has.
-        let error = self.0.failure(reply).await;
-        match self.manifest(selector).await {
-            Ok(Some(present)) if present.digest == manifest.digest => Ok(false),
-            _ => Err(error),
-        }
-    }
-
-    /// All tags, or an error: with a page missing, a floating tag could go backwards.
-    pub async fn tags(&self) -> Result<Vec<String>> {
-        #[derive(Deserialize)]
-        struct Page {
-            #[serde(deserialize_with = "Option::deserialize")]
-            tags: Option<Vec<String>>,
-        }
-        let (mut tags, mut visited, mut allowance) = (Vec::new(), HashSet::new(), limits::TAG_LIST_BYTES);
-        let mut next = None;
-        loop {
-            let page = retrying(async || {
-                let url = next.clone().map_or_else(|| self.0.url("tags/list"), Ok)?;
-                let reply = self.0.send(Call::new(Method::GET, url), None).await?;
-                let Some(mut reply) = self.found(reply).await? else { return Ok(None) };
-                let bytes = reply.bytes(limits::TAG_LIST_BYTES).await?;
-                let page: Page = serde_json::from_slice(&bytes)
-                    .map_err(|_| transient!("{}: the reply is not a tag list.", reply.what))?;
-                Ok(Some((page, bytes.len() as u64, reply)))
-            });
-            let unknown = |why: &dyn std::fmt::Display| {
-                failed!("cannot list the tags of {}/{}, so no tag can safely move: {why}", self.0.host, self.0.name)
-            };
-            let (page, size, reply) = match page.await {
-                Ok(Some(page)) => page,
-                Ok(None) if next.is_none() => return Ok(tags),
-                Ok(None) => return Err(unknown(&"a later page is missing.")),
-                Err(error) if next.is_none() && error.kind == Kind::Input => return Err(error),
-                Err(error) => return Err(unknown(&error)),
-            };
-            tags.extend(page.tags.unwrap_or_default());
-            allowance = allowance
-                .checked_sub(size)
-                .ok_or_else(|| unknown(&"the list is larger than the limit. Delete old tags."))?;
-            visited.insert(reply.url().clone());
-            let links = reply.headers().get_all(LINK).iter().filter_map(|value| value.to_str().ok());
-            let Some(link) = links.into_iter().find_map(next_link) else { return Ok(tags) };
-            let url = reply.resolve(link)?;
-            if visited.contains(&url) {
-                return Err(unknown(&"the registry repeats a page."));
             }
-            if visited.len() >= limits::TAG_PAGES {
-                return Err(unknown(&format_args!(
-                    "it has more than the limit of {} pages. Delete old tags.",
-                    limits::TAG_PAGES
-                )));
-            }
-            next = Some(url);
-        }
+        })
+        .await
     }
-}
-
-/// The target of `rel="next"` in a `Link` header.
-pub fn next_link(header: &str) -> Option<&str> {
-    header.split('<').skip(1).find_map(|link| {
-        let (target, parameters) = link.split_once('>')?;
-        let relation = parameters.split([';', ',']).find_map(|parameter| {
-            parameter
-                .split_once('=')
-                .filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))
-                .map(|(_, value)| value)
-        })?;
-        relation.split([' ', '"']).any(|word| word.eq_ignore_ascii_case("next")).then_some(target)
-    })
 }
 
 fn stated_digest(reply: &Reply) -> Option<Digest> {
     reply.header(DIGEST_HEADER)?.parse().ok()
 }
 
-fn wrong_digest(what: &str, digest: &Digest) -> crate::error::Error {
+fn wrong_digest(what: &str, digest: &Digest) -> Error {
     transient!("{what}: the content does not match its digest {digest}.")
+}
+
+fn garbled(reply: &Reply, body: &[u8], expected: &str) -> Error {
+    if text::is_html(body) {
+        return input!(
+            "{}: got an HTML page in place of a {expected}. Check the registry's address and the login.",
+            reply.what
+        );
+    }
+    transient!("{}: the reply is not a {expected}.", reply.what)
 }

@@ -7,14 +7,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use reqwest::StatusCode;
 use reqwest::header::{HeaderValue, WWW_AUTHENTICATE};
+use reqwest::{Method, StatusCode};
 use tokio::sync::{Mutex, OnceCell};
 use url::Url;
 
 use super::logins::{self, Login, Secret};
 use super::token::{Challenge, TokenRequest};
-use crate::error::{Error, Kind, Result, input};
+use crate::error::{Error, Result, input};
 use crate::http::{self, Call, Client, Reply};
 use crate::image::{DOCKER_HUB, Host};
 
@@ -23,6 +23,20 @@ use crate::image::{DOCKER_HUB, Host};
 pub struct Endpoint {
     scheme: Cell<Option<&'static str>>,
     challenge: RefCell<Option<Challenge>>,
+    pinged: OnceCell<()>,
+}
+
+impl Endpoint {
+    fn learn_from(&self, reply: &Reply) {
+        let headers = reply.headers().get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
+        if let Some(challenge) = Challenge::parse(headers).filter(|_| reply.is_from_origin) {
+            self.challenge.replace(Some(challenge));
+        }
+    }
+
+    fn has_challenged(&self) -> bool {
+        self.challenge.borrow().is_some()
+    }
 }
 
 pub struct Session {
@@ -33,7 +47,7 @@ pub struct Session {
     insecure: bool,
     actions: &'static str,
     login_files: Vec<PathBuf>,
-    login: OnceCell<Option<Login>>,
+    login: OnceCell<Result<Option<Login>>>,
     /// By the other repository that the token also covers. The lock makes concurrent requests share one token.
     tokens: Mutex<HashMap<Option<String>, HeaderValue>>,
 }
@@ -67,81 +81,97 @@ impl Session {
 
     /// The URL of `path` under this repository.
     pub fn url(&self, path: &str) -> Result<Url> {
+        self.url_in(self.scheme(), &format!("/v2/{}/{path}", self.name))
+    }
+
+    fn scheme(&self) -> &'static str {
+        self.endpoint.scheme.get().unwrap_or("https")
+    }
+
+    fn url_in(&self, scheme: &str, target: &str) -> Result<Url> {
         let host = if self.host.as_str() == DOCKER_HUB { "registry-1.docker.io" } else { self.host.as_str() };
-        let scheme = self.endpoint.scheme.get().unwrap_or("https");
-        format!("{scheme}://{host}/v2/{}/{path}", self.name)
-            .parse()
-            .map_err(|error| input!("{host} is no valid host: {error}"))
+        format!("{scheme}://{host}{target}").parse().map_err(|error| input!("{host} is no valid host: {error}"))
+    }
+
+    /// Upload locations and links may lead to other hosts, which get no login.
+    fn is_own(&self, url: &Url) -> bool {
+        self.url("").is_ok_and(|own| own.origin() == url.origin())
     }
 
     /// One attempt, apart from getting a token. `source` is a repository to mount from, which the token must cover too.
-    pub async fn send(&self, mut call: Call, source: Option<&str>) -> Result<Reply> {
-        call.insecure = self.insecure;
-        let (mut rejected, mut renewed) = (None, false);
-        loop {
-            let is_own = self.endpoint.scheme.get().is_none() || call.url.origin() == self.url("")?.origin();
-            call.authorization = if is_own { self.authorization(source, rejected.as_ref()).await? } else { None };
-            let knew_challenge = self.endpoint.challenge.borrow().is_some();
+    pub async fn send(&self, call: Call, source: Option<&str>) -> Result<Reply> {
+        let mut call = Call { insecure: self.insecure, ..call };
+        if !self.is_own(&call.url) {
+            return self.client.send(&call).await;
+        }
+        if !self.endpoint.has_challenged() {
             let reply = self.send_in_any_scheme(&mut call).await?;
-            if reply.status != StatusCode::UNAUTHORIZED || reply.url().origin() != self.url("")?.origin() || renewed {
+            self.endpoint.learn_from(&reply);
+            if !(reply.status.is_client_error() && self.wants_a_login().await?) {
                 return Ok(reply);
             }
-            let headers = reply.headers().get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
-            let Some(challenge) = Challenge::parse(headers).or(self.endpoint.challenge.borrow().clone()) else {
-                return Ok(reply);
-            };
-            self.endpoint.challenge.replace(Some(challenge));
-            // A token may have expired, so it is renewed once. Having asked without one does not count.
-            renewed = knew_challenge;
-            rejected = call.authorization.take();
             reply.discard().await;
         }
+        call.authorization = self.authorization(source, None).await?;
+        let reply = self.client.send(&call).await?;
+        if reply.status != StatusCode::UNAUTHORIZED || !reply.is_from_origin {
+            return Ok(reply);
+        }
+        // The token may have expired, so it is renewed once.
+        let what_was_sent = call.authorization.take();
+        self.endpoint.learn_from(&reply);
+        call.authorization = self.authorization(source, what_was_sent.as_ref()).await?;
+        reply.discard().await;
+        self.client.send(&call).await
+    }
+
+    /// Some registries hide a repository from anonymous requests with 403 or 404, and challenge only at `/v2/`.
+    /// Taken at its word, such a 404 would mean that there are no tags to respect.
+    async fn wants_a_login(&self) -> Result<bool> {
+        if !self.endpoint.has_challenged() && matches!(self.login().await, Ok(Some(_))) {
+            let ping = async || {
+                let call = Call::new(Method::GET, self.url_in(self.scheme(), "/v2/")?);
+                let reply = self.client.send(&Call { insecure: self.insecure, ..call }).await?;
+                self.endpoint.learn_from(&reply);
+                reply.discard().await;
+                Ok::<_, Error>(())
+            };
+            self.endpoint.pinged.get_or_try_init(ping).await?;
+        }
+        Ok(self.endpoint.has_challenged())
     }
 
     /// For a request whose refusal does not matter enough to renew a token.
     pub async fn send_once(&self, mut call: Call) -> Result<Reply> {
-        if call.url.origin() == self.url("")?.origin() {
+        if self.is_own(&call.url) {
             call.authorization = self.authorization(None, None).await?;
         }
         self.client.send(&Call { insecure: self.insecure, ..call }).await
     }
 
+    /// Leaves `call` in the scheme that the registry turned out to speak.
     async fn send_in_any_scheme(&self, call: &mut Call) -> Result<Reply> {
-        let schemes = match self.endpoint.scheme.get() {
-            Some(_) => return self.client.send(call).await,
-            None if http::is_loopback(&call.url) => ["http", "https"],
-            None if self.insecure => ["https", "http"],
-            None => {
-                self.endpoint.scheme.set(Some("https"));
-                return self.client.send(call).await;
-            }
-        };
-        let mut failure: Option<Error> = None;
-        let address = format!("{}{}", self.host, &call.url[url::Position::BeforePath..]);
-        for scheme in schemes {
-            call.url = format!("{scheme}://{address}").parse().map_err(|error| input!("{address}: {error}"))?;
-            let error = match self.client.send(call).await {
-                // This is how a TLS server answers plain HTTP.
-                Ok(reply) if reply.status == StatusCode::BAD_REQUEST && scheme == "http" => reply.into_error().await,
-                Ok(reply) => {
-                    self.endpoint.scheme.set(Some(scheme));
-                    return Ok(reply);
-                }
-                Err(error) => error,
-            };
-            let weight = |error: &Error| {
-                [Kind::Failed, Kind::Transient(None)].iter().position(|kind| *kind == error.kind).unwrap_or(2)
-            };
-            failure = failure.filter(|first| weight(first) >= weight(&error)).or(Some(error));
+        if self.endpoint.scheme.get().is_some() || !(self.insecure || http::is_loopback(&call.url)) {
+            return self.client.send(call).await;
         }
-        Err(failure.unwrap_or_else(|| input!("{} cannot be reached", self.host)))
+        let plain = Call { url: self.url_in("http", &call.url[url::Position::BeforePath..])?, ..call.clone() };
+        let (scheme, reply) = self.client.send_in_either_scheme(call, &plain).await?;
+        self.endpoint.scheme.set(Some(scheme));
+        if scheme == "http" {
+            *call = plain;
+        }
+        reply.unless_transient().await
+    }
+
+    async fn login(&self) -> Result<Option<&Login>> {
+        let login = self.login.get_or_init(|| logins::find(&self.login_files, &self.host, &self.name)).await;
+        login.as_ref().map(Option::as_ref).map_err(Error::clone)
     }
 
     async fn authorization(&self, source: Option<&str>, rejected: Option<&HeaderValue>) -> Result<Option<HeaderValue>> {
         let Some(challenge) = self.endpoint.challenge.borrow().clone() else { return Ok(None) };
-        let login = self.login.get_or_try_init(|| logins::find(&self.login_files, &self.host, &self.name)).await?;
-        let secret = login.as_ref().map(|login| &login.secret);
-        let Challenge::Bearer { realm, service } = challenge else {
+        let secret = self.login().await?.map(|login| &login.secret);
+        let Challenge::Bearer { realm, service, scope } = challenge else {
             return if let Some(Secret::Password(password)) = secret { password.basic().map(Some) } else { Ok(None) };
         };
         let mut tokens = self.tokens.lock().await;
@@ -151,6 +181,12 @@ impl Session {
         }
         let mut scopes = vec![format!("repository:{}:{}", self.name, self.actions)];
         scopes.extend(source.map(|source| format!("repository:{source}:pull")));
+        if rejected.is_some() {
+            // Some registries have actions of their own, such as `metadata_read` for a tag list.
+            let asked = scope.iter().flat_map(|scope| scope.split(' ')).map(str::to_owned);
+            let further: Vec<String> = asked.filter(|asked| !scopes.contains(asked)).collect();
+            scopes.extend(further);
+        }
         let request = TokenRequest {
             realm: &realm,
             service: service.as_deref(),
@@ -166,7 +202,7 @@ impl Session {
 
     /// The error for a reply that the caller cannot use.
     pub async fn failure(&self, reply: Reply) -> Error {
-        let is_refusal = matches!(reply.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+        let is_refusal = reply.is_refusal();
         let error = reply.into_error().await;
         if is_refusal { self.refused(error) } else { error }
     }
@@ -174,11 +210,12 @@ impl Session {
     fn refused(&self, evidence: impl std::fmt::Display) -> Error {
         let Self { host, name, .. } = self;
         let action = if self.actions == "pull" { "pull from" } else { "push to" };
-        match self.login.get().and_then(Option::as_ref) {
-            Some(Login { source, .. }) => input!(
+        match self.login.get() {
+            Some(Err(error)) => error.clone(),
+            Some(Ok(Some(Login { source, .. }))) => input!(
                 "the login from {source} was refused: it may not {action} {host}/{name}. Check the name, the password and the login's rights. {evidence}"
             ),
-            None => input!(
+            _ => input!(
                 "no login was found to {action} {host}/{name}. Log in with `podman login {host}` or `docker login {host}`, \
                  set REGISTRY_AUTH_FILE, or give the build a secret. {evidence}"
             ),

@@ -13,11 +13,11 @@ use crate::limits;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Challenge {
     Basic,
-    Bearer { realm: Url, service: Option<String> },
+    Bearer { realm: Url, service: Option<String>, scope: Option<String> },
 }
 
 impl Challenge {
-    /// Reads `WWW-Authenticate` headers, preferring Bearer. The scope is not read: it follows from the operation.
+    /// Reads `WWW-Authenticate` headers, preferring Bearer.
     pub fn parse<'a>(headers: impl Iterator<Item = &'a str>) -> Option<Self> {
         let offered: Vec<http_auth::ChallengeRef<'_>> =
             headers.flat_map(|header| http_auth::ChallengeParser::new(header).map_while(Result::ok)).collect();
@@ -30,7 +30,11 @@ impl Challenge {
                     .find(|(key, _)| key.eq_ignore_ascii_case(name))
                     .map(|(_, value)| value.to_unescaped())
             };
-            Some(Self::Bearer { realm: parameter("realm")?.parse().ok()?, service: parameter("service") })
+            Some(Self::Bearer {
+                realm: parameter("realm")?.parse().ok()?,
+                service: parameter("service"),
+                scope: parameter("scope"),
+            })
         });
         bearer.or_else(|| of_scheme("basic").map(|_| Self::Basic))
     }
@@ -59,8 +63,13 @@ impl TokenRequest<'_> {
         let token = ["token", "access_token"]
             .into_iter()
             .find_map(|field| answer[field].as_str().filter(|token| !token.is_empty()));
-        http::secret_header("Bearer", token.ok_or_else(|| failed!("{}: the reply holds no token", reply.what))?)
-            .map(Some)
+        http::secret_header(
+            "Bearer",
+            token.ok_or_else(|| {
+                failed!("{}: the reply holds no token. Check the registry's token service.", reply.what)
+            })?,
+        )
+        .map(Some)
     }
 
     fn call(&self) -> Result<Call> {

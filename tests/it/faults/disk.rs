@@ -113,3 +113,23 @@ fn an_archive_that_does_not_fit_leaves_the_old_one_in_place() {
         .fails(1, &[&world.dir.path("disk"), "no space left"]);
     assert_eq!(listing(&world.dir.path("after")), listing(&world.dir.path("before")));
 }
+
+#[test]
+fn an_archive_does_not_replace_what_is_no_ordinary_file() {
+    let world = World::new();
+    let pipe = world.dir.path("pipe");
+    output_of(tool("mkfifo").arg(&pipe));
+    world.deploy("1.2.3", &Bundle::java("orders", "1.2.3"));
+    world.build_with("1.2.3", &world.base.at("1"), &format!("oci-archive:{pipe}")).fails(2, &[&pipe]);
+    assert!(!std::fs::metadata(pipe).unwrap().is_file());
+}
+
+#[test]
+fn what_a_killed_build_left_in_a_layout_is_cleared_once_it_is_old() {
+    let world = World::new();
+    let [old, fresh] = ["old", "fresh"].map(|name| world.dir.write(&format!("out/.unfinished-{name}"), "half"));
+    std::fs::File::open(&old).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    world.deploy("1.2.3", &Bundle::java("orders", "1.2.3"));
+    world.build_with("1.2.3", &world.base.at("1"), &Repo::layout(world.dir.path("out")).name).ok();
+    assert_eq!([old, fresh].map(|file| std::fs::exists(file).unwrap()), [false, true]);
+}

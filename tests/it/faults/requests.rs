@@ -168,7 +168,13 @@ fn sweep(name: &str, scenario: Scenario) {
 
 fn cases_for(requests: &[(String, usize)]) -> Vec<((String, usize), Fault)> {
     let all = requests.iter().flat_map(|request| Fault::ALL.map(|fault| (request.clone(), fault)));
-    all.filter(|((kind, _), fault)| *fault != ExpiredToken || kind.starts_with("registry")).collect()
+    let applies = |kind: &str, fault: Fault| match fault {
+        ExpiredToken => kind.starts_with("registry"),
+        // For a checksum, 403 is how some servers say "not there".
+        Refusal => !kind.contains(".zip."),
+        _ => true,
+    };
+    all.filter(|((kind, _), fault)| applies(kind, *fault)).collect()
 }
 
 /// Every tag names a complete image: the one it had, or the one a clean run gives it.

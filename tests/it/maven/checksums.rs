@@ -24,7 +24,7 @@ fn a_checksum_is_found_in_every_usual_shape() {
     ];
     for shape in shapes {
         nexus.maven.write(&format!("{ZIP}.sha1"), shape(&sha1()));
-        nexus.build(RELEASE).ok().hides(&["no checksum"]);
+        nexus.build(RELEASE).ok().hides(&["no published checksum"]);
         nexus.maven.write(&format!("{ZIP}.sha1"), shape(&"b".repeat(40)));
         nexus.build(RELEASE).fails(2, &[&"b".repeat(40), &sha1()]);
         nexus.assert_nothing_built();
@@ -55,7 +55,7 @@ fn no_checksum_at_all_is_a_warning() {
     for algorithm in ["sha1", "md5"] {
         remove_file(nexus.maven.file(&format!("{ZIP}.{algorithm}"))).unwrap();
     }
-    nexus.build(RELEASE).ok().says(&["warning", "no checksum"]);
+    nexus.build(RELEASE).ok().says(&["warning", "no published checksum"]);
     assert_eq!(nexus.built(), "release");
 }
 
@@ -75,7 +75,7 @@ fn a_server_that_refuses_the_newer_checksums_still_serves() {
     let nexus = Nexus::new();
     nexus.proxy.on("GET", ".sha512", |_, _| Response::new(400).into());
     nexus.proxy.on("GET", ".sha256", |_, _| Response::new(403).into());
-    nexus.build(RELEASE).ok().hides(&["no checksum"]);
+    nexus.build(RELEASE).ok().hides(&["no published checksum"]);
 }
 
 #[test]

@@ -84,8 +84,11 @@ fn coordinates_cannot_reach_outside_their_directory() {
 fn a_missing_artifact_names_where_it_was_sought_and_whether_a_login_was_sent() {
     let nexus = Nexus::new();
     let words = ["no.example:orders:9.9.9", &nexus.url(), "Leveransepakke"];
-    nexus.build("no.example:orders:9.9.9").fails(2, &words).says(&["no login was sent", "NEXUS_USERNAME"]);
-    logged_in(nexus.build("no.example:orders:9.9.9")).fails(2, &words).says(&["as deployer"]).hides(&["s3cret"]);
+    nexus.build("no.example:orders:9.9.9").fails(2, &words).says(&["No credentials were sent", "NEXUS_USERNAME"]);
+    logged_in(nexus.build("no.example:orders:9.9.9"))
+        .fails(2, &words)
+        .says(&["credentials were sent"])
+        .hides(&["s3cret", "No credentials"]);
     nexus.assert_nothing_built();
 }
 
@@ -106,19 +109,27 @@ fn a_login_works_over_tls_and_a_refused_one_is_explained() {
     let ca = nexus.dir.write("ca.pem", &pki::CA.cert);
     let run = || nexus.build(RELEASE).args(["-v", "--maven-repo", &nexus.maven.url, "--ca-cert", &ca]);
     run().fails(2, &["401", "NEXUS_USERNAME"]);
-    logged_in(run()).env("NEXUS_PASSWORD", "wrong-s3cret").fails(2, &["401", "deployer"]).hides(&["s3cret"]);
+    logged_in(run()).env("NEXUS_PASSWORD", "wrong-s3cret").fails(2, &["401", "refused the login"]).hides(&["s3cret"]);
     nexus.assert_nothing_built();
     logged_in(run()).ok().hides(&["s3cret", &Maven::LOGIN.auth()]);
     assert_eq!(nexus.built(), "release");
 }
 
 #[test]
-fn a_password_in_the_url_reaches_neither_the_log_nor_the_image() {
+fn a_password_in_the_url_is_refused_without_being_shown() {
+    let nexus = Nexus::new();
+    let url = nexus.url().replace("://", "://deployer:s3cret@");
+    nexus.build(RELEASE).arg("-v").env("NEXUS_URL", &url).fails(2, &["NEXUS_PASSWORD"]).hides(&["s3cret"]);
+}
+
+#[test]
+fn a_login_lost_to_a_redirect_is_not_called_wrong() {
     let nexus = Nexus::serving(Maven::with(Some(Maven::LOGIN), None));
-    let url = nexus.url().replace("://", "://deployer:nexus%20s3cret@");
-    nexus.build("no.example:orders:9.9.9").arg("-v").env("NEXUS_URL", &url).fails(2, &[]).hides(&["s3cret"]);
-    nexus.build(RELEASE).arg("-v").env("NEXUS_URL", &url).ok().hides(&["s3cret"]);
-    assert!(!nexus.output.image("latest").config.to_string().contains("s3cret"));
+    let elsewhere = format!("http://{}", nexus.maven.host);
+    nexus
+        .proxy
+        .hook(move |request, _| Response::new(301).header("Location", format!("{elsewhere}{}", request.target)).into());
+    logged_in(nexus.build(RELEASE)).fails(2, &[&nexus.maven.url, "redirect"]).hides(&["refused"]);
 }
 
 #[test]

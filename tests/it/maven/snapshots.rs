@@ -29,7 +29,7 @@ fn what_maven_itself_deploys_is_resolved() {
         mvn.arg(format!("-Dclassifier={classifier}")).arg(format!("-Dfile={}", dir.write("a.zip", bundle(mark))));
         output_of(mvn.arg(format!("-Durl=file://{}", nexus.maven.file(""))));
     }
-    let report = nexus.build(SNAPSHOT).arg("--json").ok().hides(&["no checksum"]).json();
+    let report = nexus.build(SNAPSHOT).arg("--json").ok().hides(&["no published checksum"]).json();
     assert_eq!(nexus.built(), "second");
     let version = report["appVersion"].as_str().unwrap();
     assert!(version.starts_with("SNAPSHOT-1.0-20") && version.ends_with("-2"), "{version}");
@@ -117,7 +117,7 @@ fn metadata_past_the_limits_is_refused() {
     let nexus = Nexus::new();
     write_metadata(&nexus, format!("<metadata>{}{}</metadata>", "<a>".repeat(100_000), "</a>".repeat(100_000)));
     assert_ne!(nexus.build(SNAPSHOT).run().says(&["maven-metadata.xml", "deep"]).status, Some(0));
-    let endless = [&b"HTTP/1.1 200 OK\r\n\r\n<metadata>"[..], &[b' '].repeat(17 << 20)].concat();
+    let endless = [&b"HTTP/1.1 200 OK\r\n\r\n<metadata>"[..], &[b' '].repeat(5 << 20)].concat();
     nexus.proxy.on("GET", "maven-metadata.xml", move |_, _| Reply::StallAfter(endless.clone()));
     let outcome = nexus.build(SNAPSHOT).env("ARCHITECT_STALL_TIMEOUT", "1000").run();
     assert_ne!(outcome.says(&["maven-metadata.xml", "MiB"]).status, Some(0));

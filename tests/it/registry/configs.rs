@@ -173,8 +173,9 @@ fn an_empty_entry_or_a_helper_that_finds_nothing_means_anonymous() {
 fn a_helper_that_is_absent_or_fails_is_named() {
     let (registry, dir) = (Registry::with(Auth::Basic, None), Scratch::new());
     helper_script(&dir, "locked", "echo 'the keychain is locked'; exit 1");
+    helper_script(&dir, "wrapper", "absent-program");
     let path = helper_script(&dir, "garbled", "echo s3cret");
-    for (name, cause) in [("ecr-login", "PATH"), ("locked", "the keychain is locked"), ("garbled", "JSON")] {
+    for (name, cause) in [("ecr-login", "install"), ("locked", "failed"), ("wrapper", "failed"), ("garbled", "JSON")] {
         let config = json!({"credHelpers": {&registry.host: name}});
         let outcome = build_in(&registry).env("PATH", &path).docker_config(&config).run();
         assert_ne!(outcome.status, Some(0));

@@ -135,6 +135,18 @@ fn a_registry_that_is_down_is_named() {
 }
 
 #[test]
+fn a_reply_that_is_no_manifest_does_not_free_its_tag() {
+    let world = World::new();
+    let higher = world.release("2.0.0").args(["--extra-tags", "latest"]).json()["digest"].clone();
+    world.registry_proxy.on("GET", "/tags/list", |_, _| Response::new(200).body(r#"{"tags": ["latest"]}"#).into());
+    world
+        .registry_proxy
+        .on_first(2, "GET", "/manifests/latest", |_, _| Response::error(200, "UNKNOWN", "later").into());
+    world.release("1.2.3").ok();
+    assert_eq!(world.output.digest("latest"), higher);
+}
+
+#[test]
 fn a_web_page_in_place_of_a_manifest_is_called_that() {
     let world = World::new();
     world.registry_proxy.on("GET", "/wingnut/manifests/", |_, _| {
@@ -180,7 +192,7 @@ fn a_damaged_blob_in_a_layout_base_is_not_passed_on() {
     let layer = Repo::layout(dir.path("wingnut")).image("1").layers().remove(0);
     let path = dir.path(&format!("wingnut/blobs/{}", layer.replace(':', "/")));
     std::fs::write(&path, vec![0; std::fs::read(&path).unwrap().len()]).unwrap();
-    assert_ne!(build(&base, &output.name).run().says(&[&layer]).status, Some(0));
+    assert_ne!(build(&base, &output.name).run().says(&[&path, "digest"]).status, Some(0));
     assert_untouched(&output);
 }
 
@@ -192,7 +204,7 @@ fn a_manifest_past_the_limit_is_refused_without_waiting_for_its_end() {
     for bytes in [announced, endless] {
         world.registry_proxy.on("GET", "/wingnut/manifests/", move |_, _| Reply::StallAfter(bytes.clone()));
         let outcome = world.release("1.2.3").env("ARCHITECT_STALL_TIMEOUT", "1000").run();
-        assert_ne!(outcome.says(&["manifest", "4 MiB"]).status, Some(0));
+        assert_ne!(outcome.says(&["manifest", "4.00 MiB"]).status, Some(0));
     }
 }
 

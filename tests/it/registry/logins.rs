@@ -136,6 +136,38 @@ fn bearer_is_found_among_several_challenges_and_the_realm_keeps_its_query() {
 }
 
 #[test]
+fn a_scope_that_the_registry_insists_on_is_added() {
+    const SCOPE: &str = "repository:shop/orders:metadata_read";
+    let world = World::with(Auth::Bearer);
+    let challenge = format!("Bearer realm=\"{}/token\",scope=\"{SCOPE}\"", token_service(&world).url);
+    let granted = std::sync::Arc::new(std::sync::OnceLock::new());
+    let seen = granted.clone();
+    token_service(&world).hook(move |request, upstream| {
+        if request.params("scope").contains(&SCOPE.into()) {
+            let _ = seen.set(());
+        }
+        upstream.pass(&request)
+    });
+    world.registry_proxy.on("GET", "/tags/list", move |request, upstream| match granted.get() {
+        None => Response::new(401).header("WWW-Authenticate", &challenge).into(),
+        Some(()) => upstream.pass(&request),
+    });
+    release_as(&world, Login::PUSH).ok();
+    assert_released(&world.output);
+}
+
+#[test]
+fn an_identity_token_does_not_follow_a_redirect_to_another_host() {
+    let world = World::with(Auth::Bearer);
+    let elsewhere = Proxy::before(&world.registry.open_host);
+    let url = elsewhere.url.clone();
+    token_service(&world).hook(move |_, _| Response::new(307).header("Location", &url).into());
+    let config = json!({"auths": {&world.registry_proxy.host: {"identitytoken": tokens::REFRESH_TOKEN}}});
+    world.release("1.2.3").docker_config(&config).fails(1, &["307"]);
+    assert_eq!(elsewhere.log().len(), 0);
+}
+
+#[test]
 fn requests_share_their_tokens() {
     let world = World::with(Auth::Bearer);
     release_as(&world, Login::PUSH).ok();

@@ -59,6 +59,22 @@ fn pages_come_to_an_end() {
 }
 
 #[test]
+fn a_registry_that_hides_repositories_from_strangers_is_asked_again_with_the_login() {
+    for status in [403, 404] {
+        let world = World::with(Auth::Bearer);
+        let login = Login::PUSH.config(&world.registry_proxy.host);
+        world.registry_proxy.hook(move |request, upstream| match request.headers.get("authorization") {
+            None if request.target != "/v2/" => Response::new(status).into(),
+            _ => upstream.pass(&request),
+        });
+        for version in ["1.4.0", "1.2.3"] {
+            world.release(version).docker_config(&login).ok();
+        }
+        assert_eq!(world.output.digest("latest"), world.output.digest("1.4.0"));
+    }
+}
+
+#[test]
 fn null_for_tags_means_none() {
     let world = World::new();
     world.registry_proxy.on_first(1, "GET", LIST, |_, _| Response::new(200).json(&json!({"tags": null})).into());
@@ -102,5 +118,20 @@ fn a_tag_that_is_too_long_fails_before_anything_is_uploaded() {
     let bundle = Bundle::java("orders", "1").zip();
     world.maven.deploy_snapshot(&format!("no.example:orders:{version}"), "20260105.101500-7", &bundle);
     world.build(&version).fails(2, &["128"]);
+    assert_eq!(world.registry_proxy.count("PUT", ""), 0);
+}
+
+#[test]
+fn an_sbom_on_a_later_page_of_referrers_is_found() {
+    let world = World::new();
+    let digest = world.release("1.2.3").arg("--sbom").json()["digest"].as_str().unwrap().replace(':', "-");
+    let referrers = world.output.image(&digest).manifest;
+    world.registry_proxy.on("GET", "/manifests/sha256-", |_, _| Response::new(404).into());
+    world.registry_proxy.on("GET", "/referrers/", move |request, _| match request.params("page").is_empty() {
+        true => Response::new(200).json(&json!({"manifests": []})).header("Link", "<?page=2>; rel=next").into(),
+        false => Response::new(200).json(&referrers).into(),
+    });
+    world.clear_logs();
+    world.build("1.2.3").arg("--sbom").ok();
     assert_eq!(world.registry_proxy.count("PUT", ""), 0);
 }

@@ -43,6 +43,12 @@ fn a_self_signed_authority_is_accepted_as_a_server_only_when_it_is_the_configure
 }
 
 #[test]
+fn a_servers_own_certificate_can_be_trusted_without_its_authority() {
+    let (registry, dir) = (Registry::tls(Auth::None), Scratch::new());
+    build_in(&registry).args(["--ca-cert", &dir.write("server.pem", &pki::SERVER.cert)]).ok();
+}
+
+#[test]
 fn a_trusted_certificate_for_another_name_is_refused() {
     let dir = Scratch::new();
     for identity in [Identity::self_signed("DNS:other.example"), CA.issue("DNS:other.example")] {
@@ -72,7 +78,6 @@ fn a_certificate_file_is_read_however_it_was_saved() {
         format!("Bag Attributes\nsubject=CN = Bl\u{e5}b\u{e6}r\n{}{}# ours\n{}", other.cert, other.key, pem.trim())
             .into(),
         format!("{}{pem}", other.cert.trim()).into_bytes(),
-        CA.cert_der().to_vec(),
     ] {
         build_in(&registry).args(["--ca-cert", &dir.write("ca.crt", saved)]).ok();
     }
@@ -86,5 +91,6 @@ fn a_file_that_holds_no_certificate_is_named() {
         let file = dir.write("ca.pem", content);
         build_in(&registry).args(["--ca-cert", &file]).fails(2, &[&file]).hides(&[&CA.key[30..60]]);
     }
+    build_in(&registry).args(["--ca-cert", &dir.write("ca.der", CA.cert_der())]).fails(2, &["ca.der", "PEM"]);
     build_in(&registry).args(["--ca-cert", &dir.path("absent.pem")]).fails(2, &["absent.pem"]);
 }

@@ -105,6 +105,7 @@ fn a_registry_that_stored_something_else_fails_the_build() {
     for part in [UPLOADS, "/manifests/"] {
         let world = World::new();
         let other = digest_of(b"other");
+        world.registry_proxy.on("HEAD", "/orders/blobs/", |_, _| Response::new(404).into());
         let claimed = other.clone();
         world.registry_proxy.on("PUT", part, move |request, upstream| {
             upstream.ask(&request).header("Docker-Content-Digest", &claimed).into()
@@ -156,6 +157,17 @@ fn retry_after_is_honoured_as_seconds_and_as_a_date() {
         world.release("1.2.3").ok();
         assert_eq!(world.registry_proxy.log().iter().filter(|seen| seen.status == Some(429)).count(), 1);
     }
+}
+
+#[test]
+fn a_registry_whose_storage_lags_is_given_time() {
+    let world = World::new();
+    world.registry_proxy.on_first(1, "PUT", UPLOADS, |_, _| Response::error(404, "BLOB_UPLOAD_UNKNOWN", "lost").into());
+    world
+        .registry_proxy
+        .on_first(1, "PUT", "/manifests/", |_, _| Response::error(400, "MANIFEST_BLOB_UNKNOWN", "not yet").into());
+    world.release("1.2.3").ok();
+    assert_released(&world.output);
 }
 
 #[test]
@@ -222,7 +234,7 @@ fn an_immutable_tag_on_another_image_fails_before_any_floating_tag_moves() {
         true => Response::error(412, "PRECONDITION", "tags are immutable here").into(),
         false => upstream.pass(&request),
     });
-    world.build("1.2.3").fails(2, &["1.2.3", "tags are immutable here"]);
+    world.build("1.2.3").fails(1, &["1.2.3", "tags are immutable here"]);
     for tag in ["1.2.3", "1.2", "1", "latest"] {
         assert_eq!(world.output.digest(tag), first);
     }

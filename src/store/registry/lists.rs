@@ -1,0 +1,106 @@
+//! The two lists that a registry gives in pages: tags and referrers. Each comes whole or not at all.
+
+use std::collections::HashSet;
+
+use reqwest::header::{CONTENT_TYPE, LINK};
+use reqwest::{Method, StatusCode};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::{Registry, garbled};
+use crate::digest::Digest;
+use crate::error::{Result, failed};
+use crate::http::{Call, Reply, retrying};
+use crate::image::Descriptor;
+use crate::{limits, text};
+
+impl Registry {
+    /// With a page missing, a floating tag could go backwards.
+    pub async fn tags(&self) -> Result<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Page {
+            /// May be `null`, but a reply without it is no tag list.
+            #[serde(deserialize_with = "Option::deserialize")]
+            tags: Option<Vec<String>>,
+        }
+        let pages = self.pages::<Page>("tags/list", "tag list", |reply| reply.status == StatusCode::NOT_FOUND).await;
+        let pages = pages.map_err(|error| error.context("cannot list the tags, so none can safely move"))?;
+        Ok(pages.into_iter().flat_map(|page| page.tags).flatten().collect())
+    }
+
+    /// What refers to `digest`. `None` where the registry lacks that API.
+    pub async fn referrers(&self, digest: &Digest) -> Result<Option<Vec<Descriptor>>> {
+        #[derive(Deserialize)]
+        struct Page {
+            manifests: Option<Vec<Descriptor>>,
+        }
+        // The specification says 404, but registries older than the API answer it in many ways.
+        let lacks_api = |reply: &Reply| match reply.status {
+            StatusCode::OK => !reply.header(CONTENT_TYPE).is_some_and(|served_as| served_as.contains("json")),
+            status => status.is_client_error() || status == StatusCode::NOT_IMPLEMENTED,
+        };
+        let pages = self.pages::<Page>(&format!("referrers/{digest}"), "list of referrers", lacks_api).await?;
+        Ok((!pages.is_empty()).then(|| pages.into_iter().flat_map(|page| page.manifests).flatten().collect()))
+    }
+
+    /// No pages at all if the first reply `is_absent`.
+    async fn pages<P: DeserializeOwned>(
+        &self,
+        path: &str,
+        list: &str,
+        is_absent: fn(&Reply) -> bool,
+    ) -> Result<Vec<P>> {
+        let (mut pages, mut visited, mut size, mut next) = (Vec::new(), HashSet::new(), 0, None);
+        loop {
+            let page = retrying(async || {
+                let url = next.clone().map_or_else(|| self.0.url(path), Ok)?;
+                let mut reply = self.0.send(Call::new(Method::GET, url), None).await?;
+                if next.is_none() && is_absent(&reply) {
+                    reply.discard().await;
+                    return Ok(None);
+                }
+                if reply.status != StatusCode::OK {
+                    return Err(self.0.failure(reply).await);
+                }
+                let bytes = reply.bytes(limits::TAG_LIST_BYTES).await?;
+                let page = serde_json::from_slice(&bytes).map_err(|_| garbled(&reply, &bytes, list))?;
+                Ok(Some((page, bytes.len() as u64, reply)))
+            });
+            let Some((page, page_size, reply)) = page.await? else { return Ok(pages) };
+            pages.push(page);
+            size += page_size;
+            let too_long =
+                |limit| failed!("{}: the {list} is longer than the limit of {limit}. Delete old images.", reply.what);
+            if size > limits::TAG_LIST_BYTES {
+                return Err(too_long(text::size(limits::TAG_LIST_BYTES)));
+            }
+            let link = reply
+                .headers()
+                .get_all(LINK)
+                .iter()
+                .find_map(|value| next_link(str::from_utf8(value.as_bytes()).ok()?));
+            let Some(url) = link.map(|link| reply.resolve(link)).transpose()? else { return Ok(pages) };
+            if pages.len() == limits::TAG_PAGES {
+                return Err(too_long(format!("{} pages", limits::TAG_PAGES)));
+            }
+            if !visited.insert(Digest::of(url.as_str().as_bytes())) {
+                return Err(failed!("{}: the {list} repeats a page. Check the registry and its proxies.", reply.what));
+            }
+            next = Some(url);
+        }
+    }
+}
+
+/// The target of `rel="next"` in a `Link` header.
+pub fn next_link(header: &str) -> Option<&str> {
+    header.split('<').skip(1).find_map(|link| {
+        let (target, parameters) = link.split_once('>')?;
+        let relation = parameters.split([';', ',']).find_map(|parameter| {
+            parameter
+                .split_once('=')
+                .filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))
+                .map(|(_, value)| value)
+        })?;
+        relation.split([' ', '"']).any(|word| word.eq_ignore_ascii_case("next")).then_some(target)
+    })
+}
