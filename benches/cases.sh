@@ -170,7 +170,7 @@ case_web() {
 
 case_start() {
     local shell added
-    "$ROOT/benches/start.sh" >"$WORK/start.tsv"
+    "$ROOT/benches/start.sh" | awk -F' *[|] *' 'NR > 2 { print $2 "\t" $5 }' >"$WORK/start.tsv"
     while IFS=$'\t' read -r shell added; do
         row "Added to a start, under $shell" "$added ms" '' '' 'at most 50 ms' "$added <= 50"
     done <"$WORK/start.tsv"

@@ -2,9 +2,9 @@
 //! go one after another into a single spool.
 
 use std::cell::Cell;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 use tar::EntryType;
 
 use super::listing::Listing;
@@ -15,8 +15,11 @@ use crate::{limits, text};
 
 pub fn list(file: &Span, gzipped: bool) -> Result<Listing> {
     let bytes = BufReader::with_capacity(CHUNK, file.reader());
-    let bytes: Box<dyn Read> =
-        if gzipped { Box::new(BufReader::with_capacity(CHUNK, MultiGzDecoder::new(bytes))) } else { Box::new(bytes) };
+    let bytes: Box<dyn Read> = if gzipped {
+        Box::new(BufReader::with_capacity(CHUNK, GzipMembers(Some(GzDecoder::new(bytes)))))
+    } else {
+        Box::new(bytes)
+    };
     let (budget, ended) = (Cell::new(limits::TAR_HEADER_BYTES), Cell::new(false));
     let mut archive = tar::Archive::new(Metered { bytes, budget: &budget, ended: &ended });
     let mut listing = Listing::default();
@@ -84,6 +87,23 @@ fn broken(error: io::Error) -> Error {
         let why: String = error.to_string().chars().take(120).collect();
         input!("the tar archive is cut off or damaged ({why}). Send or build the bundle again.")
     })
+}
+
+/// Every member of a gzip file. Unlike `MultiGzDecoder` it stops at the zeros that bsdtar adds when it writes to a pipe.
+struct GzipMembers<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for GzipMembers<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let has_next = matches!(member.get_mut().fill_buf()?, [1..=255, ..]);
+            self.0 = self.0.take().filter(|_| has_next).map(|ended| GzDecoder::new(ended.into_inner()));
+        }
+        Ok(0)
+    }
 }
 
 /// The `tar` crate reads long names and pax records into memory whole, so what it may read is rationed.

@@ -10,10 +10,11 @@ use super::listing::Listing;
 use super::{Content, Node};
 use crate::error::{Error, Result, input};
 use crate::limits;
-use crate::spool::Span;
+use crate::spool::{Span, fill};
 
 /// A record's name, extra field and comment can each take 64 KiB.
 const RECORD_BUFFER: usize = 256 * 1024;
+const LONGEST_PREFIX: usize = 1024 * 1024;
 const UNICODE_PATH: ExtraFieldId = ExtraFieldId::new(0x7075);
 const FILE_TYPE: u32 = 0o170_000;
 const DIRECTORY: u32 = 0o040_000;
@@ -22,13 +23,11 @@ const DOS_DIRECTORY: u32 = 0x10;
 
 pub fn list(file: &Span, starts_with_entry: bool) -> Result<Listing> {
     let mut buffer = vec![0; RECORD_BUFFER];
-    let archive = ZipLocator::new().locate_in_reader(file, &mut buffer, file.size()).map_err(|_| {
-        if starts_with_entry {
-            cut_off()
-        } else {
-            input!("it is not a zip or a tgz. Give the Delivery Bundle that the application's build made.")
-        }
-    })?;
+    let archive = match ZipLocator::new().locate_in_reader(file, &mut buffer, file.size()) {
+        Ok(archive) => archive,
+        Err(_) if starts_with_entry => return Err(cut_off()),
+        Err(_) => return list(&without_prefix(file)?, true),
+    };
     Listing::check_count(archive.entries_hint())?;
 
     let mut listing = Listing::default();
@@ -51,6 +50,17 @@ pub fn list(file: &Span, starts_with_entry: bool) -> Result<Listing> {
     }
     check_extents(extents, starts_with_entry)?;
     Ok(listing)
+}
+
+/// `rawzip` finds a zip behind a launch script, unless it is a zip64 whose offsets leave the script out.
+fn without_prefix(file: &Span) -> Result<Span> {
+    let mut start = vec![0; LONGEST_PREFIX];
+    let count = fill(&mut file.reader(), &mut start)?;
+    let first_entry =
+        start[..count].windows(4).position(|bytes| bytes == b"PK\x03\x04").filter(|_| start.starts_with(b"#!"));
+    first_entry
+        .and_then(|offset| file.part(offset as u64, file.size() - offset as u64))
+        .ok_or_else(|| input!("it is not a zip or a tgz. Give the Delivery Bundle that the application's build made."))
 }
 
 fn check_extents(mut extents: Vec<(u64, u64, Box<str>)>, starts_with_entry: bool) -> Result<()> {

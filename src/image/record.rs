@@ -112,6 +112,7 @@ impl Record {
             version: self.version(),
             extra_tags: self.extra_tags.clone(),
             latest_for_snapshot: self.latest_for_snapshot,
+            base_name: self.base.name.clone(),
             base_digest: self.base.digest.clone(),
             overwrite: false,
             rebased: false,

@@ -2,6 +2,7 @@
 
 mod lenient;
 mod read;
+mod syntax;
 pub mod web;
 
 use std::collections::BTreeMap;
@@ -10,7 +11,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use lenient::{Flag, Literal, Text, null_as_default};
-pub use read::{position, read, schema};
+pub use read::{read, schema};
+pub use syntax::position;
 
 pub const PATH: &str = "metadata/openshift.json";
 

@@ -1,28 +1,27 @@
 //! Reads `openshift.json`, reporting every wrong value and unknown key with its position.
 
-use std::collections::BTreeMap;
-
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
-use serde_json::value::RawValue;
 use serde_path_to_error::Segment;
 
-use super::Metadata;
-use crate::problems::{Problem, Problems, Severity};
+use super::{Metadata, syntax};
+use crate::problems::Problems;
 
 const WRONG_VALUES_SHOWN: usize = 50;
 
 /// What can be read of `text`. `None` when that is nothing, and then `problems` has an error.
 pub fn read(text: &str, problems: &mut Problems) -> Option<Metadata> {
     problems.locate_in(text);
-    let mut document = parse(text).map_err(|problem| problems.push(problem)).ok()?;
+    let mut document = syntax::parse(text, problems)?;
+    let schema = schema();
+    clear_odd_sections(&mut document, &schema, "", problems);
     // Serde stops at the first wrong value, so each is taken out and the rest is read again.
     for _ in 0..WRONG_VALUES_SHOWN {
         let mut unknown = Vec::new();
         let mut note_unknown = |path: serde_ignored::Path<'_>| unknown.push(segments(&path));
         match serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&document, &mut note_unknown)) {
             Ok(metadata) => {
-                warn_of_unknown(&unknown, problems);
+                warn_of_unknown(&schema, &unknown, problems);
                 return Some(metadata);
             }
             Err(error) => {
@@ -34,23 +33,28 @@ pub fn read(text: &str, problems: &mut Problems) -> Option<Metadata> {
     None
 }
 
-fn parse(text: &str) -> Result<Value, Problem> {
-    let fault = |line: usize, column: usize, message: String| Problem {
-        severity: Severity::Error,
-        key: None,
-        line: Some(line),
-        column: Some(column),
-        message,
-    };
-    match serde_json::from_str::<Value>(text) {
-        Ok(document) if document.is_object() => Ok(document),
-        Ok(_) => Err(fault(1, 1, "expected a JSON object. Put the sections between { and }.".to_owned())),
-        Err(error) => {
-            let cause = error.to_string();
-            let cause = cause.split(" at line ").next().unwrap_or_default();
-            Err(fault(error.line(), error.column(), format!("not valid JSON: {cause}. Mend the file there.")))
+/// Where a section belongs, a blank string means unset. A list is refused, since serde would take its items for the
+/// section's keys in turn.
+fn clear_odd_sections(value: &mut Value, schema: &Value, path: &str, problems: &mut Problems) {
+    let is_section = schema["properties"].is_object() || schema["additionalProperties"].is_object();
+    match value {
+        _ if !is_section => {}
+        Value::Object(section) => {
+            for (key, value) in section {
+                clear_odd_sections(value, schema_of(schema, key), &syntax::join(path, key), problems);
+            }
         }
+        Value::String(text) if text.trim().is_empty() => *value = Value::Null,
+        Value::Array(_) => {
+            problems.error(path, "expected an object, not a list. Write it between { and }.");
+            *value = Value::Null;
+        }
+        _ => {}
     }
+}
+
+fn schema_of<'a>(section: &'a Value, key: &str) -> &'a Value {
+    section["properties"].get(key).unwrap_or_else(|| &section["additionalProperties"])
 }
 
 fn remove(document: &mut Value, path: &[&Segment]) -> Option<Value> {
@@ -73,10 +77,9 @@ fn segments(path: &serde_ignored::Path<'_>) -> Vec<String> {
     }
 }
 
-fn warn_of_unknown(paths: &[Vec<String>], problems: &mut Problems) {
-    let schema = if paths.is_empty() { return } else { schema() };
+fn warn_of_unknown(schema: &Value, paths: &[Vec<String>], problems: &mut Problems) {
     for path in paths {
-        let advice = near_match(&schema, path).map_or("Remove it.".to_owned(), |key| format!("Did you mean {key}?"));
+        let advice = near_match(schema, path).map_or("Remove it.".to_owned(), |key| format!("Did you mean {key}?"));
         problems.warning(&path.join("."), format_args!("unknown key, ignored. {advice}"));
     }
 }
@@ -84,9 +87,7 @@ fn warn_of_unknown(paths: &[Vec<String>], problems: &mut Problems) {
 /// A sibling with nearly this name, else a key of this very name in another section.
 fn near_match(schema: &Value, path: &[String]) -> Option<String> {
     let (typed, parents) = path.split_last()?;
-    let parent = parents
-        .iter()
-        .fold(schema, |schema, key| schema["properties"].get(key).unwrap_or_else(|| &schema["additionalProperties"]));
+    let parent = parents.iter().fold(schema, |section, key| schema_of(section, key));
     let distance = |known: &str| strsim::osa_distance(&known.to_lowercase(), &typed.to_lowercase());
     let siblings = parent["properties"].as_object()?.keys();
     let sibling = siblings.map(|key| (distance(key), key)).filter(|(far, key)| *far <= key.len().div_ceil(3)).min();
@@ -101,23 +102,6 @@ fn near_match(schema: &Value, path: &[String]) -> Option<String> {
 pub fn schema() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     settings.into_generator().into_root_schema_for::<Metadata>().to_value()
-}
-
-/// The line and column of the value at the dotted `key`, or of its nearest parent that `text` has.
-pub fn position(text: &str, key: &str) -> Option<(usize, usize)> {
-    let (mut value, mut rest) = (text, key);
-    // Names of labels and locations hold dots themselves, so the longest name that fits is taken.
-    while let Some((name, child)) = serde_json::from_str::<BTreeMap<String, &RawValue>>(value).ok().and_then(|object| {
-        let fits =
-            |name: &str| rest.strip_prefix(name).is_some_and(|after| after.is_empty() || after.starts_with(['.', '[']));
-        object.into_iter().rfind(|(name, _)| !rest.is_empty() && fits(name))
-    }) {
-        value = child.get();
-        rest = rest[name.len()..].strip_prefix('.').unwrap_or_default();
-    }
-    let before = &text[..value.as_ptr().addr() - text.as_ptr().addr()];
-    let column = before.rsplit('\n').next()?.chars().count() + 1;
-    (!before.is_empty()).then(|| (before.split('\n').count(), column))
 }
 
 #[cfg(test)]

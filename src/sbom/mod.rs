@@ -75,13 +75,38 @@ fn jar(path: &BundlePath, content: &Content) -> Result<Value> {
     let name = JarName::parse(path);
     let mut component = component(path, name.library, name.version, hasher);
     let poms = Jar::open(content)?.map(|mut jar| jar.pom_properties()).unwrap_or_default();
-    // A shaded jar also holds those of the libraries folded into it.
-    let own =
-        poms.iter().filter_map(|pom| coordinates(pom)).filter(|[_, artifact, _]| path.file_name().contains(artifact));
-    if let Some([group, artifact, version]) = own.max_by_key(|[_, artifact, _]| artifact.len()) {
-        identify(&mut component, "maven", Some(group), artifact, version);
+    let mut described: Vec<[&str; 3]> = poms.iter().filter_map(|pom| coordinates(pom)).collect();
+    described.sort_unstable();
+    described.dedup();
+    let is_own = |coordinates: &[&str; 3]| is_named_after(path.file_name(), coordinates);
+    if described.iter().filter(|coordinates| is_own(coordinates)).count() == 1 {
+        for [group, artifact, version] in described.extract_if(.., |coordinates| is_own(coordinates)) {
+            identify(&mut component, "maven", Some(group), artifact, version);
+        }
+    }
+    // The rest are libraries folded into a shaded jar. Their advisories apply all the same.
+    let folded = described.into_iter().filter_map(|[group, artifact, version]| {
+        let mut part = json!({ "type": "library", "bom-ref": format!("{path}!{group}:{artifact}:{version}") });
+        identify(&mut part, "maven", Some(group), artifact, version).map(|()| part)
+    });
+    let folded: Vec<Value> = folded.collect();
+    if !folded.is_empty() {
+        component["components"] = folded.into();
     }
     Ok(component)
+}
+
+/// Whether Maven, or a plugin that strips the version or adds the group, would give the artifact this file name.
+fn is_named_after(file: &str, [group, artifact, version]: &[&str; 3]) -> bool {
+    let ungrouped = file.strip_prefix(group).and_then(|rest| rest.strip_prefix(['.', '-']));
+    let mut endings = [Some(file), ungrouped].into_iter().filter_map(|file| file?.strip_prefix(artifact));
+    // A deployed snapshot has a timestamp in place of the word.
+    let version = version.strip_suffix("-SNAPSHOT").unwrap_or(version);
+    let after_version = |ending: &str| ending.strip_prefix('-')?.strip_prefix(version).map(str::to_ascii_lowercase);
+    endings.any(|ending| {
+        ending.eq_ignore_ascii_case(".jar")
+            || after_version(ending).is_some_and(|rest| rest == ".jar" || rest.starts_with('-'))
+    })
 }
 
 fn coordinates(pom: &str) -> Option<[&str; 3]> {
@@ -124,4 +149,25 @@ fn npm_package(bundle: &Bundle, path: &BundlePath, manifest: &Content) -> Result
     let (scope, name) = name.split_once('/').map_or((None, name), |(scope, name)| (Some(scope), name));
     identify(&mut component, "npm", scope, name, version);
     Ok(Some(component))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_jar_is_its_artifact_only_by_its_whole_name() {
+        for (file, version, expected) in [
+            ("core-1.0.jar", "1.0", true),
+            ("core-1.0-linux-x86_64.jar", "1.0", true),
+            ("core.jar", "1.0", true),
+            ("org.example.core-1.0.jar", "1.0", true),
+            ("core-1.0-20240105.101500-7.jar", "1.0-SNAPSHOT", true),
+            ("core-1.0.1.jar", "1.0", false),
+            ("core-shaded-1.0.jar", "1.0", false),
+            ("spark-core-1.0.jar", "1.0", false),
+        ] {
+            assert_eq!(is_named_after(file, &["org.example", "core", version]), expected, "{file}");
+        }
+    }
 }

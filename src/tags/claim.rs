@@ -70,6 +70,7 @@ pub struct Claim {
     pub extra_tags: ExtraTags,
     /// The output was tagged `latest`, so a snapshot may get that tag too.
     pub latest_for_snapshot: bool,
+    pub base_name: String,
     pub base_digest: Digest,
     /// Floating tags may move backwards.
     pub overwrite: bool,
@@ -78,31 +79,38 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// In the order they are written: fixed tags before floating ones, and `latest` last.
     pub fn tags(&self) -> Result<Vec<(Role, Tag)>> {
-        let mut names = Vec::new();
-        match &self.version {
-            AppVersion::Release(release) => {
-                names.extend(
-                    [(Role::Patch, 3), (Role::Minor, 2), (Role::Major, 1)]
-                        .map(|(role, count)| (role, release_tag(release, count))),
-                );
-                names.extend(release.line.is_empty().then(|| (Role::Latest, "latest".to_owned())));
-                names.retain(|(role, _)| self.extra_tags.has(*role));
-            }
-            AppVersion::Snapshot { name, build } => {
-                if let SnapshotBuild::Deployed(deployment) = build {
-                    names.push((Role::Patch, format!("SNAPSHOT-{name}-{}", deployment.number)));
-                }
-                names.extend(
-                    [format!("{name}-SNAPSHOT"), format!("SNAPSHOT-{name}")].map(|name| (Role::Snapshot, name)),
-                );
-                names.extend(self.latest_for_snapshot.then(|| (Role::Latest, "latest".to_owned())));
-            }
-            AppVersion::Other(_) => {}
-        }
-        names.into_iter().map(|(role, name)| Ok((role, Tag::parse(&spell(&name))?))).collect()
+        tags_of(&self.version, &self.extra_tags, self.latest_for_snapshot)
     }
+
+    /// Whether a better right of this version is respected. Not even `overwrite` puts a snapshot in a release's place.
+    pub fn yields_to(&self, rival: &AppVersion) -> bool {
+        !self.overwrite || matches!((&self.version, rival), (AppVersion::Snapshot { .. }, AppVersion::Release(_)))
+    }
+}
+
+/// In the order they are written: fixed tags before floating ones, and `latest` last.
+pub fn tags_of(version: &AppVersion, extra_tags: &ExtraTags, latest_for_snapshot: bool) -> Result<Vec<(Role, Tag)>> {
+    let mut names = Vec::new();
+    match version {
+        AppVersion::Release(release) => {
+            names.extend(
+                [(Role::Patch, 3), (Role::Minor, 2), (Role::Major, 1)]
+                    .map(|(role, count)| (role, release_tag(release, count))),
+            );
+            names.extend(release.line.is_empty().then(|| (Role::Latest, "latest".to_owned())));
+            names.retain(|(role, _)| extra_tags.has(*role));
+        }
+        AppVersion::Snapshot { name, build } => {
+            if let SnapshotBuild::Deployed(deployment) = build {
+                names.push((Role::Patch, format!("SNAPSHOT-{name}-{}", deployment.number)));
+            }
+            names.extend([format!("{name}-SNAPSHOT"), format!("SNAPSHOT-{name}")].map(|name| (Role::Snapshot, name)));
+            names.extend(latest_for_snapshot.then(|| (Role::Latest, "latest".to_owned())));
+        }
+        AppVersion::Other(_) => {}
+    }
+    names.into_iter().map(|(role, name)| Ok((role, Tag::parse(&spell(&name))?))).collect()
 }
 
 /// What ends every tag of a release's line: `_lts`, or nothing.

@@ -14,12 +14,6 @@ pub struct Rival {
     pub certain: bool,
 }
 
-impl Rival {
-    pub fn is(&self, version: &AppVersion) -> bool {
-        *version == self.version
-    }
-}
-
 /// Whether a tag that names an image of `version` stays with it.
 pub fn keeps_tag(claim: &Claim, role: Role, version: &AppVersion) -> bool {
     match (&claim.version, version) {
@@ -72,6 +66,7 @@ pub fn listed(claim: &Claim, role: Role, tags: &[String]) -> Vec<Rival> {
     }
     let mut rivals: Vec<Rival> = found
         .into_iter()
+        .filter(|(version, ..)| claim.yields_to(version))
         .filter_map(|(version, certain, tag)| Some(Rival { tag: Tag::parse(tag).ok()?, version, certain }))
         .collect();
     rivals.sort_by_cached_key(|rival| {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::claim::{Claim, ExtraTags, Role};
+use super::claim::{Claim, ExtraTags, Role, tags_of};
 use super::rivals::{self, Rival};
 use super::tag::Tag;
 use crate::digest::Digest;
@@ -15,8 +15,8 @@ pub struct View<'a> {
     pub tags: &'a [String],
     /// The tags that have been looked up, `None` where there is no such tag.
     pub images: BTreeMap<Tag, Option<Seen>>,
-    /// Once looked up: the digest that this build's base tag has now, if there is such a tag.
-    pub base_tag_digest: Option<Option<Digest>>,
+    /// The bases that have been looked up by name, with the digest that each tag has now, if there is such a tag.
+    pub base_tags: BTreeMap<String, Option<Digest>>,
 }
 
 /// What an image says of itself.
@@ -24,6 +24,9 @@ pub struct View<'a> {
 pub struct Seen {
     pub digest: Digest,
     pub version: Option<AppVersion>,
+    /// These two are known only from a build record.
+    pub aurora_version: Option<Tag>,
+    pub base_name: Option<String>,
     pub base_digest: Option<Digest>,
     pub extra_tags: ExtraTags,
     pub latest_for_snapshot: bool,
@@ -33,7 +36,7 @@ pub struct Seen {
 #[derive(Debug)]
 pub enum Need {
     Image(Tag),
-    BaseTagDigest,
+    BaseTag(String),
 }
 
 #[derive(Debug, PartialEq)]
@@ -48,11 +51,16 @@ impl View<'_> {
         self.images.get(tag).map(Option::as_ref).ok_or_else(|| Need::Image(tag.clone()))
     }
 
-    /// The rival's image, if it really is of the version that its tag suggests.
+    fn base_tag(&self, name: &str) -> Result<Option<&Digest>, Need> {
+        self.base_tags.get(name).map(Option::as_ref).ok_or_else(|| Need::BaseTag(name.to_owned()))
+    }
+
+    /// The rival's image, if it really is of the version that its tag suggests. A temporary tag such as
+    /// `2.0.0-build-17-a` only looks like an AuroraVersion, and its candidate may have been rejected.
     fn confirmed(&self, rival: &Rival) -> Result<Option<&Seen>, Need> {
-        Ok(self
-            .image(&rival.tag)?
-            .filter(|seen| rival.certain || seen.version.as_ref().is_some_and(|version| rival.is(version))))
+        let is_own_tag =
+            |seen: &Seen| rival.certain || seen.aurora_version.as_ref().is_none_or(|own| *own == rival.tag);
+        Ok(self.image(&rival.tag)?.filter(|seen| seen.version.as_ref() == Some(&rival.version) && is_own_tag(seen)))
     }
 }
 
@@ -62,28 +70,39 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
     if current.is_some_and(|current| current.digest == *digest) {
         return Ok(Verdict::AlreadyThere);
     }
-    if !claim.overwrite {
-        let named = current.and_then(|current| current.version.as_ref());
-        if let Some(version) = named.filter(|version| rivals::keeps_tag(claim, role, version)) {
-            return Ok(Verdict::Hold(format!("it names {}", describe(claim, version))));
-        }
-        let rivals = rivals::listed(claim, role, view.tags);
-        // A tag that speaks for itself saves the lookups.
-        for rival in rivals.iter().filter(|rival| rival.certain).chain(&rivals) {
-            if rival.certain || view.confirmed(rival)?.is_some() {
-                return Ok(Verdict::Hold(format!("the repository has {}", describe(claim, &rival.version))));
-            }
+    let named = current.and_then(|current| current.version.as_ref());
+    if let Some(version) = named.filter(|version| rivals::keeps_tag(claim, role, version) && claim.yields_to(version)) {
+        return Ok(Verdict::Hold(format!("it names {}", describe(claim, version))));
+    }
+    let rivals = rivals::listed(claim, role, view.tags);
+    // A tag that speaks for itself saves the lookups.
+    for rival in rivals.iter().filter(|rival| rival.certain).chain(&rivals) {
+        if rival.certain || view.confirmed(rival)?.is_some() {
+            return Ok(Verdict::Hold(format!("the repository has {}", describe(claim, &rival.version))));
         }
     }
-    if let Some(current) = current.filter(|current| current.version.as_ref() == Some(&claim.version))
-        && let Some(other_base) = current.base_digest.as_ref().filter(|base| **base != claim.base_digest)
-        && view.base_tag_digest.as_ref().ok_or(Need::BaseTagDigest)?.as_ref() == Some(other_base)
+    if let Some(current) = current.filter(|_| named == Some(&claim.version))
+        && has_fresher_base(current, claim, view)?
     {
         return Ok(Verdict::Hold(
             "it names the same version on the base tag's current digest, and this image is on another".to_owned(),
         ));
     }
     Ok(Verdict::Write)
+}
+
+/// Whether `other` is on the current digest of a base tag, while the claim's base tag has moved on.
+fn has_fresher_base(other: &Seen, claim: &Claim, view: &View<'_>) -> Result<bool, Need> {
+    let Some(other_digest) = other.base_digest.as_ref().filter(|digest| **digest != claim.base_digest) else {
+        return Ok(false);
+    };
+    let Some(moved_to) = view.base_tag(&claim.base_name)?.filter(|now| **now != claim.base_digest) else {
+        return Ok(false);
+    };
+    match &other.base_name {
+        Some(name) if moved_to != other_digest => Ok(view.base_tag(name)? == Some(other_digest)),
+        _ => Ok(moved_to == other_digest),
+    }
 }
 
 /// The image that should take `tag` over, if the tag names `placed`, which this build put there.
@@ -97,7 +116,7 @@ pub fn successor<'a>(
     tag: &Tag,
     view: &'a View<'_>,
 ) -> Result<Option<(Tag, &'a Seen)>, Need> {
-    let rivals = if claim.overwrite { Vec::new() } else { rivals::listed(claim, role, view.tags) };
+    let rivals = rivals::listed(claim, role, view.tags);
     if rivals.is_empty() || view.image(tag)?.is_none_or(|current| current.digest != *placed) {
         return Ok(None);
     }
@@ -121,15 +140,8 @@ pub fn successor<'a>(
 }
 
 fn asked_for(seen: &Seen, tag: &Tag) -> bool {
-    let claim = seen.version.clone().map(|version| Claim {
-        version,
-        extra_tags: seen.extra_tags.clone(),
-        latest_for_snapshot: seen.latest_for_snapshot,
-        base_digest: seen.digest.clone(),
-        overwrite: false,
-        rebased: false,
-    });
-    claim.and_then(|claim| claim.tags().ok()).is_some_and(|tags| tags.iter().any(|(_, asked)| asked == tag))
+    let asked = seen.version.as_ref().map(|version| tags_of(version, &seen.extra_tags, seen.latest_for_snapshot));
+    asked.and_then(Result::ok).is_some_and(|tags| tags.iter().any(|(_, asked)| asked == tag))
 }
 
 pub fn describe(claim: &Claim, rival: &AppVersion) -> String {

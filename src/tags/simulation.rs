@@ -30,14 +30,23 @@ impl Build {
         let image = Seen {
             digest: Digest::of(version.to_string().as_bytes()),
             version: Some(version.clone()),
+            aurora_version: None,
+            base_name: None,
             base_digest: Some(base_digest.clone()),
             extra_tags: ExtraTags::default(),
             latest_for_snapshot: false,
             created: None,
         };
         let extra_tags = ExtraTags::default();
-        let claim =
-            Claim { version, extra_tags, latest_for_snapshot: false, base_digest, overwrite: false, rebased: false };
+        let claim = Claim {
+            version,
+            extra_tags,
+            latest_for_snapshot: false,
+            base_name: String::new(),
+            base_digest,
+            overwrite: false,
+            rebased: false,
+        };
         Self { claim, image, placed: BTreeMap::new(), steps: vec![Step::Decide] }
     }
 

@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 use tokio::sync::OnceCell;
 
 use crate::error::Result;
-use crate::image::Published;
+use crate::image::{Published, Record};
 use crate::store::Store;
 use crate::tags::{Tag, earlier};
 use crate::version::{AppVersion, GivenVersion};
@@ -35,10 +35,15 @@ impl<'a> Moment<'a> {
         lookup.get_or_try_init(|| self.store.tagged(tag)).await.cloned()
     }
 
-    /// Saves the request for a tag that the list lacks. Some registries cache their lists, so nothing may be
-    /// overwritten on this answer alone.
+    /// Saves the request for a tag that the list lacks. Some registries cache their lists, so the answer is sure only
+    /// for a tag that has been asked for by name.
     pub async fn listed_image(&self, tag: &Tag) -> Result<Option<Rc<Published>>> {
-        if self.tags().await?.iter().any(|listed| listed == tag.as_str()) { self.image(tag).await } else { Ok(None) }
+        let is_asked_for = self.images.borrow().contains_key(tag);
+        if is_asked_for || self.tags().await?.iter().any(|listed| listed == tag.as_str()) {
+            self.image(tag).await
+        } else {
+            Ok(None)
+        }
     }
 
     /// Asks for the list and for these tags in one round trip.
@@ -52,9 +57,12 @@ impl<'a> Moment<'a> {
             Some(version) => earlier::builds_of(version, self.tags().await?),
             None => Vec::new(),
         };
-        for tag in earlier::following(given).into_iter().chain(builds) {
-            let image = self.listed_image(&tag).await?;
-            let record = image.as_ref().and_then(|image| image.record.as_ref());
+        let following = earlier::following(given);
+        for tag in following.iter().chain(&builds) {
+            let image = self.listed_image(tag).await?;
+            // A temporary tag can start like an AuroraVersion, and its candidate binds nobody.
+            let is_own_tag = |record: &&Record| following.as_ref() == Some(tag) || record.aurora_version == *tag;
+            let record = image.as_ref().and_then(|image| image.record.as_ref()).filter(is_own_tag);
             if record.is_some_and(|record| version.is_none_or(|version| record.version() == *version)) {
                 return Ok(image);
             }

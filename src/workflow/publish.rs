@@ -136,13 +136,16 @@ impl Publication<'_> {
                     let seen = moment.image(&tag).await?.map(|image| image.seen());
                     view.images.insert(tag, seen);
                 }
-                Err(Need::BaseTagDigest) => view.base_tag_digest = Some(self.base_tag_digest().await?),
+                Err(Need::BaseTag(name)) => {
+                    let digest = self.base_tag_digest(&name).await?;
+                    view.base_tags.insert(name, digest);
+                }
             }
         }
     }
 
-    async fn base_tag_digest(&self) -> Result<Option<Digest>> {
-        let name = ImageName::parse_whole(&self.wanted.base.name)?;
+    async fn base_tag_digest(&self, name: &str) -> Result<Option<Digest>> {
+        let name = ImageName::parse_whole(name)?;
         if name.digest.is_some() {
             return Ok(None);
         }

@@ -1,6 +1,7 @@
 //! Moves built images to a newer base. Their own layers are in the repository already, so no bundle is needed.
 
 use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -10,8 +11,8 @@ use super::moment::Moment;
 use super::publish::Publication;
 use super::{admission, within};
 use crate::error::{Result, failed, input};
-use crate::image::{ImageName, Platforms, Record};
-use crate::log::{self, step};
+use crate::image::{ImageName, Platforms, Published, Record};
+use crate::log::{self, step, warning};
 use crate::plan::DESTINATION_LABEL;
 use crate::report::{FleetEntry, FleetReport, ImageReport};
 use crate::request::Fleet;
@@ -48,7 +49,8 @@ async fn rebase(stores: &Stores, fleet: &Fleet, name: &ImageName, base: Option<&
     let moment = Moment::new(&target);
     let (old, _) = tokio::try_join!(target.named(name), moment.tags())?;
     let record = old.require_record()?;
-    if record.temporary && moment.listed_image(&record.aurora_version).await?.is_none() {
+    let is_this_image = |image: Rc<Published>| image.top.digest == old.top.digest;
+    if record.temporary && !moment.image(&record.aurora_version).await?.is_some_and(is_this_image) {
         return Err(input!("it is a temporary build. Promote it with `architect retag` first, or build it again."));
     }
 
@@ -60,7 +62,8 @@ async fn rebase(stores: &Stores, fleet: &Fleet, name: &ImageName, base: Option<&
         record.findings().ok_or_else(|| input!("its build record is from a later Architect. Use that one."))?;
     if !findings.fit(source.base.destination()) {
         return Err(input!(
-            "its destination would change, since the new base has another {DESTINATION_LABEL}. Build it again."
+            "its destination would change, since the new base has {} as its {DESTINATION_LABEL}. Build it again.",
+            source.base.destination().unwrap_or("nothing")
         ));
     }
     let wanted = Record {
@@ -94,5 +97,18 @@ async fn rebase(stores: &Stores, fleet: &Fleet, name: &ImageName, base: Option<&
     let claim = Claim { rebased: true, ..wanted.claim() };
     let mut report = Publication { stores, target: &target, wanted: &wanted, claim, sbom }.tag(image).await?;
     report.note_actions(base_layers);
+    warn_if_left_behind(name, record, &report);
     Ok(report)
+}
+
+/// A tag that was set by hand is not among those that the image asks for, and whoever follows it gets no patch.
+fn warn_if_left_behind(name: &ImageName, old: &Record, report: &ImageReport) {
+    let Some(tag) = name.tag.as_ref().filter(|tag| **tag != old.aurora_version) else { return };
+    let is_decided = report.tags.contains(tag) || report.held_tags.iter().any(|held| held.tag == *tag);
+    if !is_decided && report.aurora_version != old.aurora_version {
+        warning!(
+            "{tag} is not one of the image's own tags, so it stays on the old base. Point it at {}.",
+            report.aurora_version
+        );
+    }
 }

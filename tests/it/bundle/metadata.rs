@@ -38,10 +38,10 @@ fn blank_and_null_values_count_as_unset() {
     let expected = settings(super::METADATA);
     for unset in [json!(""), json!(" "), Value::Null] {
         let metadata = json!({
-            "docker": {"maintainer": unset, "baseImage": unset, "labels": null},
+            "docker": {"maintainer": unset, "baseImage": unset, "labels": unset},
             "java": {"mainClass": "no.example.Main", "jvmOpts": unset, "startScript": unset, "applicationArgs": unset},
             "openshift": {"readinessUrl": unset, "readinessOnManagementPort": unset},
-            "web": null,
+            "web": unset,
         });
         assert_eq!(settings(metadata.to_string()), expected);
     }

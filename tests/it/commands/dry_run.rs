@@ -29,8 +29,11 @@ fn the_plan_shows_files_layers_scripts_tags_and_bytes() {
 fn the_plan_is_what_the_build_then_does() {
     let world = World::new();
     for version in ["1.3.0", "1.2.3", "1.2.3"] {
-        let planned = world.release(version).env("SOURCE_DATE_EPOCH", "1000").arg("--dry-run").json();
+        let mut planned = world.release(version).env("SOURCE_DATE_EPOCH", "1000").arg("--dry-run").json();
         let done = world.build(version).env("SOURCE_DATE_EPOCH", "1000").json();
+        for layer in planned["layers"].as_array_mut().unwrap() {
+            layer.as_object_mut().unwrap().retain(|key, _| key != "files" && key != "generated");
+        }
         for key in ["digest", "auroraVersion", "tags", "heldTags", "layers"] {
             assert_eq!(planned[key], done[key], "{key} of {version}");
         }

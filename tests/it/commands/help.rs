@@ -34,7 +34,7 @@ fn the_schema_describes_every_key_and_a_build_knows_them_all() {
         assert!(document.pointer(path).is_some(), "{path}");
     }
     document["doozer"]["fileName"] = "tool".into();
-    let bundle = Bundle::empty("tool").metadata(&document).file("tool", "x");
+    let bundle = Bundle::empty("tool").metadata(&document).file("tool", "#!/bin/sh\n");
     assert_eq!(architect(["check", "-"]).stdin(bundle.zip()).json()["problems"], json!([]));
 }
 

@@ -33,7 +33,8 @@ fn sboms(repo: &Repo, tag: &str) -> Vec<Value> {
         assert_eq!(artifact.manifest["subject"]["digest"], repo.digest(tag));
         serde_json::from_slice(&repo.blob(&artifact.layers()[0])).unwrap()
     };
-    found["referrers"].as_array().into_iter().flatten().map(read).collect()
+    // oras 1.3 renamed the list.
+    ["referrers", "manifests"].iter().filter_map(|key| found[key].as_array()).flatten().map(read).collect()
 }
 
 #[track_caller]
@@ -114,7 +115,7 @@ fn the_sbom_follows_the_image_through_retag_rebase_and_a_rebuild_without_the_bun
     Base::new("1.1.4").publish(&world.base, "1");
     world.build("1.2.3").arg("--sbom").ok();
     assert_eq!(sbom(&world.output, "1.2.3-b1.10.0-wingnut-1.1.4")["components"], components);
-    assert!(world.maven_proxy.downloaded() < 500, "the bundle was downloaded again");
+    assert_eq!(crate::reuse::downloads(&world), 0);
 }
 
 #[test]

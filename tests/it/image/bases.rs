@@ -134,14 +134,13 @@ fn a_zstd_layer_passes_untouched_in_an_oci_manifest() {
 #[test]
 fn a_foreign_layer_keeps_its_descriptor_and_is_not_copied() {
     let foreign = json!({
-        "mediaType": "application/vnd.docker.image.rootfs.foreign.diff.tar.gzip",
+        "mediaType": "application/vnd.oci.image.layer.nondistributable.v1.tar+gzip",
         "digest": digest_of(b"held elsewhere"),
         "size": 14,
         "urls": [format!("http://127.0.0.1:{}/layer", free_port())],
     });
     let descriptor = foreign.clone();
-    let offline =
-        Offline::on(&Base::new("1.1.2").docker().manifest(move |manifest| manifest["layers"][0] = descriptor.clone()));
+    let offline = Offline::on(&Base::new("1.1.2").manifest(move |manifest| manifest["layers"][0] = descriptor.clone()));
     assert_eq!(offline.image_of(&orders()).manifest["layers"][0], foreign);
     assert!(!offline.dir.root().join("out/blobs/sha256").join(sha256(b"held elsewhere")).exists());
 }

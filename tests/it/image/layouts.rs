@@ -47,7 +47,7 @@ fn a_layout_with_several_images_needs_a_tag_to_be_the_base() {
 fn a_directory_that_is_not_a_layout_is_left_alone() {
     let offline = Offline::new();
     offline.dir.write("out/index.json", "my own notes");
-    offline.build(&orders()).fails(2, &["index.json"]);
+    offline.build(&orders()).fails(2, &["no OCI layout"]);
     assert_eq!(offline.dir.read("out/index.json"), "my own notes");
 }
 

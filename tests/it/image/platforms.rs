@@ -62,9 +62,10 @@ fn a_platform_that_the_base_lacks_is_refused_with_those_that_it_has() {
 #[test]
 fn all_means_every_real_platform_in_an_index_of_the_bases_family() {
     for (base, index_type) in [(base("1"), OCI_INDEX), (base("1").docker(), DOCKER_INDEX)] {
-        let offline = Offline::on(&base);
-        offline.build(&orders()).env("PLATFORMS", "all").ok();
-        let index = offline.output.image("latest");
+        let world = World::new();
+        base.publish(&world.base, "1");
+        world.release("1.2.3").env("PLATFORMS", "all").ok();
+        let index = world.output.image("latest");
         assert_eq!(index.manifest["mediaType"], index_type);
         assert_eq!(bases_under(&index), ["1 linux/amd64", "1 linux/arm/v6", "1 linux/arm/v7", "1 linux/arm64/v8"]);
         for (entry, image) in index.manifest["manifests"].as_array().unwrap().iter().zip(index.children()) {
@@ -102,7 +103,7 @@ fn the_tag_rules_and_the_shortcuts_hold_for_an_index() {
     base("1.1.3").publish(&world.base, "1");
     world.build("1.2.3").args(BOTH).ok();
     assert_eq!(bases_under(&world.output.image("1.2")), ["1.1.3 linux/amd64", "1.1.3 linux/arm64/v8"]);
-    assert!(world.maven_proxy.downloaded() < 1000, "the bundle was downloaded again");
+    assert_eq!(crate::reuse::downloads(&world), 0);
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn tool_bundle(content: &str) -> Bundle {
 }
 
 /// How often a bundle was downloaded since the logs were cleared.
-fn downloads(world: &World) -> usize {
+pub fn downloads(world: &World) -> usize {
     let is_bundle = |path: &str| path.ends_with(".zip") || path.ends_with(".tgz");
     world
         .maven_proxy

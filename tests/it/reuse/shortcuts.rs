@@ -1,6 +1,6 @@
 //! Work that is not done again, counted at the servers.
 
-use super::{downloads, service, site, tool_bundle, uploaded_layers};
+use super::{downloads, replace_record, service, site, tool_bundle, uploaded_layers};
 use crate::support::*;
 
 fn built() -> World {
@@ -90,12 +90,12 @@ fn an_unchanged_layer_is_taken_from_the_earlier_image_without_being_made() {
     let place = image.layers().iter().position(holds_library).unwrap();
     let mut marked = world.output.blob(&image.layers()[place]);
     marked[4] ^= 1;
+    let original = image.layers().remove(place);
     let mut manifest = image.manifest.clone();
     manifest["layers"][place] =
         world.output.put_blob(manifest["layers"][place]["mediaType"].as_str().unwrap(), &marked);
-    for tag in world.output.tags() {
-        world.output.put_manifest(Some(&tag), manifest.to_string().as_bytes());
-    }
+    world.output.put_manifest(Some("1.2.3"), manifest.to_string().as_bytes());
+    replace_record(&world.output, "1.2.3", |record| record.replace(&original, &digest_of(&marked)).into());
 
     for (version, flags, reused) in [("1.2.4", &[][..], true), ("1.2.5", &["--no-reuse"], false)] {
         world.deploy(version, &service(version));
@@ -110,12 +110,10 @@ fn when_nothing_changed_a_few_requests_write_nothing() {
     let report = world.build("1.2.3").json();
     assert!(report["layers"].as_array().unwrap().iter().all(|layer| layer["action"] == "present"));
     assert_eq!((downloads(&world), world.registry_proxy.uploaded()), (0, 0));
-    let requests: Vec<String> = [world.registry_proxy.log(), world.maven_proxy.log()]
-        .concat()
-        .iter()
-        .map(|seen| format!("{} {}", seen.request.method, seen.request.path()))
-        .collect();
-    assert!(requests.len() <= 25, "{requests:#?}");
+    let (layers, blob_checks) =
+        (report["layers"].as_array().unwrap().len(), world.registry_proxy.count("HEAD", "/blobs/"));
+    assert!(blob_checks <= layers, "each layer is asked for once");
+    assert!(world.registry_proxy.log().len() - blob_checks <= 15, "{:#?}", world.registry_proxy.log());
 }
 
 #[test]

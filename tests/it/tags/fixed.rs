@@ -140,3 +140,16 @@ fn a_release_may_move_to_another_base_altogether() {
     world.build_with("1.2.3", &world.base.at("2"), &world.output.name).ok();
     assert_eq!(bases(&world, ALL), ["2.0.0"; 4]);
 }
+
+#[test]
+fn a_tag_list_that_lags_behind_lets_no_fixed_tag_change() {
+    let world = World::new();
+    world.release("1.2.3").ok();
+    let before = world.output.state();
+    world.registry_proxy.on("GET", "/tags/list", |_, _| http::Response::new(200).body(r#"{"tags": []}"#).into());
+    world.build("1.2.3").env("SOURCE_DATE_EPOCH", "1000").ok();
+    move_base(&world, "1.1.3");
+    world.deploy("1.2.3", &other_bundle());
+    world.build("1.2.3").fails(2, &["one bundle"]);
+    assert_eq!(world.output.state(), before);
+}

@@ -44,7 +44,7 @@ fn a_higher_release_is_seen_by_its_tag_its_aurora_version_or_the_image_that_a_ta
         ("1.3.0", None, &["1", "latest"][..]),
         ("1.3.0-b1.0.0-oracle8-1.2.3", Some("1.3.0"), &["1", "latest"]),
         ("latest", Some("2.0.0"), &["latest"]),
-        ("1.2", Some("1.2.4"), &["1", "1.2", "latest"]),
+        ("1.2", Some("1.2.4"), &["1.2"]),
         ("1.3.0-beta-b1.0.0-wingnut-1.1.2", Some("1.3.0-beta"), &[]),
         ("1.3.0-b7-b1.0.0-wingnut-1.1.2", Some("1.3.0-b7"), &[]),
         ("latest", Some("2.0.0-rc.1"), &[]),
@@ -139,4 +139,14 @@ fn a_tag_is_handed_to_the_highest_release_that_asked_for_it() {
     world.output.tag("1.2.3", "latest");
     world.build("1.2.3").ok();
     assert_eq!(versions(&world, ["1", "latest"]), ["1.3.0"; 2]);
+}
+
+#[test]
+fn a_higher_tag_that_was_pointed_at_an_older_image_is_never_followed_backwards() {
+    let world = World::new();
+    world.release("1.1.0").ok();
+    world.release("1.2.3").ok();
+    world.output.tag("1.1.0", "1.3.0");
+    world.build("1.2.3").ok();
+    assert_eq!(versions(&world, ["1", "latest"]), ["1.2.3"; 2]);
 }

@@ -141,3 +141,13 @@ fn a_doozer_image_is_refused_when_its_destination_would_change() {
     world.build("1.2.3").ok();
     assert_eq!(world.output.image("latest").text("/opt/b/tool"), "x");
 }
+
+#[test]
+fn a_tag_that_was_set_by_hand_stays_behind_with_a_warning() {
+    let world = World::new();
+    world.release("1.2.3").ok();
+    world.output.tag("1.2.3", "production");
+    move_base(&world, "1.1.3");
+    rebase(&world, "production").ok().says(&["warning", "production", "old base"]);
+    assert_eq!(bases(&world, ["production", "1.2.3"]), ["1.1.2", "1.1.3"]);
+}

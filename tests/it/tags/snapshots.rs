@@ -98,6 +98,9 @@ fn an_output_tagged_latest_gives_latest_to_a_snapshot_only_where_there_is_no_rel
     world.deploy("0.1.0", &Bundle::java("orders", "0.1.0"));
     assert_eq!(written(&world.build_with("0.1.0", &world.base.at("1"), &world.output.at("latest")).json()).len(), 5);
     assert_eq!(held(&build("third")), ["latest"]);
+    binary_build(&world, &Bundle::java("orders", "forced").zip(), &world.output.at("latest"))
+        .arg("--tag-overwrite")
+        .ok();
     assert_eq!(versions(&world, ["latest"]), ["0.1.0"]);
 }
 

@@ -125,3 +125,26 @@ fn retagging_a_missing_tag_or_an_image_with_no_versions_is_refused() {
     retag(&world, "foreign").fails(2, &["foreign", "record"]);
     assert_eq!(world.output.tags(), ["foreign"]);
 }
+
+#[test]
+fn a_candidate_whose_tag_only_looks_like_an_aurora_version_blocks_nothing() {
+    let world = World::new();
+    candidate(&world, "2.0.0", "2.0.0-build-17-a1b2c3d").ok();
+    for _ in 0..2 {
+        assert_eq!(written(&world.release("1.2.3").json()).len(), 5);
+        assert_eq!(versions(&world, ["latest"]), ["1.2.3"]);
+    }
+    world.deploy("2.0.0", &Bundle::java("orders", "2.0.0").file("fix", "after the rejection"));
+    world.build("2.0.0").ok();
+}
+
+#[test]
+fn a_late_promotion_from_an_outdated_base_does_not_undo_the_move_to_another() {
+    let world = World::new();
+    candidate(&world, "1.2.3", "late").ok();
+    move_base(&world, "1.1.3");
+    Base::new("2.0.0").publish(&world.base, "2");
+    world.build_with("1.2.3", &world.base.at("2"), &world.output.name).ok();
+    retag(&world, "late").ok();
+    assert_eq!(bases(&world, ["1.2.3", "latest"]), ["2.0.0"; 2]);
+}
