@@ -32,8 +32,12 @@ fn cargo(dir: &Scratch) -> Command {
     cargo
 }
 
-fn install(dir: &Scratch) -> Command {
+/// A number of `codegen_units` that no other build uses keeps cargo from taking that build's Architect for this one's.
+fn install(dir: &Scratch, codegen_units: u32) -> Command {
     let mut cargo = cargo(dir);
+    for setting in [&format!("codegen-units={codegen_units}"), "incremental=false"] {
+        cargo.args(["--config", &format!("profile.dev.package.architect.{setting}")]);
+    }
     cargo.args(["install", "--debug", "--locked", "--offline", "--root", &dir.path("installed")]);
     cargo
 }
@@ -62,7 +66,7 @@ fn an_install_from_a_git_url_builds_an_image() {
     // Offline, cargo fetches not even a local repository. Asked for a package that is not there, it fetches and stops.
     let fetch = cargo(&dir).args(["install", "--git", &url, "no-such-package"]).output().unwrap();
     assert!(String::from_utf8_lossy(&fetch.stderr).contains("could not find `no-such-package`"), "{fetch:?}");
-    output_of(install(&dir).args(["--git", &url, "architect"]));
+    output_of(install(&dir, 7).args(["--git", &url, "architect"]));
 
     let home = env::var_os("CARGO_HOME").map_or_else(|| env::home_dir().unwrap().join(".cargo"), PathBuf::from);
     let copies = ["git/db", "git/checkouts"].into_iter().flat_map(|it| fs::read_dir(home.join(it)).unwrap().flatten());
@@ -81,7 +85,7 @@ fn an_install_from_the_packaged_crate_builds_an_image() {
     let package = dir.path(&format!("target/package/architect-{}.crate", env!("CARGO_PKG_VERSION")));
     // With the archive's fixed times, cargo would take the files of an earlier run for current.
     output_of(tool("tar").args(["-xzmf", &package, "--strip-components=1", "-C"]).arg(&unpacked));
-    output_of(install(&dir).arg("--path").arg(&unpacked));
+    output_of(install(&dir, 9).arg("--path").arg(&unpacked));
     fs::remove_dir_all(unpacked).unwrap();
     assert_builds_images(&dir);
 }

@@ -20,6 +20,14 @@ fn each_probe_passes_only_while_its_server_is_up() {
 }
 
 #[test]
+fn a_node_on_the_ipv6_loopback_address_alone_is_reached() {
+    let site = Site::start(SAMPLE.run());
+    let node = site.start_node(SAMPLE.run().env("HTTP_HOST", "::1"));
+    assert_eq!(site.get("/api/hello").status, 200);
+    node.exec(&["/u01/bin/readiness_node.sh"]).ok();
+}
+
+#[test]
 fn a_request_in_flight_is_finished_when_nginx_is_told_to_stop() {
     let site = Site::start(SAMPLE.run().env("NGINX_WORKER_PROCESSES", "2"));
     let mut node = site.start_node(SAMPLE.run());

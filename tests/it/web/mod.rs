@@ -2,6 +2,7 @@
 
 mod backend;
 mod building;
+mod containerfile;
 mod files;
 mod lifecycle;
 mod wrench;
