@@ -55,12 +55,19 @@ pub fn survey(
 
     let mut layer = LayerSpec::new("application");
     for Selected { source, name, node, is_alone } in files {
-        // Zips made on Windows, or by Maven's defaults, mark nothing as executable.
-        let is_program = is_alone || programs.contains(&format!("{directory}/{name}").trim_start_matches('/'));
-        if let Some(content) = node.content().filter(|_| is_program) {
+        let is_started = programs.contains(&format!("{directory}/{name}").trim_start_matches('/'));
+        // The base may start a single file itself, unless that is no program but, say, a WAR.
+        if let Some(content) = node.content()
+            && (is_started || (is_alone && content.head(2)? == b"#!"))
+        {
             wrapper::check_shebang(source, content, problems)?;
         }
-        layer.insert(&directory, &name, if is_program { node.clone().made_executable() } else { node.clone() });
+        // Zips made on Windows, or by Maven's defaults, mark nothing as executable.
+        layer.insert(
+            &directory,
+            &name,
+            if is_started || is_alone { node.clone().made_executable() } else { node.clone() },
+        );
     }
     let findings = Findings { base_destination: base_destination.map(str::to_owned) };
     Ok(Some(Survey { findings: super::Findings::Doozer(findings), layers: vec![layer] }))

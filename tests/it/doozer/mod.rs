@@ -57,7 +57,7 @@ fn a_file_is_made_executable_and_the_base_keeps_its_directories_user_and_start()
     let inherited = start.clone();
     Base::new("2").config(move |config| config["config"] = inherited.clone()).publish(&world.base, "1");
     let doozer = json!({"srcPath": "./out", "fileName": "tool", "destPath": "/tmp/", "destFilename": " "});
-    build(&world, "1.0.0", &bundle(doozer)).ok();
+    build(&world, "1.0.0", &bundle(doozer).file("out/tool", jar(&[]))).ok().hides(&["warning"]);
 
     let image = world.output.image("1.0.0");
     assert_eq!(added(&image), ["/tmp/tool 755"]);
