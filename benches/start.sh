@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints what the wrapper and the start script add to a start, as a Markdown table of medians.
+# Prints what the wrapper and the start script add to a start, as a Markdown table: median times, mean CPU time.
 # The image has 160 jars and reads 100 keys from two files. `true` stands in for the launcher,
 # since a JVM's own start varies by more than the scripts take.
 # Usage: start.sh    ARCHITECT names the binary. Needs root, for podman.
@@ -43,8 +43,8 @@ mkdir -m 777 "$work/out"
 cp /usr/bin/true "$work/java/bin/java"
 echo 'JAVA_VERSION="21"' >"$work/java/release"
 
-echo '| Shell and awk | Bare (ms) | With the scripts (ms) | Added (ms) |'
-echo '| --- | --- | --- | --- |'
+echo '| Shell and awk | Bare (ms) | With the scripts (ms) | Added (ms) | Added CPU time (ms) |'
+echo '| --- | --- | --- | --- | --- |'
 for pair in 'ash:BusyBox ash and awk' 'dash:dash and mawk' 'bash:bash and gawk'; do
     shell=${pair%%:*}
     "$architect" build --quiet --file "$bundle" --from "oci:$work/$shell:1" --output "oci:$work/on-$shell" >/dev/null
@@ -54,6 +54,7 @@ for pair in 'ash:BusyBox ash and awk' 'dash:dash and mawk' 'bash:bash and gawk';
         --volume "$(command -v hyperfine):/hyperfine:ro" --entrypoint /hyperfine "oci:on-$shell:1.2.3" \
         --shell none --style none --warmup 5 --runs 100 --export-json /out/times.json \
         /opt/java/bin/java '/u01/architect/run /u01/application/bin/start' >&2
-    jq -r --arg name "${pair#*:}" '[.results[].median] | . + [.[1] - .[0]] | map(. * 10000 | round / 10)
-        | "| \($name) | \(.[0]) | \(.[1]) | \(.[2]) |"' "$work/out/times.json"
+    jq -r --arg name "${pair#*:}" '.results as [$bare, $full]
+        | [$bare.median, $full.median, $full.median - $bare.median, $full.user + $full.system - $bare.user - $bare.system]
+        | "| \($name) | \(map(. * 10000 | round / 10 | tostring) | join(" | ")) |"' "$work/out/times.json"
 done

@@ -21,4 +21,4 @@ chmod -R a+rX "$work/root"
 tar --owner=0 --group=0 -C "$work/root" -cf "$work/layer.tar" .
 
 cp -R "$1" "$2"
-umoci raw add-layer --no-history --image "$2:1" "$work/layer.tar"
+umoci --log=error raw add-layer --no-history --image "$2:1" "$work/layer.tar"
