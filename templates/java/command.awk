@@ -127,8 +127,8 @@ function mask(option) {
 
 function setting(name, fallback,    value) {
     value = env[name]
-    sub("^[ \t\r\n]+", "", value)
-    sub("[ \t\r\n]+$", "", value)
+    sub(/^[ \t\r\n]+/, "", value)
+    sub(/[ \t\r\n]+$/, "", value)
     return value == "" ? fallback "" : value
 }
 

@@ -22,7 +22,7 @@ function split_words(name, expand, words,    start, word, first, parts, count, i
 }
 
 function at_gap() {
-    return substr(text, at, 1) !~ "[^ \t\r\n]"
+    return substr(text, at, 1) !~ /[^ \t\r\n]/
 }
 
 # Consumes one character, escape, quotation or variable, and returns what it stands for.

@@ -11,7 +11,7 @@ function die(message) {
 }
 
 function emit(kind, text,    lines, count, i) {
-    count = split(text, lines, "[\n]")
+    count = split(text, lines, "\n")
     for (i = 1; i < count; i++) print "+" lines[i]
     print kind lines[count]
 }
@@ -23,15 +23,16 @@ function belongs_to_shell(name) {
         name ~ /^(SHLVL|OPTARG|OPTERR|HISTCMD|FUNCNAME|DIRSTACK|PIPESTATUS|MAILCHECK|TMOUT|POSIXLY_CORRECT)$/
 }
 
-# Reads the input of awk_on_environment into env, and emits what the shell would not pass on,
-# such as names with dots and dashes.
+# Reads the environment from the input, up to an empty line, into env. Emits what the shell would
+# not pass on, such as names with dots and dashes.
 function inherit(    entry, at, name) {
-    while ((getline entry) > 0) {
-        gsub("\377", "\n", entry)
+    while ((getline entry) > 0 && entry != "") {
+        gsub(/\377/, "\n", entry)
         at = index(entry, "=")
         if (at < 2) continue
         name = substr(entry, 1, at - 1)
         env[name] = substr(entry, at + 1)
         if (belongs_to_shell(name) || !(name in ENVIRON)) emit("A", entry)
     }
+    if (name == "" && "HOME" in ENVIRON) die("cannot read the environment; the base needs tr, and the container /proc")
 }

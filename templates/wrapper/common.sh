@@ -3,7 +3,7 @@
 #
 # Text is parsed in awk and comes back as records, which are never evaluated. The first character
 # of a line tells what it is: E ends a NAME=value to export, A ends an argument for env(1), and
-# + is an earlier line of the same record. Tools are run with `command -p`, whatever PATH holds.
+# + is an earlier line of the same record. Tools are found whatever PATH holds.
 
 # Inherited, these two crash an awk that BusyBox runs without exec.
 unset IFS
@@ -30,14 +30,20 @@ find_program() {
     return 1
 }
 
-# No awk reads NUL reliably, so it travels as \377, a byte that UTF-8 never uses.
-run_awk() {
-    LC_ALL=C command -p awk -f /u01/architect/common.awk "$@"
+# Replaces a subshell with one of the system's tools, working on bytes.
+become() {
+    export LC_ALL=C PATH=/usr/bin:/bin
+    exec "$@"
 }
 
-# Feeds awk the environment as it was before this shell dropped or changed any of it.
+# The environment as it was before this shell dropped or changed any of it, one variable a line.
+# No awk reads NUL reliably, so NUL and line breaks travel as \377, a byte that UTF-8 never uses.
+become_environment() {
+    become tr '\000\n' '\n\377' <"/proc/$$/environ"
+}
+
 awk_on_environment() {
-    LC_ALL=C command -p tr '\000\n' '\n\377' <"/proc/$$/environ" | run_awk "$@"
+    become_environment | become awk -f /u01/architect/common.awk "$@"
 }
 
 # Sets __file to the most specific properties file in a directory.
@@ -54,18 +60,24 @@ choose_file() {
     return 1
 }
 
-# Sets __configuration to the records of all mounted configuration, the weakest first.
+# Prints the records of the first environment and of all mounted configuration, the weakest first.
 read_configuration() {
-    __configuration=
+    set --
     for __directory in secrets secret configmaps configmap; do
         choose_file "${HOME-}/config/$__directory" || continue
         if ! [ -f "$__file" ] || ! true 2>/dev/null <"$__file"; then
             die "cannot read $__file; it must be a file that group 0 may read"
         fi
-        __records=$(LC_ALL=C command -p tr '\000' '\377' <"$__file" |
-            run_awk -f /u01/architect/properties.awk "file=$__file") || exit
-        __configuration=$__configuration$__newline$__records
+        set -- "$@" "$__file"
     done
+    # One awk reads them all, since starting it is most of the cost. A heading names each file.
+    {
+        (become_environment)
+        for __file; do
+            printf '\n\376\376\376%s\n' "$__file"
+            (become tr '\000' '\377' <"$__file")
+        done
+    } | become awk -f /u01/architect/common.awk -f /u01/architect/inherit.awk -f /u01/architect/properties.awk
 }
 
 # shellcheck disable=SC2163 # The operand is NAME=value.

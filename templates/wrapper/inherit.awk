@@ -1,2 +1,2 @@
-# The wrapper needs no more from its first environment than what the shell would lose.
+# Emits what the shell would lose of its first environment.
 BEGIN { inherit() }

@@ -6,7 +6,7 @@
 
 # A probe is no child of the wrapper, and the ports may be set in the mounted configuration.
 # A file that has been broken since the start is no reason to fail a running application.
-export_records "$(read_configuration 2>/dev/null && printf %s "$__configuration")"
+export_records "$(read_configuration 2>/dev/null)"
 
 # use_port NAME VALUE
 use_port() {

@@ -1,4 +1,4 @@
-# Reads a properties file by the rules of java.util.Properties, as bytes, and emits its variables.
+# Reads properties files by the rules of java.util.Properties, as bytes, and emits their variables.
 # Messages name the file and line, never a value.
 
 BEGIN {
@@ -7,27 +7,40 @@ BEGIN {
     multibyte = "[\302-\337]" tail "|[\340-\357]" tail tail "|[\360-\364]" tail tail tail
 }
 
-NR == 1 {
-    sub("^\357\273\277", "")
-    if ($0 ~ "^(\377|\376\377|.\377.\377|.\377$)") die(file " is UTF-16 or UTF-32; save it as UTF-8")
+# The heading of a file.
+index($0, "\376\376\376") == 1 {
+    end_file()
+    file = substr($0, 4)
+    next
+}
+
+!number {
+    sub(/^\357\273\277/, "")
+    if (/^(\377|\376\377|.\377.\377|.\377$)/) die(file " is UTF-16 or UTF-32; save it as UTF-8")
 }
 
 # A line ends with LF, CRLF or CR.
 {
-    sub("\r$", "")
+    sub(/\r$/, "")
     count = split($0, lines, "\r")
     for (i = 1; i == 1 || i <= count; i++) take_line(lines[i])
 }
 
 END {
     if (failed) exit 2
+    end_file()
+}
+
+function end_file(    i) {
     if (entry != "") take_entry()
     for (i = 1; i <= total; i++) publish(keys[i])
+    split("", values)
+    total = number = 0
 }
 
 function take_line(line) {
     number++
-    sub("^[ \t\f]+", "", line)
+    sub(/^[ \t\f]+/, "", line)
     if (entry == "") {
         if (line == "" || line ~ /^[#!]/) return
         first = number
@@ -41,10 +54,10 @@ function take_line(line) {
 }
 
 function take_entry(    end, key, value) {
-    end = match(entry, "^([^\\\\=: \t\f]|\\\\.)+") ? RLENGTH : 0
+    end = match(entry, /^([^\\=: \t\f]|\\.)+/) ? RLENGTH : 0
     key = unescape(substr(entry, 1, end))
     value = substr(entry, end + 1)
-    if (match(value, "^[ \t\f]*[=:]?[ \t\f]*")) value = substr(value, RLENGTH + 1)
+    if (match(value, /^[ \t\f]*[=:]?[ \t\f]*/)) value = substr(value, RLENGTH + 1)
     if (!(key in values)) keys[++total] = key
     values[key] = unescape(value)
     line_of[key] = first
@@ -105,7 +118,7 @@ function publish(key,    value, where, rest) {
         return say("warning: " where "skipped " key ", whose value holds NUL or is not UTF-8")
     if (length(key value) > 131070)
         die(where key " is over 128 KiB, the most that an environment variable holds; mount it as a file")
-    if (value ~ "[\200-\376]" && gsub(multibyte, "", rest) >= 0 && rest ~ "[\200-\376]")
+    if (value ~ /[\200-\376]/ && gsub(multibyte, "", rest) >= 0 && rest ~ /[\200-\376]/)
         say("warning: " where key " is not UTF-8, so Java will misread it; save the file as UTF-8")
     emit(belongs_to_shell(key) ? "A" : "E", key "=" value)
 }

@@ -156,6 +156,12 @@ fn a_file_that_cannot_be_read_stops_the_start() {
 }
 
 #[test]
+fn a_base_that_lacks_a_tool_does_not_start_without_its_configuration() {
+    let run = configured(Shell::Dash, "A=b").mount(&wingnut::source("Cargo.toml"), "/usr/bin/tr");
+    run.output().fails(2, &["the base needs tr"]);
+}
+
+#[test]
 fn files_as_people_save_them_give_the_same_values_or_a_message() {
     let text = "# Settings\nA=blå\n\n  B = one \\\n  two\n";
     let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<u8>>();
