@@ -3,6 +3,7 @@
 mod equivalence;
 mod fallbacks;
 mod fleet;
+mod released_format;
 mod shortcuts;
 
 use crate::support::*;
