@@ -55,7 +55,7 @@ http {
     client_max_body_size 0;
     client_body_buffer_size 256k;
     sendfile on;
-    root $CACHE/maven;
+    root $CACHE;
     upstream registry { server 127.0.0.1:$NEAR_REGISTRY; keepalive 256; }
 
     server { listen 127.0.0.1:$NEAR_MAVEN; }
@@ -88,7 +88,7 @@ END
 # shellcheck disable=SC2034  # read by the other files
 distance() {
     local registry=${1^^}_REGISTRY maven=${1^^}_MAVEN
-    REGISTRY=127.0.0.1:${!registry} MAVEN=http://127.0.0.1:${!maven}
+    REGISTRY=127.0.0.1:${!registry} MAVEN=http://127.0.0.1:${!maven}/maven
 }
 
 # The registry keeps nothing in memory, so its state is its directory. Going back to a saved state
