@@ -4,6 +4,9 @@ ARCHITECT_TOOLS ?= $(HOME)/.cache/architect-tools
 export ARCHITECT_TOOLS
 export PATH := $(PATH):$(ARCHITECT_TOOLS)/bin:/usr/sbin:/sbin
 
+# Tests mostly wait for servers, so more run at once than there are cores.
+export RUST_TEST_THREADS ?= 4
+
 # Naming the target keeps the static flag away from build scripts and procedural macros.
 TARGET ?= $(shell rustc -vV | sed -n 's/^host: //p')
 

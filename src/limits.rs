@@ -29,6 +29,7 @@ pub const MANIFEST_BYTES: u64 = 4 * MIB;
 pub const CONFIG_BYTES: u64 = 4 * MIB;
 pub const PLATFORMS: usize = 64;
 /// All pages of a tag list together.
-pub const TAG_LIST_BYTES: u64 = 32 * MIB;
+pub const TAG_LIST_BYTES: u64 = 16 * MIB;
 pub const TAG_PAGES: usize = 5_000;
+pub const LAYOUT_INDEX_BYTES: u64 = 32 * MIB;
 pub const REDIRECTS: usize = 10;

@@ -59,7 +59,7 @@ impl Layout {
     }
 
     fn index(&self) -> Result<Value> {
-        let Some(bytes) = self.read(INDEX, limits::TAG_LIST_BYTES)? else { return Ok(empty_index()) };
+        let Some(bytes) = self.read(INDEX, limits::LAYOUT_INDEX_BYTES)? else { return Ok(empty_index()) };
         let index = serde_json::from_slice::<Value>(&bytes).ok().filter(Value::is_object);
         index.ok_or_else(|| {
             input!(

@@ -79,7 +79,7 @@ impl Registry {
     }
 
     pub fn with(auth: Auth, tls: Option<&Identity>) -> Self {
-        let dir = Scratch::new();
+        let dir = Scratch::in_memory();
         let (open_host, open) = serve(&dir, json!({}), None);
         let mut this = Self {
             host: open_host.clone(),
@@ -149,7 +149,10 @@ fn serve(dir: &Scratch, mut config: Value, tls: Option<&Identity>) -> (String, D
     }
     let file = dir.write(&format!("{port}.yml"), config.to_string());
     let log = dir.path(&format!("{port}.log"));
-    (host, Daemon::listening(tool("docker-registry").env_clear().args(["serve", &file]), port, &log))
+    let mut registry = tool("docker-registry");
+    // Many run at once, and spend less on one thread with fewer collections.
+    registry.env_clear().env("GOMAXPROCS", "1").env("GOGC", "400").args(["serve", &file]);
+    (host, Daemon::listening(&mut registry, port, &log))
 }
 
 fn shorten_challenges(host: &str, tls: Option<&Identity>) -> Proxy {

@@ -6,8 +6,8 @@ use std::net::{TcpStream, UdpSocket};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -90,7 +90,20 @@ pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
     pub fn new() -> Self {
-        let dir = tempfile::Builder::new().prefix("architect-test-").tempdir().unwrap();
+        Self::under(&env::temp_dir())
+    }
+
+    /// For what is synced to disk at every write. Containers often have a `/dev/shm` that is too small for it.
+    pub fn in_memory() -> Self {
+        static IS_ROOMY: LazyLock<bool> = LazyLock::new(|| {
+            let report = tool("df").args(["--output=avail", "--block-size=1G", "/dev/shm"]).output().unwrap().stdout;
+            String::from_utf8_lossy(&report).split_whitespace().any(|word| word.parse().is_ok_and(|free: u32| free > 4))
+        });
+        if *IS_ROOMY { Self::under(Path::new("/dev/shm")) } else { Self::new() }
+    }
+
+    fn under(parent: &Path) -> Self {
+        let dir = tempfile::Builder::new().prefix("architect-test-").tempdir_in(parent).unwrap();
         fs::set_permissions(dir.path(), fs::Permissions::from_mode(0o755)).unwrap();
         Self(dir)
     }

@@ -133,3 +133,17 @@ fn what_a_killed_build_left_in_a_layout_is_cleared_once_it_is_old() {
     world.build_with("1.2.3", &world.base.at("1"), &Repo::layout(world.dir.path("out")).name).ok();
     assert_eq!([old, fresh].map(|file| std::fs::exists(file).unwrap()), [false, true]);
 }
+
+#[test]
+fn a_cancelled_build_leaves_nothing_of_its_archive() {
+    let world = World::new();
+    let layer = world.base.image("1").layers().remove(0);
+    world.registry_proxy.on("GET", &layer, |_, _| server::Reply::stall());
+    world.deploy("1.2.3", &Bundle::java("orders", "1.2.3"));
+    let output = format!("oci-archive:{}/image.tar", world.dir.dir("out"));
+    let build = world.build_with("1.2.3", &world.base.at("1"), &output).spawn();
+    wait_for("the base's layer to be asked for", || (world.registry_proxy.count("GET", &layer) > 0).then_some(()));
+    build.signal("TERM");
+    build.wait().fails(1, &["cancelled"]);
+    assert_eq!(listing(&world.dir.path("out")), []);
+}

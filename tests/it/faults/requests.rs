@@ -90,9 +90,25 @@ impl Stage {
     /// A fresh copy of `shop/orders`. In the registry's storage a repository is only links to blobs.
     fn copy(&self) -> Repo {
         let name = format!("shop/case-{}", self.copies.fetch_add(1, SeqCst));
-        let root = format!("{}/docker/registry/v2/repositories", self.world.registry.storage());
-        output_of(tool("cp").args(["-r", &format!("{root}/shop/orders"), &format!("{root}/{name}")]));
-        self.world.repo(&name)
+        let copy = self.world.repo(&name);
+        output_of(tool("cp").args(["-r", &self.stored(&self.world.output), &self.stored(&copy)]));
+        copy
+    }
+
+    fn stored(&self, repo: &Repo) -> String {
+        format!(
+            "{}/docker/registry/v2/repositories/{}",
+            self.world.registry.storage(),
+            repo.name.split_once('/').unwrap().1
+        )
+    }
+
+    /// As [`Repo::state`], but from the storage, which saves a third of all requests.
+    fn tags(&self, repo: &Repo) -> BTreeMap<String, String> {
+        let tags = std::fs::read_dir(format!("{}/_manifests/tags", self.stored(repo))).unwrap().flatten();
+        let link =
+            |tag: &std::fs::DirEntry| std::fs::read_to_string(tag.path().join("current/link")).unwrap_or_default();
+        tags.map(|tag| (tag.file_name().into_string().unwrap(), link(&tag))).collect()
     }
 
     fn command(&self, args: &[String], output: &Repo) -> Architect {
@@ -155,7 +171,7 @@ fn sweep(name: &str, scenario: Scenario) {
                 let rerun = stage.command(&args, &output).run();
                 assert_eq!(rerun.status, Some(0), "{rerun}\nafter {case}");
             }
-            assert_eq!(output.state(), clean, "{case}");
+            assert_eq!(stage.tags(&output), clean, "{case}");
         }
         requests.len()
     };

@@ -136,6 +136,8 @@ fn a_broken_config_is_named_without_showing_its_content() {
         format!(r#"{{"auths": {{"{host}": "{auth}"}}}}"#),
         format!(r#"{{"auths": {{"{host}": {{"auth": "builder:push:s3cret"}}}}}}"#),
         format!(r#"{{"auths": "{auth}"}}"#),
+        r#"{"auths":"#.repeat(100_000),
+        " ".repeat(9 << 20),
     ] {
         let run = build_in(&registry).arg("-v").home_file(".docker/config.json", broken);
         run.fails(2, &[".docker/config.json"]).hides(&[&auth, "s3cret"]);

@@ -59,6 +59,17 @@ fn pages_come_to_an_end() {
 }
 
 #[test]
+fn pages_that_together_pass_the_size_limit_are_refused() {
+    let world = World::new();
+    world.registry_proxy.on("GET", LIST, |request, _| {
+        let link = format!("<?page={}x>; rel=next", request.params("page").concat());
+        page(&[], Some(&link)).body(format!(r#"{{"tags": []{}}}"#, " ".repeat(6 << 20))).into()
+    });
+    world.release("1.2.3").fails(1, &["tag list", "16.00 MiB"]);
+    assert_untouched(&world.output);
+}
+
+#[test]
 fn a_registry_that_hides_repositories_from_strangers_is_asked_again_with_the_login() {
     for status in [403, 404] {
         let world = World::with(Auth::Bearer);

@@ -1,10 +1,13 @@
 //! Getting blobs and tags into a registry that has its own ideas.
 
-use super::{AURORA_VERSION, assert_released, assert_untouched};
+use super::{AURORA_VERSION, assert_released, assert_untouched, build};
 use crate::support::http::Response;
 use crate::support::server::Reply;
 use crate::support::*;
+use std::io::{self, Read};
+use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
 
 const UPLOADS: &str = "/blobs/uploads/";
@@ -183,12 +186,42 @@ fn retries_come_to_an_end() {
 fn the_answer_to_an_upload_may_take_longer_than_the_stall_limit() {
     let world = World::new();
     world.registry_proxy.on("PUT", UPLOADS, |request, upstream| {
-        std::thread::sleep(Duration::from_secs(3));
+        thread::sleep(Duration::from_secs(3));
         upstream.pass(&request)
     });
     world.release("1.2.3").env("ARCHITECT_STALL_TIMEOUT", "2").ok();
     assert!(world.registry_proxy.seen("PUT", UPLOADS).iter().all(|seen| seen.status == Some(201)));
     assert_released(&world.output);
+}
+
+/// A way to `host` on which each connection carries at most 4 MB a second upstream.
+fn narrow_link(host: &str) -> String {
+    let (listener, host) = (TcpListener::bind("127.0.0.1:0").unwrap(), host.to_owned());
+    socket2::SockRef::from(&listener).set_recv_buffer_size(1 << 18).unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let mut server = TcpStream::connect(&host).unwrap();
+            let (mut answers, mut back) = (server.try_clone().unwrap(), client.try_clone().unwrap());
+            thread::spawn(move || io::copy(&mut answers, &mut back));
+            thread::spawn(move || {
+                while io::copy(&mut (&mut client).take(200_000), &mut server).is_ok_and(|count| count > 0) {
+                    thread::sleep(Duration::from_millis(50));
+                }
+            });
+        }
+    });
+    address
+}
+
+#[test]
+fn a_slow_but_steady_upload_outlasts_the_stall_limit() {
+    let (registry, dir) = (Registry::start(), Scratch::new());
+    let base = Repo::layout(dir.path("wingnut"));
+    Base::new("1.1.2").layer("opt/big", &noise("big", 1_000_000).repeat(24)).publish(&base, "1");
+    let output = format!("{}/shop/orders", narrow_link(&registry.host));
+    build(&base.at("1"), &output).env("ARCHITECT_STALL_TIMEOUT", "1").ok();
+    assert_released(&registry.repo("shop/orders"));
 }
 
 #[test]
