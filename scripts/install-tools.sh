@@ -46,12 +46,14 @@ test                       apt    apache2-utils                 htpasswd
 test,bench                 apt    umoci                         umoci
 test                       apt    maven                         mvn
 test                       apt    libmaven-deploy-plugin-java   /usr/share/maven-repo/org/apache/maven/plugins/maven-deploy-plugin
+test                       apt    util-linux                    unshare
 test                       apt    bsdutils                      script
 test                       conda  oras                          oras
 test                       conda  syft                          syft
 test                       conda  openshift-cli                 oc
 test                       jdk    8                             $tools/jdk-8/bin/java
 test                       jdk    11                            $tools/jdk-11/bin/java
+test                       jdk    17                            $tools/jdk-17/bin/java
 test                       jdk    21                            $tools/jdk-21/bin/java
 test                       jdk    25                            $tools/jdk-25/bin/java
 bench                      apt    libnginx-mod-http-echo        /usr/lib/nginx/modules/ngx_http_echo_module.so

@@ -2,8 +2,6 @@
 //!
 //! Servers stop when they are dropped, so none may live in a `static`.
 
-#![allow(dead_code, unused_imports)]
-
 pub mod base;
 pub mod bundle;
 pub mod http;

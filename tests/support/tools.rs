@@ -34,7 +34,7 @@ pub fn tool(name: &str) -> Command {
     Command::new(tool_path(name))
 }
 
-/// The prefix that holds `bin/java` of JDK 8, 11, 21 or 25.
+/// The prefix that holds `bin/java` of JDK 8, 11, 17, 21 or 25.
 pub fn jdk(version: u32) -> PathBuf {
     let prefix = tools_dir().join(format!("jdk-{version}"));
     assert!(prefix.join("bin/java").exists(), "JDK {version} is missing: run `scripts/install-tools.sh test`");

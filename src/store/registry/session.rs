@@ -207,6 +207,12 @@ impl Session {
         if is_refusal { self.refused(error) } else { error }
     }
 
+    fn files_read(&self) -> String {
+        let files: Vec<_> =
+            self.login_files.iter().filter(|file| file.is_file()).map(|file| file.to_string_lossy()).collect();
+        if files.is_empty() { String::new() } else { format!("No key in {} fits. ", files.join(" or ")) }
+    }
+
     fn refused(&self, evidence: impl std::fmt::Display) -> Error {
         let Self { host, name, .. } = self;
         let action = if self.actions == "pull" { "pull from" } else { "push to" };
@@ -217,7 +223,8 @@ impl Session {
             ),
             _ => input!(
                 "no login was found to {action} {host}/{name}. Log in with `podman login {host}` or `docker login {host}`, \
-                 set REGISTRY_AUTH_FILE, or give the build a secret. {evidence}"
+                 set REGISTRY_AUTH_FILE, or give the build a secret. {}{evidence}",
+                self.files_read()
             ),
         }
     }

@@ -151,6 +151,10 @@ impl Stage {
     }
 }
 
+#[expect(
+    clippy::explicit_write,
+    reason = "the harness would swallow `eprintln!`, and every run should show the number"
+)]
 fn sweep(name: &str, scenario: Scenario) {
     let (cases, injected) = (Mutex::new(None), AtomicUsize::new(0));
     let work = || {
@@ -177,7 +181,7 @@ fn sweep(name: &str, scenario: Scenario) {
     };
     let requests = std::thread::scope(|scope| [(); WORKERS].map(|()| scope.spawn(work)).map(|w| w.join().unwrap()))[0];
     let injected = injected.into_inner();
-    // Past the test harness's capture, so that every run shows the number.
+
     writeln!(std::io::stderr(), "{name}: {injected} faults injected into {requests} requests").unwrap();
     assert!(injected >= requests * (Fault::ALL.len() - 2), "many requests never met their fault");
 }

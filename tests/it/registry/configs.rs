@@ -51,7 +51,10 @@ fn the_longest_key_that_matches_whole_path_segments_wins() {
 #[test]
 fn a_login_for_another_port_is_not_sent() {
     let world = World::with(Auth::Basic);
-    world.release("1.2.3").docker_config(&Login::PUSH.config("127.0.0.1")).fails(2, &["no login"]);
+    world
+        .release("1.2.3")
+        .docker_config(&Login::PUSH.config("127.0.0.1"))
+        .fails(2, &["no login", ".docker/config.json"]);
     assert!(world.registry_proxy.log().iter().all(|seen| seen.request.headers.get("authorization").is_none()));
 }
 
