@@ -1,4 +1,4 @@
-//! What the fuzzer calls: every parser that this project wrote, and the deflate joiner. Built only by `cargo fuzz`.
+//! What the fuzzer calls: every parser that this project wrote, and the deflate joiner.
 
 use std::io::Read;
 
@@ -11,7 +11,7 @@ use crate::maven::{Coordinates, Flavour, Repository, SnapshotMetadata};
 use crate::plan::{self, Circumstances, JarName, Technology};
 use crate::problems::Problems;
 use crate::spool::Spool;
-use crate::store::registry::{self, logins, token::Challenge};
+use crate::store::registry::{lists, logins, token::Challenge};
 use crate::tags::{self, Claim, ExtraTags, Tag, View};
 use crate::version::{self, AppVersion, GivenVersion};
 use crate::{metadata, sbom, text, trust};
@@ -29,7 +29,10 @@ pub fn joiner(data: &[u8]) {
         Ok(flate2::Status::StreamEnd)
     );
     let splice = || trial::Piece::Splice { stream: stream.to_vec(), content: content.clone() };
-    let joined = trial::join(&[trial::Piece::Compress(data.to_vec()), splice(), splice()], usize::from(chunk) * 16 + 1);
+    let joined = trial::join(
+        &[trial::Piece::Compress(data.to_vec()), splice(), trial::Piece::Store(vec![chunk]), splice()],
+        usize::from(chunk) * 16 + 1,
+    );
     assert_eq!(joined.is_ok(), is_valid);
 }
 
@@ -118,6 +121,7 @@ pub fn names(data: &[u8]) {
         version,
         extra_tags: ExtraTags::default(),
         latest_for_snapshot: true,
+        base_name: String::new(),
         base_digest: digest.clone(),
         overwrite: false,
         rebased: false,
@@ -134,8 +138,7 @@ pub fn documents(data: &[u8]) {
         Flavour::candidates(None, None).iter().for_each(|flavour| drop(snapshots.deployment(flavour)));
     }
     if let Ok(text) = text::decode(data) {
-        let _ =
-            (Challenge::parse(text.lines()), registry::next_link(&text), trust::parse_pem(&text), text::is_html(data));
+        let _ = (Challenge::parse(text.lines()), lists::next_link(&text), trust::parse_pem(&text), text::is_html(data));
         let _ = Algorithm::ALL.map(|algorithm| algorithm.find_in(&text));
         let _ = logins::parse(&text)
             .map(|config| logins::stored(&config, &Host::parse("registry.example").unwrap(), "team/app"));
@@ -156,5 +159,63 @@ pub fn documents(data: &[u8]) {
             images: vec![(image.config.platform(), image)],
         };
         image::compose(&base, record, jiff::Timestamp::UNIX_EPOCH, false);
+    }
+}
+
+/// A quick, seeded pass over the same ground: valid inputs, damaged at random.
+#[cfg(test)]
+mod tests {
+    use std::io::{Cursor, Write};
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    const METADATA: &str = r#"{"java":{"mainClass":"a.B","jvmOpts":"'a' ${B:-c}"},"doozer":{"fileName":"bin"},
+        "web":{"webapp":{"content":"build","path":"/a"},"exclude":["~ a$"]}}"#;
+
+    fn damaged(valid: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
+        prop::collection::vec((0..valid.len(), any::<u8>()), 0..4).prop_map(move |changes| {
+            let mut bytes = valid.clone();
+            changes.into_iter().for_each(|(position, byte)| bytes[position] = byte);
+            bytes
+        })
+    }
+
+    fn zip() -> Vec<u8> {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, text) in [("a/metadata/openshift.json", METADATA.to_owned()), ("a/lib/a.jar", "jar".repeat(2000))] {
+            zip.start_file(name, zip::write::SimpleFileOptions::DEFAULT).unwrap();
+            zip.write_all(text.as_bytes()).unwrap();
+        }
+        zip.finish().unwrap().into_inner()
+    }
+
+    fn stream() -> Vec<u8> {
+        [vec![0], miniz_oxide::deflate::compress_to_vec(METADATA.as_bytes(), 6)].concat()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn the_joiner_takes_exactly_the_streams_that_zlib_takes(data in damaged(stream())) {
+            super::joiner(&data);
+        }
+
+        #[test]
+        fn a_damaged_zip_is_refused_or_makes_a_sound_layer(data in damaged(zip())) {
+            super::bundle(&data);
+        }
+
+        #[test]
+        fn metadata_that_passes_the_survey_can_be_furnished(data in damaged(METADATA.into())) {
+            super::metadata(&data);
+        }
+
+        #[test]
+        fn any_version_reads_back_and_no_name_or_header_panics(text in "([0-9]{1,2}[.+_:/-]|SNAPSHOT|-b|[a-z<>;=é\"\n]){0,20}") {
+            super::names(text.as_bytes());
+            super::documents(text.as_bytes());
+        }
     }
 }

@@ -9,7 +9,7 @@ mod checksum;
 mod cli;
 mod digest;
 mod error;
-#[cfg(fuzzing)]
+#[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod http;
 mod image;
