@@ -22,7 +22,8 @@ fn store(world: &World, record: &str) -> Value {
         "Env": [variable("APP_VERSION", "appVersion"), variable("AURORA_VERSION", "auroraVersion")],
         "Labels": {RECORD: record.to_string()},
     });
-    manifest["config"] = world.output.put_blob(manifest["config"]["mediaType"].as_str().unwrap(), config.to_string().as_bytes());
+    manifest["config"] =
+        world.output.put_blob(manifest["config"]["mediaType"].as_str().unwrap(), config.to_string().as_bytes());
     world.output.put_manifest(Some("stored"), manifest.to_string().as_bytes());
     record
 }
@@ -34,7 +35,10 @@ fn carry_on(record: &str, technology: &str, tags: &[&str]) -> Image {
     let record = store(&world, record);
     let old = world.output.image("stored");
     let inspected = architect(["inspect", &world.output.at("stored")]).json();
-    assert_eq!(json!([inspected["type"], inspected["builderVersion"], inspected["bundle"]]), json!([technology, "1.10.0", record["bundle"]]));
+    assert_eq!(
+        json!([inspected["type"], inspected["builderVersion"], inspected["bundle"]]),
+        json!([technology, "1.10.0", record["bundle"]])
+    );
 
     let aurora = record["auroraVersion"].as_str().unwrap();
     assert_eq!(architect(["retag", &world.output.at("stored")]).json()["tags"], json!([&[aurora], tags].concat()));
@@ -49,15 +53,23 @@ fn carry_on(record: &str, technology: &str, tags: &[&str]) -> Image {
 
 #[test]
 fn a_java_image_of_format_1_is_inspected_retagged_and_rebased() {
-    let image = carry_on(include_str!("../../../testdata/format-1/java.json"), "java", &["1.0.0", "1.0", "1", "latest"]);
+    let image =
+        carry_on(include_str!("../../../testdata/format-1/java.json"), "java", &["1.0.0", "1.0", "1", "latest"]);
     assert_eq!((image.env("TRUST_STORE"), image.label("team")), (Some("/u01/architect/cacerts"), Some("shop")));
     let config = &image.config["config"];
-    assert_eq!(json!([config["Entrypoint"], config["User"], config["WorkingDir"]]), json!([["/u01/architect/run"], "1001:0", "/u01/application"]));
+    assert_eq!(
+        json!([config["Entrypoint"], config["User"], config["WorkingDir"]]),
+        json!([["/u01/architect/run"], "1001:0", "/u01/application"])
+    );
 }
 
 #[test]
 fn a_web_image_of_format_1_is_inspected_retagged_and_rebased() {
-    let image = carry_on(include_str!("../../../testdata/format-1/web.json"), "nodejs", &["feat_x-SNAPSHOT", "SNAPSHOT-feat_x"]);
+    let image = carry_on(
+        include_str!("../../../testdata/format-1/web.json"),
+        "nodejs",
+        &["feat_x-SNAPSHOT", "SNAPSHOT-feat_x"],
+    );
     assert_eq!((image.env("SNAPSHOT_TAG"), image.env("TZ")), (Some("feat_x-SNAPSHOT"), Some("Europe/Oslo")));
 }
 

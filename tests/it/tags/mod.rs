@@ -2,6 +2,7 @@
 
 mod fixed;
 mod floating;
+mod histories;
 mod names;
 mod rebase;
 mod snapshots;
