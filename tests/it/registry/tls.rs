@@ -78,6 +78,7 @@ fn a_certificate_file_is_read_however_it_was_saved() {
         format!("Bag Attributes\nsubject=CN = Bl\u{e5}b\u{e6}r\n{}{}# ours\n{}", other.cert, other.key, pem.trim())
             .into(),
         format!("{}{pem}", other.cert.trim()).into_bytes(),
+        CA.cert_der().to_vec(),
     ] {
         build_in(&registry).args(["--ca-cert", &dir.write("ca.crt", saved)]).ok();
     }
@@ -91,6 +92,6 @@ fn a_file_that_holds_no_certificate_is_named() {
         let file = dir.write("ca.pem", content);
         build_in(&registry).args(["--ca-cert", &file]).fails(2, &[&file]).hides(&[&CA.key[30..60]]);
     }
-    build_in(&registry).args(["--ca-cert", &dir.write("ca.der", CA.cert_der())]).fails(2, &["ca.der", "PEM"]);
+
     build_in(&registry).args(["--ca-cert", &dir.path("absent.pem")]).fails(2, &["absent.pem"]);
 }
