@@ -64,6 +64,16 @@ fn a_deleted_blob_is_made_again() {
 }
 
 #[test]
+fn a_rerun_gives_a_published_image_back_the_blobs_that_it_lost() {
+    let world = built();
+    let (before, image) = (world.output.state(), world.output.image("1.2.3"));
+    image.layers().iter().for_each(|layer| world.output.delete_blob(layer));
+    world.build("1.2.3").ok();
+    image.assert_complete();
+    assert_eq!(world.output.state(), before);
+}
+
+#[test]
 fn a_deleted_config_means_a_full_build() {
     let world = built();
     let image = world.output.image("1.2.3");
