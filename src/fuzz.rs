@@ -109,7 +109,7 @@ pub fn names(data: &[u8]) {
         let _ = (Tag::temporary(line), ExtraTags::parse(line), BundlePath::parse(line), line.parse::<Digest>());
         let _ = (
             JarName::parse(line).is_snapshot(),
-            version::from_bundle_names(Some(line), lines.first().map(String::as_str)),
+            version::from_bundle_names(Some(line), lines.first().map(String::as_str), &["app"]),
         );
         assert_eq!(AppVersion::parse(line).to_string(), *line);
     }
@@ -124,7 +124,7 @@ pub fn names(data: &[u8]) {
         base_name: String::new(),
         base_digest: digest.clone(),
         overwrite: false,
-        rebased: false,
+        rebased: None,
     };
     for (role, tag) in claim.tags().unwrap_or_default() {
         let view = View { tags: &lines, images: [(tag.clone(), None)].into(), ..View::default() };

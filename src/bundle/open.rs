@@ -96,9 +96,8 @@ fn spool(reader: impl Read) -> Result<Span> {
 
 /// `oc start-build --from-dir` packs a directory that may hold the bundle as a file.
 fn only_bundle_inside(nodes: &Nodes) -> Option<(&str, &Content)> {
-    let is_metadata =
-        |path: &str| path == metadata::PATH || path.split_once('/').is_some_and(|(_, rest)| rest == metadata::PATH);
-    if nodes.keys().any(|path| is_metadata(path)) {
+    let top = super::top_directory(nodes).map(|top| top + "/").unwrap_or_default();
+    if nodes.contains_key(format!("{top}{}", metadata::PATH).as_str()) {
         return None;
     }
     let mut archives: Vec<(&str, &Content)> = nodes

@@ -155,7 +155,7 @@ pub struct BuildFlags {
     /// Any of latest, major, minor and patch, or none [env: PUSH_EXTRA_TAGS, EXTRA_TAGS] [default: all four]
     #[arg(long, value_name = "LIST", help_heading = "Output")]
     pub extra_tags: Option<String>,
-    /// Make a temporary build with this tag alone [env: TAG_WITH]
+    /// Make a temporary build with this tag alone [env: TAG_WITH; RETAG_WITH promotes one in place of a build]
     #[arg(long, value_name = "TAG", help_heading = "Output")]
     pub tag_with: Option<String>,
     /// Let floating tags move backwards

@@ -115,7 +115,7 @@ impl Record {
             base_name: self.base.name.clone(),
             base_digest: self.base.digest.clone(),
             overwrite: false,
-            rebased: false,
+            rebased: None,
         }
     }
 

@@ -98,7 +98,15 @@ impl ImageName {
         Ok(Self { location: Location::Registry { host, name }, tag, digest })
     }
 
-    /// A name that must have its host, as those in a build record do.
+    /// A name as `Display` wrote it, where the first segment is the host even without a dot or a port.
+    pub fn parse_recorded(text: &str) -> Result<Self> {
+        Self::parse_whole(text).or_else(|error| {
+            let (host, name) = text.split_once('/').ok_or(error)?;
+            Self::parse(name, || Host::parse(host))
+        })
+    }
+
+    /// A name that must have its host.
     pub fn parse_whole(text: &str) -> Result<Self> {
         Self::parse(text, || {
             Err(input!("{text} names no registry. Write it like registry.example/{text}, or oci:DIR:TAG."))

@@ -93,7 +93,9 @@ impl Candidate<'_> {
 }
 
 pub fn not_found(coordinates: &Coordinates, repositories: &[Repository], tried: &[String]) -> Error {
-    let login = if repositories.iter().any(|repository| repository.login.is_some()) {
+    let login = if repositories.iter().all(|repository| repository.url.scheme() == "file") {
+        "Check the repository's directory too"
+    } else if repositories.iter().any(|repository| repository.login.is_some()) {
         "Credentials were sent"
     } else {
         "No credentials were sent, and some servers hide protected files: set NEXUS_USERNAME and NEXUS_PASSWORD if yours does"

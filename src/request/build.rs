@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::variables::{Faults, Setting, Variables, parse_pair, parse_switch};
-use super::{BaseChoice, Source};
+use super::{BaseChoice, Job, RetagRequest, Source};
 use crate::cli::arguments::BuildFlags;
 use crate::error::{Result, input};
 use crate::image::{Host, ImageName, Location, Platforms};
 use crate::log::warning;
+use crate::metadata;
 use crate::plan::Technology;
 use crate::tags::{ExtraTags, Tag};
 use crate::trust::TrustStore;
@@ -38,8 +39,22 @@ pub struct BuildRequest {
     pub created: Timestamp,
 }
 
+/// A build, unless `RETAG_WITH` asks for the promotion of one.
+pub fn job(flags: &BuildFlags, variables: &Variables, faults: &mut Faults) -> Option<Job> {
+    let Some(retag) = variables.first(&["RETAG_WITH"]).filter(|_| flags.tag_with.is_none()) else {
+        return BuildRequest::resolve(flags, variables, faults).map(|build| Job::Build(Box::new(build)));
+    };
+    // A BuildConfig that stores TAG_WITH still has it when it is started to promote that tag.
+    if variables.get("TAG_WITH").is_some_and(|built| built != retag.value) {
+        faults.add("TAG_WITH and RETAG_WITH name different tags. Build with the one, then promote with the other.");
+    }
+    let tag = faults.parse(Some(retag), Tag::parse);
+    let image = ImageName { tag, ..output(flags, faults)? };
+    Some(Job::Retag(RetagRequest { image, overwrite: flags.tag_overwrite, dry_run: flags.dry_run }))
+}
+
 impl BuildRequest {
-    pub fn resolve(flags: &BuildFlags, variables: &Variables, faults: &mut Faults) -> Option<Self> {
+    fn resolve(flags: &BuildFlags, variables: &Variables, faults: &mut Faults) -> Option<Self> {
         let technology = flags.technology.or(variables
             .get("APPLICATION_TYPE")
             .map(|word| <Technology as clap::ValueEnum>::from_str(word, true).unwrap_or(Technology::Java)));
@@ -48,12 +63,7 @@ impl BuildRequest {
         let base = BaseChoice::resolve(flags, output.as_ref().map(|output| &output.location), variables, faults);
 
         let output_tag = output.as_ref().and_then(|output| output.tag.as_ref());
-        let temporary = variables.or_flag("--tag-with", &flags.tag_with, &["TAG_WITH"]).or_else(|| {
-            output_tag
-                .filter(|tag| **tag != Tag::latest())
-                .map(|tag| Setting { name: "the output's tag", value: tag.as_str() })
-        });
-        let temporary = faults.parse(temporary, Tag::temporary);
+        let temporary = temporary(variables.or_flag("--tag-with", &flags.tag_with, &["TAG_WITH"]), output_tag, faults);
         let latest_for_snapshot = output_tag == Some(&Tag::latest());
         // Here an empty value means none, not unset.
         let pushed = variables.raw("PUSH_EXTRA_TAGS").map(|value| Setting { name: "PUSH_EXTRA_TAGS", value });
@@ -80,12 +90,14 @@ impl BuildRequest {
             .collect();
         let trust = trust(flags, variables, faults);
         let mut switch =
-            |flag: bool, name: &str| faults.parse(variables.first(&[name]), parse_switch).unwrap_or(false) || flag;
+            |flag: bool, name: &str| flag || faults.parse(variables.first(&[name]), parse_switch).unwrap_or(false);
         let (sbom, reuse) = (switch(flags.sbom, "SBOM"), !switch(flags.no_reuse, "NO_REUSE"));
         let created = creation_time(variables, faults);
+        let output = output?.location;
+        faults.check("the output", check_output(&output, flags, sbom));
         Some(Self {
             source: source?,
-            output: output?.location,
+            output,
             overwrite: flags.tag_overwrite,
             builder_version: builder_version
                 .map_or_else(|| env!("CARGO_PKG_VERSION").to_owned(), |version| version.to_string()),
@@ -105,7 +117,28 @@ impl BuildRequest {
     }
 }
 
-pub fn output(flags: &BuildFlags, faults: &mut Faults) -> Option<ImageName> {
+fn temporary(asked: Option<Setting<'_>>, output_tag: Option<&Tag>, faults: &mut Faults) -> Option<Tag> {
+    let of_output = output_tag.filter(|tag| **tag != Tag::latest());
+    if let Some((asked, tag)) = asked.zip(of_output).filter(|(asked, tag)| asked.value != tag.as_str()) {
+        warning!("{} wins over the output's tag, so {tag} is not written", asked.name);
+    }
+    let of_output = of_output.map(|tag| Setting { name: "the output's tag", value: tag.as_str() });
+    faults.parse(asked.or(of_output), Tag::temporary)
+}
+
+fn check_output(output: &Location, flags: &BuildFlags, sbom: bool) -> Result<()> {
+    let (Location::Layout(path) | Location::Archive(path)) = output else { return Ok(()) };
+    let unpacked = flags.file.as_ref().filter(|source| source.join(metadata::PATH).exists());
+    if unpacked.is_some_and(|source| std::path::absolute(source).is_ok_and(|source| path.starts_with(source))) {
+        return Err(input!("it lies inside the bundle, and would be packed into the next image. Put it elsewhere."));
+    }
+    if sbom && matches!(output, Location::Archive(_)) {
+        return Err(input!("an archive holds one image and no SBOM. Use oci:DIR, or leave out --sbom."));
+    }
+    Ok(())
+}
+
+fn output(flags: &BuildFlags, faults: &mut Faults) -> Option<ImageName> {
     let Some(text) = &flags.output else {
         faults.add("the output is not named. Give --output HOST/NAME, oci:DIR or oci-archive:FILE; in a Build, set spec.output.to.");
         return None;

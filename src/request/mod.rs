@@ -40,9 +40,7 @@ pub enum Job {
 }
 
 pub fn build(flags: &BuildFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
-    resolve(common, variables, |faults| {
-        BuildRequest::resolve(flags, variables, faults).map(|build| Job::Build(Box::new(build)))
-    })
+    resolve(common, variables, |faults| build::job(flags, variables, faults))
 }
 
 pub fn retag(flags: &RetagFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {

@@ -50,6 +50,9 @@ pub fn check_writable(file: &Path) -> Result<()> {
     if file.exists() && !file.is_file() {
         return Err(input!("{} is no ordinary file. Name a file for the archive.", file.display()));
     }
+    if !file.parent().is_some_and(Path::is_dir) {
+        return Err(input!("cannot write {}: its directory does not exist. Create it first.", file.display()));
+    }
     tempfile::tempfile_in(file.parent().unwrap_or(file)).map(drop).map_err(|error| unwritable(file, error))
 }
 

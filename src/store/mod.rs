@@ -69,8 +69,9 @@ impl Store {
 
     pub async fn check_push(&self) -> Result<()> {
         match (&self.backend, &self.location) {
-            _ if self.dry => Ok(()),
             (_, Location::Archive(file)) => archive::check_writable(file),
+            // There the only way to ask is to start an upload.
+            (Backend::Registry(_), _) if self.dry => Ok(()),
             (Backend::Registry(registry), _) => registry.check_push().await,
             (Backend::Layout(layout), _) => layout.check_push(),
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::rules::Seen;
 use super::tag::{Tag, spell};
 use crate::digest::Digest;
 use crate::error::{Result, input};
@@ -74,8 +75,8 @@ pub struct Claim {
     pub base_digest: Digest,
     /// Floating tags may move backwards.
     pub overwrite: bool,
-    /// The application is an old one on a new base, so being built last does not make it the newest.
-    pub rebased: bool,
+    /// The image that is being rebased. Its application is an old one, so being built last does not make it the newest.
+    pub rebased: Option<Seen>,
 }
 
 impl Claim {

@@ -25,7 +25,7 @@ pub fn keeps_tag(claim: &Claim, role: Role, version: &AppVersion) -> bool {
             match (build, other_build) {
                 (SnapshotBuild::Deployed(own), SnapshotBuild::Deployed(other)) if name == other_name => other > own,
                 // These have no order, so the last one built counts as the newest.
-                _ => claim.rebased && claim.version != *version,
+                _ => claim.rebased.is_some() && claim.version != *version,
             }
         }
         _ => false,

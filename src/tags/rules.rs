@@ -24,8 +24,9 @@ pub struct View<'a> {
 pub struct Seen {
     pub digest: Digest,
     pub version: Option<AppVersion>,
-    /// These two are known only from a build record.
+    /// These three are known only from a build record.
     pub aurora_version: Option<Tag>,
+    pub builder_version: Option<String>,
     pub base_name: Option<String>,
     pub base_digest: Option<Digest>,
     pub extra_tags: ExtraTags,
@@ -81,14 +82,24 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
             return Ok(Verdict::Hold(format!("the repository has {}", describe(claim, &rival.version))));
         }
     }
-    if let Some(current) = current.filter(|_| named == Some(&claim.version))
-        && has_fresher_base(current, claim, view)?
-    {
-        return Ok(Verdict::Hold(
-            "it names the same version on the base tag's current digest, and this image is on another".to_owned(),
-        ));
-    }
-    Ok(Verdict::Write)
+    let Some(current) = current.filter(|_| named == Some(&claim.version)) else { return Ok(Verdict::Write) };
+    let reason = if supersedes_rebased(current, claim) {
+        "it names a later build of the same version, by another builder or on another base; rebase that one"
+    } else if has_fresher_base(current, claim, view)? {
+        "it names the same version on the base tag's current digest, and this image is on another"
+    } else {
+        return Ok(Verdict::Write);
+    };
+    Ok(Verdict::Hold(reason.to_owned()))
+}
+
+/// A list of images taken from running pods names old builds, and rebasing those must not undo an upgrade.
+fn supersedes_rebased(other: &Seen, claim: &Claim) -> bool {
+    let Some(rebased) = claim.rebased.as_ref().filter(|_| other.builder_version.is_some()) else { return false };
+    let is_other_base = other.base_name != rebased.base_name && other.base_name.as_ref() != Some(&claim.base_name);
+    // With equal times, another base may be what an interrupted rebase left. Another builder cannot be.
+    (other.builder_version != rebased.builder_version && other.created >= rebased.created)
+        || (is_other_base && other.created > rebased.created)
 }
 
 /// Whether `other` is on the current digest of a base tag, while the claim's base tag has moved on.

@@ -31,6 +31,7 @@ impl Build {
             digest: Digest::of(version.to_string().as_bytes()),
             version: Some(version.clone()),
             aurora_version: None,
+            builder_version: None,
             base_name: None,
             base_digest: Some(base_digest.clone()),
             extra_tags: ExtraTags::default(),
@@ -45,7 +46,7 @@ impl Build {
             base_name: String::new(),
             base_digest,
             overwrite: false,
-            rebased: false,
+            rebased: None,
         };
         Self { claim, image, placed: BTreeMap::new(), steps: vec![Step::Decide] }
     }

@@ -24,5 +24,5 @@ pub async fn inspect(stores: &Stores, name: &ImageName) -> Result<Inspection> {
 
 async fn current_base(stores: &Stores, record: &Record) -> Result<RecordedBase> {
     let platforms = Platforms::parse(&record.platforms.join(","))?;
-    Ok(stores.base(&ImageName::parse_whole(&record.base.name)?, &platforms).await?.base.recorded())
+    Ok(stores.base(&ImageName::parse_recorded(&record.base.name)?, &platforms).await?.base.recorded())
 }

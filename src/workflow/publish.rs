@@ -85,7 +85,10 @@ impl Publication<'_> {
         report.written_tags = writes.into_iter().map(|(_, tag)| tag.clone()).collect();
         // Where nothing was written, nothing can have been overwritten since the last look.
         let last_look = report.written_tags.is_empty().then_some(moment);
-        self.yield_to_higher(&image, &claimed, last_look, &mut report).await?;
+        // A nightly rebase that finds nothing to do must not undo a rollback that was made by hand.
+        if last_look.is_none() || self.claim.rebased.is_none() {
+            self.yield_to_higher(&image, &claimed, last_look, &mut report).await?;
+        }
         self.target.finish(&image, &report.tags).await?;
         Ok(report)
     }
@@ -113,7 +116,9 @@ impl Publication<'_> {
                 placed.insert(tag, higher.top.digest.clone());
                 handed_over = true;
                 let version = higher.seen().version.unwrap_or_else(|| self.claim.version.clone());
-                report.hold(tag, format!("it went to {}", tags::describe(&self.claim, &version)));
+                let heir = tags::describe(&self.claim, &version);
+                warning!("{tag} named this image, and goes to {heir}");
+                report.hold(tag, format!("it went to {heir}"));
             }
             if !handed_over || self.target.is_dry() {
                 return Ok(());
@@ -145,7 +150,7 @@ impl Publication<'_> {
     }
 
     async fn base_tag_digest(&self, name: &str) -> Result<Option<Digest>> {
-        let name = ImageName::parse_whole(name)?;
+        let name = ImageName::parse_recorded(name)?;
         if name.digest.is_some() {
             return Ok(None);
         }

@@ -54,7 +54,7 @@ async fn rebase(stores: &Stores, fleet: &Fleet, name: &ImageName, base: Option<&
         return Err(input!("it is a temporary build. Promote it with `architect retag` first, or build it again."));
     }
 
-    let base_name = base.cloned().map_or_else(|| ImageName::parse_whole(&record.base.name), Ok)?;
+    let base_name = base.cloned().map_or_else(|| ImageName::parse_recorded(&record.base.name), Ok)?;
     let platforms = Platforms::parse(&record.platforms.join(","))?;
     let (source, sbom) =
         tokio::try_join!(stores.base(&base_name, &platforms), target.attachment(&old.top.digest, sbom::MEDIA_TYPE))?;
@@ -94,21 +94,19 @@ async fn rebase(stores: &Stores, fleet: &Fleet, name: &ImageName, base: Option<&
     if !is_complete {
         return Err(failed!("it has lost some of its layers. Build it again."));
     }
-    let claim = Claim { rebased: true, ..wanted.claim() };
+    let claim = Claim { rebased: Some(old.seen()), ..wanted.claim() };
     let mut report = Publication { stores, target: &target, wanted: &wanted, claim, sbom }.tag(image).await?;
     report.note_actions(base_layers);
     warn_if_left_behind(name, record, &report);
     Ok(report)
 }
 
-/// A tag that was set by hand is not among those that the image asks for, and whoever follows it gets no patch.
+/// Whoever follows the tag that was named expects the patch. It may be held, or have been set by hand.
 fn warn_if_left_behind(name: &ImageName, old: &Record, report: &ImageReport) {
     let Some(tag) = name.tag.as_ref().filter(|tag| **tag != old.aurora_version) else { return };
-    let is_decided = report.tags.contains(tag) || report.held_tags.iter().any(|held| held.tag == *tag);
-    if !is_decided && report.aurora_version != old.aurora_version {
-        warning!(
-            "{tag} is not one of the image's own tags, so it stays on the old base. Point it at {}.",
-            report.aurora_version
-        );
+    if !report.tags.contains(tag) && report.aurora_version != old.aurora_version {
+        let is_held = report.held_tags.iter().any(|held| held.tag == *tag);
+        let why = if is_held { "is held" } else { "is not one of the image's own tags" };
+        warning!("{tag} {why}, so it stays on the old base. Point it at {}.", report.aurora_version);
     }
 }

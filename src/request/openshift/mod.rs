@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::base::Trigger;
 use super::variables::{Faults, Variables, parse_pair};
-use super::{BuildRequest, Job, RetagRequest, Source, build};
+use super::{Job, Source, build};
 use crate::cli::arguments::{BcFlags, BuildFlags};
 use crate::error::{Error, Result, input};
-use crate::image::ImageName;
+use crate::log::warning;
 use crate::tags::Tag;
 use crate::text;
 
@@ -42,10 +42,15 @@ const INHERITED: &[&str] = &[
     "SOURCE_DATE_EPOCH",
 ];
 
+/// Taking one of these as unset would publish other tags than the BuildConfig does.
+const DECIDES_TAGS: [&str; 4] = ["TAG_WITH", "RETAG_WITH", "PUSH_EXTRA_TAGS", "EXTRA_TAGS"];
+
 /// It has no `Debug`, and is read as `Value`, whose errors quote nothing: a Build can hold secrets.
 pub struct Build {
     document: Value,
     pub variables: Variables,
+    /// Variables that a cluster would have filled in, and that nobody has here.
+    unresolved: Vec<String>,
     in_pod: bool,
     dry_run: bool,
 }
@@ -74,6 +79,15 @@ impl Build {
             let (name, value) = parse_pair(pair).map_err(|error| error.context("--env"))?;
             build.variables.0.insert(name, value);
         }
+        let is_required = |source: &Value| source["optional"] != true;
+        build.unresolved = items(&build.document["spec"]["strategy"]["customStrategy"]["env"])
+            .iter()
+            .filter(|variable| {
+                variable["valueFrom"].as_object().is_some_and(|sources| sources.values().all(is_required))
+            })
+            .filter_map(|variable| variable["name"].as_str().filter(|name| build.variables.raw(name).is_none()))
+            .map(str::to_owned)
+            .collect();
         build.dry_run = flags.dry_run;
         Ok(build)
     }
@@ -106,7 +120,7 @@ impl Build {
                 variables.0.insert(name.to_owned(), value.to_owned());
             }
         }
-        Ok(Self { document, variables, in_pod: false, dry_run: false })
+        Ok(Self { document, variables, unresolved: Vec::new(), in_pod: false, dry_run: false })
     }
 
     pub(super) fn job(&self, faults: &mut Faults) -> Option<Job> {
@@ -121,22 +135,21 @@ impl Build {
             output: self.output(faults),
             ..BuildFlags::default()
         };
-        if let Some(retag) = self.variables.first(&["RETAG_WITH"]) {
-            // A BuildConfig that stores TAG_WITH still has it when it is started to promote that tag.
-            if self.variables.get("TAG_WITH").is_some_and(|built| built != retag.value) {
-                faults.add(
-                    "TAG_WITH and RETAG_WITH name different tags. Build with the one, then promote with the other.",
-                );
-            }
-            let tag = faults.parse(Some(retag), Tag::parse);
-            let image = build::output(&flags, faults)?;
-            return Some(Job::Retag(RetagRequest {
-                image: ImageName { tag, ..image },
-                overwrite: false,
-                dry_run: self.dry_run,
-            }));
+        if self.in_pod && self.variables.get("BUILDER_VERSION").is_none() && self.variables.raw("APP_VERSION").is_some()
+        {
+            warning!(
+                "the Build's APP_VERSION hides the builder image's, so a new Architect may keep old images. Remove it."
+            );
         }
-        let mut build = BuildRequest::resolve(&flags, &self.variables, faults)?;
+        for name in &self.unresolved {
+            let fault =
+                format!("{name} has valueFrom, and no value here. Set it in the environment, or give --env {name}=...");
+            if DECIDES_TAGS.contains(&name.as_str()) { faults.add(fault) } else { warning!("{fault}") }
+        }
+        let mut build = match build::job(&flags, &self.variables, faults)? {
+            Job::Build(build) => build,
+            promotion => return Some(promotion),
+        };
         build.base.triggers =
             items(&spec["triggeredBy"]).iter().filter_map(|cause| trigger(&cause["imageChangeBuild"])).collect();
         if let Source::Local(local) = &mut build.source {
@@ -144,7 +157,7 @@ impl Build {
                 self.variables.get("BINARY_BUILD_TYPE").is_none_or(|kind| kind.eq_ignore_ascii_case("snapshot"));
             faults.check("VERSION", local.version.as_ref().map_or(Ok(()), |version| local.check_version(version)));
         }
-        Some(Job::Build(Box::new(build)))
+        Some(Job::Build(build))
     }
 
     fn output(&self, faults: &mut Faults) -> Option<String> {

@@ -48,10 +48,12 @@ impl Build<'_> {
         let path = source.path.clone();
         let bundle = threads::compute(move || bundle::open_local(&path)).await?;
         let metadata_text = bundle.metadata_text()?;
+        let image_name = self.request.output.short_name();
+        let likely = [source.artifact.as_deref().unwrap_or(&image_name)];
         let (artifact, named_version) =
-            version::from_bundle_names(bundle.file_name.as_deref(), bundle.top_directory.as_deref()).unzip();
+            version::from_bundle_names(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &likely).unzip();
         let given_version = source.version.clone().or(named_version).ok_or_else(|| {
-            input!("the bundle's name shows no version. Give --app-version or set VERSION, or name it like app-1.2.3-Leveransepakke.zip.")
+            input!("the bundle's name shows no version, or not where it starts. Give --app-version or set VERSION, or name it like app-1.2.3-Leveransepakke.zip.")
         })?;
         source.check_version(&given_version)?;
         let checksums = Checksums::from([(Algorithm::Sha256, bundle.sha256.hex().to_owned())]);
@@ -70,8 +72,8 @@ impl Build<'_> {
         let (coordinates, client) = (&source.coordinates, &self.stores.client);
         let given = &coordinates.version;
         let mut tried = Vec::new();
-        for flavour in &source.flavours {
-            for repository in &source.repositories {
+        for repository in &source.repositories {
+            for flavour in &source.flavours {
                 let following = earlier::following(given);
                 let (candidate, ()) = tokio::try_join!(
                     maven::locate(client, repository, coordinates, flavour),

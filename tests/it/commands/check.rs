@@ -89,3 +89,16 @@ fn web_and_doozer_bundles_are_checked_too() {
     }
     check(&Bundle::empty("tool").metadata(&json!({"doozer": {"fileName": "tool"}})).file("tool", "x")).ok();
 }
+
+#[test]
+fn a_base_that_no_build_could_use_is_an_error() {
+    let metadata = json!({ "docker": { "baseImage": "Aurora/Wingnut", "baseVersion": "1 /x" } });
+    let bundle = Bundle::java("orders", "1.2.3").metadata(&metadata).file("bin/start", "#!/bin/sh\n");
+    let outcome = check(&bundle).run();
+    assert_eq!(outcome.status, Some(2));
+    assert!(
+        ["docker.baseImage", "docker.baseVersion"].iter().all(|key| outcome.stdout.contains(key)),
+        "{}",
+        outcome.stdout
+    );
+}

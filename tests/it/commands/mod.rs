@@ -5,6 +5,7 @@ mod dry_run;
 mod help;
 mod inspect;
 mod output;
+mod outputs_on_disk;
 mod sbom;
 
 use crate::support::*;

@@ -77,3 +77,18 @@ fn a_file_of_another_kind_or_with_a_fault_is_refused_without_being_quoted() {
     }
     architect(["bc", "--file", &dir.path("absent")]).fails(2, &["absent"]);
 }
+
+#[test]
+fn a_temporary_tag_that_only_a_cluster_can_fill_in_is_not_taken_as_unset() {
+    let world = World::new();
+    let from_config_map = |text: String| {
+        let mut build: serde_json::Value = serde_json::from_str(&text).unwrap();
+        let variable =
+            serde_json::json!({ "name": "TAG_WITH", "valueFrom": { "configMapKeyRef": { "name": "a", "key": "b" } } });
+        build["spec"]["strategy"]["customStrategy"]["env"].as_array_mut().unwrap().push(variable);
+        build.to_string().into_bytes()
+    };
+    bc(&world, "build.json", from_config_map).fails(2, &["TAG_WITH", "--env"]);
+    bc(&world, "build.json", from_config_map).args(["--env", "TAG_WITH=candidate"]).ok();
+    assert_eq!(world.output.tags(), ["candidate"]);
+}

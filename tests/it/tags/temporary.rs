@@ -148,3 +148,11 @@ fn a_late_promotion_from_an_outdated_base_does_not_undo_the_move_to_another() {
     retag(&world, "late").ok();
     assert_eq!(bases(&world, ["1.2.3", "latest"]), ["2.0.0"; 2]);
 }
+
+#[test]
+fn retag_with_makes_the_build_command_promote_and_build_nothing() {
+    let world = World::new();
+    candidate(&world, "1.2.3", "tested").ok();
+    world.release("1.3.0").env("RETAG_WITH", "tested").ok();
+    assert_eq!(world.output.digest("latest"), world.output.digest("tested"));
+}
