@@ -13,7 +13,7 @@ use crate::problems::Problems;
 use crate::spool::Spool;
 use crate::store::registry::{lists, logins, token::Challenge};
 use crate::tags::{self, Claim, ExtraTags, Tag, View};
-use crate::version::{self, AppVersion, GivenVersion};
+use crate::version::{AppVersion, GivenVersion};
 use crate::{metadata, sbom, text, trust};
 
 /// More than this only slows the fuzzer down.
@@ -109,7 +109,7 @@ pub fn names(data: &[u8]) {
         let _ = (Tag::temporary(line), ExtraTags::parse(line), BundlePath::parse(line), line.parse::<Digest>());
         let _ = (
             JarName::parse(line).is_snapshot(),
-            version::from_bundle_names(Some(line), lines.first().map(String::as_str), &["app"]),
+            bundle::artifact_and_version(Some(line), lines.first().map(String::as_str), &["app"]),
         );
         assert_eq!(AppVersion::parse(line).to_string(), *line);
     }

@@ -94,10 +94,7 @@ impl Span {
     }
 
     pub fn digest(&self, mut hasher: Hasher) -> Result<Digest> {
-        for_each_chunk(self.reader(), self.size, |chunk| {
-            hasher.update(chunk);
-            Ok(())
-        })?;
+        hash_all(self.reader(), self.size, &mut hasher)?;
         Ok(hasher.finish())
     }
 }
@@ -133,4 +130,11 @@ pub fn for_each_chunk(mut reader: impl Read, size_hint: u64, mut take: impl FnMu
             return Ok(());
         }
     }
+}
+
+pub fn hash_all(reader: impl Read, size_hint: u64, hasher: &mut Hasher) -> Result<()> {
+    for_each_chunk(reader, size_hint, |chunk| {
+        hasher.update(chunk);
+        Ok(())
+    })
 }

@@ -137,9 +137,6 @@ fn identical(first: &Node, second: &Node) -> Result<bool> {
 
 fn digest(content: &Content) -> Result<Digest> {
     let mut hasher = Hasher::default();
-    content.for_each_chunk(|chunk| {
-        hasher.update(chunk);
-        Ok(())
-    })?;
+    content.hash_into(&mut hasher)?;
     Ok(hasher.finish())
 }

@@ -9,7 +9,7 @@ use flate2::bufread::DeflateDecoder;
 
 use crate::digest::Hasher;
 use crate::error::{Error, Result, input};
-use crate::spool::{CHUNK, Span, for_each_chunk};
+use crate::spool::{CHUNK, Span, for_each_chunk, hash_all};
 
 #[derive(Clone, Debug)]
 pub enum Node {
@@ -88,10 +88,7 @@ impl Node {
                     _ => ("plain", content.size()),
                 };
                 hasher.field(format!("{form} {stored_size} {} {:?}", content.size(), content.crc()).as_bytes());
-                for_each_chunk(content.stored_bytes()?, stored_size, |chunk| {
-                    hasher.update(chunk);
-                    Ok(())
-                })?;
+                hash_all(content.stored_bytes()?, stored_size, hasher)?;
             }
         }
         Ok(())
@@ -137,6 +134,10 @@ impl Content {
 
     pub fn for_each_chunk(&self, take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         for_each_chunk(self.reader()?, self.size(), take)
+    }
+
+    pub fn hash_into(&self, hasher: &mut Hasher) -> Result<()> {
+        hash_all(self.reader()?, self.size(), hasher)
     }
 
     /// At most the first `count` bytes.

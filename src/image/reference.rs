@@ -180,3 +180,16 @@ impl fmt::Display for ImageName {
         self.digest.iter().try_for_each(|digest| write!(formatter, "@{digest}"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_recorded_name_reads_back_even_when_its_host_has_no_dot() {
+        for host in ["registry", "registry.example:5000"] {
+            let name = ImageName::parse("aurora/wingnut:1", || Host::parse(host)).unwrap();
+            assert_eq!(ImageName::parse_recorded(&name.to_string()).unwrap(), name);
+        }
+    }
+}

@@ -61,17 +61,10 @@ fn identify(component: &mut Value, kind: &str, group: Option<&str>, name: &str, 
     Some(())
 }
 
-fn hash(content: &Content, hasher: &mut Hasher) -> Result<()> {
-    content.for_each_chunk(|chunk| {
-        hasher.update(chunk);
-        Ok(())
-    })
-}
-
 /// Without a `pom.properties` of its own, a jar gets no package URL: a guessed group would hide real advisories.
 fn jar(path: &BundlePath, content: &Content) -> Result<Value> {
     let mut hasher = Hasher::default();
-    hash(content, &mut hasher)?;
+    content.hash_into(&mut hasher)?;
     let name = JarName::parse(path);
     let mut component = component(path, name.library, name.version, hasher);
     let poms = Jar::open(content)?.map(|mut jar| jar.pom_properties()).unwrap_or_default();
@@ -143,7 +136,7 @@ fn npm_package(bundle: &Bundle, path: &BundlePath, manifest: &Content) -> Result
     {
         hasher.field(file.as_bytes());
         hasher.update(&content.size().to_le_bytes());
-        hash(content, &mut hasher)?;
+        content.hash_into(&mut hasher)?;
     }
     let mut component = component(path, name, version, hasher);
     let (scope, name) = name.split_once('/').map_or((None, name), |(scope, name)| (Some(scope), name));

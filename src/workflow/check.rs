@@ -10,7 +10,6 @@ use crate::plan::{self, Circumstances, Technology};
 use crate::problems::Problems;
 use crate::report::CheckReport;
 use crate::tags::Tag;
-use crate::version;
 
 pub fn check(path: &Path, technology: Option<Technology>) -> Result<CheckReport> {
     let mut problems = Problems::default();
@@ -32,7 +31,7 @@ fn examine(bundle: &Bundle, technology: Option<Technology>, problems: &mut Probl
     let Some(metadata) = metadata::read(&bundle.metadata_text()?, problems) else { return Ok(None) };
     check_base(&metadata.docker, problems);
     let technology = technology.unwrap_or_else(|| Technology::of(&metadata));
-    let named = version::from_bundle_names(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &[]);
+    let named = bundle::artifact_and_version(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &[]);
     let (artifact, version) = named.map(|(artifact, version)| (artifact, version.unpinned())).unzip();
     let circumstances = Circumstances {
         artifact: artifact.as_deref(),

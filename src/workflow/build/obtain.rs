@@ -14,7 +14,7 @@ use crate::plan::{DIVISION_FORMAT, Findings};
 use crate::problems::Problems;
 use crate::request::{LocalSource, MavenSource, Source};
 use crate::tags::earlier;
-use crate::version::{self, AppVersion, GivenVersion};
+use crate::version::{AppVersion, GivenVersion};
 use crate::{metadata, sbom, threads};
 
 pub struct Obtained {
@@ -51,7 +51,7 @@ impl Build<'_> {
         let image_name = self.request.output.short_name();
         let likely = [source.artifact.as_deref().unwrap_or(&image_name)];
         let (artifact, named_version) =
-            version::from_bundle_names(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &likely).unzip();
+            bundle::artifact_and_version(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &likely).unzip();
         let given_version = source.version.clone().or(named_version).ok_or_else(|| {
             input!("the bundle's name shows no version, or not where it starts. Give --app-version or set VERSION, or name it like app-1.2.3-Leveransepakke.zip.")
         })?;
