@@ -13,6 +13,7 @@ mod error;
 pub mod fuzz;
 mod http;
 mod image;
+mod json;
 mod layer;
 mod limits;
 mod log;

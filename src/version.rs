@@ -101,6 +101,12 @@ impl fmt::Display for GivenVersion {
     }
 }
 
+/// Whether `text` starts with a number and a dot, as a version in a file's name does.
+pub fn starts_dotted(text: &str) -> bool {
+    let after_digits = text.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    after_digits.len() < text.len() && after_digits.starts_with('.')
+}
+
 /// Whether `text` is like `20260105.101500`.
 pub fn is_timestamp(text: &str) -> bool {
     text.len() == 15

@@ -1,6 +1,6 @@
 //! What the name of a bundle's file or top directory says about the application in it.
 
-use crate::version::{Deployment, GivenVersion, SNAPSHOT_SUFFIX};
+use crate::version::{Deployment, GivenVersion, SNAPSHOT_SUFFIX, starts_dotted};
 
 /// The artifact and version in the name of a bundle's file, else in that of its top directory.
 ///
@@ -30,10 +30,6 @@ fn bundle_stem(name: &str) -> &str {
 }
 
 fn split_stem(stem: &str, likely_artifacts: &[&str]) -> Option<(String, GivenVersion)> {
-    let starts_dotted = |rest: &str| {
-        let after_digits = rest.trim_start_matches(|letter: char| letter.is_ascii_digit());
-        after_digits.len() < rest.len() && after_digits.starts_with('.')
-    };
     let unpinned = stem.strip_suffix(SNAPSHOT_SUFFIX).or(Deployment::split(stem).map(|(name, _)| name));
     let dashes: Vec<usize> = unpinned.unwrap_or(stem).match_indices('-').map(|(dash, _)| dash).collect();
     let dotted = dashes.iter().find(|&dash| starts_dotted(&stem[dash + 1..]));

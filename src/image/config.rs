@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Platform, RecordedLayer};
 use crate::error::{Result, input};
+use crate::json::items;
 use crate::plan::Launch;
 
 const NON_ROOT_USER: &str = "1001:0";
@@ -40,7 +41,7 @@ impl Config {
     }
 
     pub fn raw_env(&self, name: &str) -> Option<&str> {
-        let mut entries = list(&self.0["config"]["Env"]).iter().rev();
+        let mut entries = items(&self.0["config"]["Env"]).iter().rev();
         entries.find_map(|entry| entry.as_str()?.strip_prefix(name)?.strip_prefix('='))
     }
 
@@ -53,12 +54,12 @@ impl Config {
     }
 
     pub fn diff_ids(&self) -> &[Value] {
-        list(&self.0["rootfs"]["diff_ids"])
+        items(&self.0["rootfs"]["diff_ids"])
     }
 
     /// `None` removes the variable.
     pub fn set_env(&mut self, name: &str, value: Option<&str>) {
-        let mut entries = list(&self.0["config"]["Env"]).to_vec();
+        let mut entries = items(&self.0["config"]["Env"]).to_vec();
         entries.retain(|entry| entry.as_str().and_then(|entry| entry.split('=').next()) != Some(name));
         entries.extend(value.map(|value| format!("{name}={value}").into()));
         self.0["config"]["Env"] = entries.into();
@@ -100,7 +101,7 @@ impl Config {
     pub fn add_layers(&mut self, layers: &[RecordedLayer], created: Timestamp) {
         let created = created.to_string();
         let mut diff_ids = self.diff_ids().to_vec();
-        let mut history = list(&self.0["history"]).to_vec();
+        let mut history = items(&self.0["history"]).to_vec();
         // Readers pair the entries that are not `empty_layer` with the layers, so their numbers must agree.
         let described = history.iter().filter(|entry| entry["empty_layer"] != true).count();
         if described > diff_ids.len() {
@@ -118,8 +119,4 @@ impl Config {
         self.0["history"] = history.into();
         self.0["created"] = created.into();
     }
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

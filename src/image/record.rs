@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Config, Descriptor};
+use super::{Config, Descriptor, Platforms};
 use crate::checksum::{Algorithm, Checksums};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -105,6 +105,11 @@ impl Record {
 
     pub fn version(&self) -> AppVersion {
         self.given_version.resolve(None).unwrap_or_else(|| AppVersion::parse(&self.app_version))
+    }
+
+    /// The choice that gives this image's platforms on any base.
+    pub fn platform_choice(&self) -> Result<Platforms> {
+        Platforms::parse(&self.platforms.join(","))
     }
 
     pub fn claim(&self) -> Claim {

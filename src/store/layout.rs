@@ -15,6 +15,7 @@ use crate::digest::Digest;
 use crate::error::{Error, Result, failed, input};
 use crate::http::Payload;
 use crate::image::{Descriptor, Family, Manifest};
+use crate::json::items;
 use crate::spool::Span;
 use crate::tags::Tag;
 use crate::{limits, text};
@@ -233,7 +234,7 @@ fn empty_index() -> Value {
 }
 
 fn entries(index: &Value) -> &[Value] {
-    index["manifests"].as_array().map_or(&[], Vec::as_slice)
+    items(&index["manifests"])
 }
 
 /// Some tools write a whole image name here.

@@ -1,7 +1,7 @@
 //! Shows what an image is made of, and whether its base tag has moved since.
 
 use crate::error::Result;
-use crate::image::{ImageName, Platforms, Record, RecordedBase};
+use crate::image::{ImageName, Record, RecordedBase};
 use crate::log::{self, warning};
 use crate::report::Inspection;
 use crate::sbom;
@@ -23,6 +23,6 @@ pub async fn inspect(stores: &Stores, name: &ImageName) -> Result<Inspection> {
 }
 
 async fn current_base(stores: &Stores, record: &Record) -> Result<RecordedBase> {
-    let platforms = Platforms::parse(&record.platforms.join(","))?;
+    let platforms = record.platform_choice()?;
     Ok(stores.base(&ImageName::parse_recorded(&record.base.name)?, &platforms).await?.base.recorded())
 }

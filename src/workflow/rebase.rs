@@ -11,7 +11,7 @@ use super::moment::Moment;
 use super::publish::Publication;
 use super::{admission, within};
 use crate::error::{Result, failed, input};
-use crate::image::{ImageName, Platforms, Published, Record};
+use crate::image::{ImageName, Published, Record};
 use crate::log::{self, step, warning};
 use crate::plan::DESTINATION_LABEL;
 use crate::report::{FleetEntry, FleetReport, ImageReport};
@@ -55,7 +55,7 @@ async fn rebase(stores: &Stores, fleet: &Fleet, name: &ImageName, base: Option<&
     }
 
     let base_name = base.cloned().map_or_else(|| ImageName::parse_recorded(&record.base.name), Ok)?;
-    let platforms = Platforms::parse(&record.platforms.join(","))?;
+    let platforms = record.platform_choice()?;
     let (source, sbom) =
         tokio::try_join!(stores.base(&base_name, &platforms), target.attachment(&old.top.digest, sbom::MEDIA_TYPE))?;
     let findings =

@@ -20,10 +20,6 @@ impl<'a> JarName<'a> {
         let starts: Vec<usize> = (stem.match_indices('-').map(|(dash, _)| dash + 1))
             .filter(|&start| stem[start..].starts_with(|letter: char| letter.is_ascii_digit()))
             .collect();
-        let is_dotted = |start: usize| {
-            let after_digits = stem[start..].trim_start_matches(|letter: char| letter.is_ascii_digit());
-            after_digits.starts_with('.')
-        };
         // In log4j-1.2-api-2.20.0, a word between two dotted numbers shows that the first is part of the name.
         let is_in_name = |start: usize| {
             let parts: Vec<&str> = stem[start..].split('-').collect();
@@ -33,7 +29,10 @@ impl<'a> JarName<'a> {
                 && parts[2].matches('.').count() >= 2
                 && parts[0].matches('.').count() == 1
         };
-        let start = starts.iter().find(|&&start| is_dotted(start) && !is_in_name(start)).or(starts.last());
+        let start = starts
+            .iter()
+            .find(|&&start| version::starts_dotted(&stem[start..]) && !is_in_name(start))
+            .or(starts.last());
         match start {
             Some(&start) => Self { library: &stem[..start - 1], version: &stem[start..] },
             None => Self { library: stem, version: "" },

@@ -10,6 +10,7 @@ use super::variables::{Faults, Variables, parse_pair};
 use super::{Job, Source, build};
 use crate::cli::arguments::{BcFlags, BuildFlags};
 use crate::error::{Error, Result, input};
+use crate::json::items;
 use crate::log::warning;
 use crate::tags::Tag;
 use crate::text;
@@ -205,8 +206,4 @@ fn trigger(change: &Value) -> Option<Trigger> {
     let (short_name, tag) = changed.split_once(':').map_or((changed, None), |(name, tag)| (name, Tag::parse(tag).ok()));
     let digest = change["imageID"].as_str()?.rsplit('@').next()?.parse().ok()?;
     Some(Trigger { short_name: short_name.to_owned(), tag, digest })
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
