@@ -14,6 +14,7 @@ pub mod proxy;
 pub mod registry;
 pub mod repo;
 pub mod run;
+pub mod samples;
 pub mod server;
 pub mod tokens;
 pub mod tools;

@@ -4,6 +4,7 @@ mod bases;
 mod contents;
 mod layers;
 mod layouts;
+mod pinned;
 mod platforms;
 mod reproducible;
 

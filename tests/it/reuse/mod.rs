@@ -6,10 +6,9 @@ mod fleet;
 mod released_format;
 mod shortcuts;
 
+use crate::support::image::RECORD;
 use crate::support::*;
 use serde_json::{Value, json};
-
-const RECORD: &str = "no.skatteetaten.aurora.architect.record";
 
 /// Forty libraries of 20 kB.
 fn service(version: &str) -> Bundle {
