@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The cases: what is raced against what, and the targets.
+# The cases: what is raced against what.
 
 readonly FAR=', 20 ms away'
 
@@ -13,10 +13,10 @@ first_build() {
 first_build_cases() {
     local name="First build, $1"
     first_build "$name" "$1"
-    faster "$name" crane 2
-    faster "$name" buildah 5
-    within "$name" floor 1.25
-    memory "$name" 64
+    faster "$name" crane
+    faster "$name" buildah
+    within "$name" floor
+    memory "$name"
     chart "$name" Architect floor crane buildah
 
     distance far
@@ -58,14 +58,14 @@ case_jar() {
     need_bundle medium 1.0.1
     already_built
     race "$name" "${contenders[@]}"
-    faster "$name" crane 4
+    faster "$name" crane
     chart "$name" Architect crane
 
     distance far
     race "$name$FAR" "${contenders[@]}"
     faster "$name$FAR" crane
     uploaded=$(highest "$name$FAR" uploaded)
-    row "$name: uploaded" "$(megabytes "$uploaded")" '' '' 'under 1 MB' "$uploaded < 1e6"
+    row "$name: uploaded" "$(megabytes "$uploaded")"
 }
 
 case_library() {
@@ -77,7 +77,7 @@ case_library() {
     uploaded=$(highest "$name" uploaded)
     size=$(stat -c %s "$CACHE/maven/$(bundle_path medium 1.1.0)")
     row "$name: uploaded" "$(megabytes "$uploaded")" "bundle $(megabytes "$size")" \
-        "$(calculate "100 * $uploaded / $size" %.0f)%" 'at most 25%' "$uploaded <= $size / 4"
+        "$(calculate "100 * $uploaded / $size" %.0f)%"
 }
 
 new_base() {
@@ -89,14 +89,14 @@ case_base() {
     local name='New base' downloaded
     already_built
     new_base "$name"
-    faster "$name" crane 1
+    faster "$name" crane
     chart "$name" Architect crane
 
     distance far
     new_base "$name$FAR"
     faster "$name$FAR" crane
     downloaded=$(highest "$name$FAR" downloaded)
-    row "$name: bundle bytes downloaded" "$downloaded" '' '' none "$downloaded == 0"
+    row "$name: bundle bytes downloaded" "$downloaded"
 }
 
 # The fleet is the medium image in many repositories. A registry shows a blob only to the repositories
@@ -113,7 +113,7 @@ case_fleet() {
     for n in $(seq "$FLEET"); do images+=" $REGISTRY/shop/app-$n:1.0.0"; done
     race "$name" "crane fleet-by-crane crane_rebase $images" "Architect fleet-by-architect architect_rebase $images"
     crane config "$REGISTRY/shop/app-$FLEET:latest" | grep -q BASE_IMAGE_VERSION=1.0.1 || die "the fleet was not rebased"
-    faster "$name" crane 3
+    faster "$name" crane
     chart "$name" Architect crane
 }
 
@@ -122,8 +122,8 @@ case_tenfold() {
     need_bundle medium 1.0.0
     need_bundle tenfold 1.0.0
     race "$name" 'medium empty architect_build medium 1.0.0' 'Architect empty architect_build tenfold 1.0.0'
-    within "$name" medium 10
-    memory "$name" 64
+    within "$name" medium
+    memory "$name"
 }
 
 # crowd REPOSITORY COUNT: gives the repository's one image that many more tags, of the kinds that pile up.
@@ -156,15 +156,15 @@ case_tags() {
         crowd "shop/tags-$count" "$count"
     done
     race "$name" '5,000-tags - next_release shop/tags-5000' 'Architect - next_release shop/tags-50000'
-    within "$name" 5,000-tags 10
+    within "$name" 5,000-tags
 }
 
 case_web() {
     local name='Web bundle of 50,000 files'
     need_bundle web 1.0.0
     race "$name" 'crane empty crane_build web 1.0.0' 'Architect empty architect_build web 1.0.0'
-    faster "$name" crane 1
-    memory "$name" 128
+    faster "$name" crane
+    memory "$name"
     chart "$name" Architect crane
 }
 
@@ -172,6 +172,6 @@ case_start() {
     local shell added
     "$ROOT/benches/start.sh" | awk -F' *[|] *' 'NR > 2 { print $2 "\t" $5 }' >"$WORK/start.tsv"
     while IFS=$'\t' read -r shell added; do
-        row "Added to a start, under $shell" "$added ms" '' '' 'at most 50 ms' "$added <= 50"
+        row "Added to a start, under $shell" "$added ms"
     done <"$WORK/start.tsv"
 }

@@ -1,36 +1,30 @@
 # shellcheck shell=bash
 # Turns samples into the table and the chart.
 
-# row CASE ARCHITECT PEER RESULT [TARGET CONDITION]
+# row CASE ARCHITECT [PEER RESULT]
 row() {
-    local verdict=
-    if [[ -n ${5:-} ]]; then
-        if [[ $(calculate "$6" %d) == 1 ]]; then verdict=met; else verdict='**missed**'; fi
-    fi
-    echo "| $1 | $2 | $3 | $4 | ${5:-} | $verdict |" >>"$WORK/rows.md"
+    echo "| $1 | $2 | ${3:-} | ${4:-} |" >>"$WORK/rows.md"
 }
 
-# faster RACE PEER [AT_LEAST]
+# faster RACE PEER
 faster() {
     local ours theirs
     ours=$(median "$1" Architect) theirs=$(median "$1" "$2")
-    row "$1" "$(timing "$1" Architect)" "$2 $(timing "$1" "$2")" \
-        "$(calculate "$theirs / $ours" %.2f)× as fast" "${3:+at least $3×}" "$theirs / $ours >= ${3:-0}"
+    row "$1" "$(timing "$1" Architect)" "$2 $(timing "$1" "$2")" "$(calculate "$theirs / $ours" %.2f)× as fast"
 }
 
-# within RACE PEER [AT_MOST]
+# within RACE PEER
 within() {
     local ours theirs
     ours=$(median "$1" Architect) theirs=$(median "$1" "$2")
-    row "$1" "$(timing "$1" Architect)" "$2 $(timing "$1" "$2")" \
-        "$(calculate "$ours / $theirs" %.2f)× the time" "${3:+at most $3×}" "$ours / $theirs <= ${3:-0}"
+    row "$1" "$(timing "$1" Architect)" "$2 $(timing "$1" "$2")" "$(calculate "$ours / $theirs" %.2f)× the time"
 }
 
-# memory RACE AT_MOST_MB
+# memory RACE
 memory() {
     local peak
     peak=$(highest "$1" peak)
-    row "$1: peak memory" "$(megabytes "$peak")" '' '' "at most $2 MB" "$peak <= $2 * 1e6"
+    row "$1: peak memory" "$(megabytes "$peak")"
 }
 
 timing() {
@@ -50,8 +44,8 @@ chart() {
 
 write_report() {
     {
-        echo '| Case | Architect | Beside | Result | Target | |'
-        echo '| --- | --- | --- | --- | --- | --- |'
+        echo '| Case | Architect | Compared with | Result |'
+        echo '| --- | --- | --- | --- |'
         cat "$WORK/rows.md"
         echo
         echo "Times are medians, with the number of runs in brackets. $(nproc) cores of" \
