@@ -4,6 +4,7 @@
 
 pub mod base;
 pub mod bundle;
+pub mod cargo;
 pub mod http;
 pub mod image;
 pub mod maven;

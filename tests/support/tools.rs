@@ -14,7 +14,7 @@ use std::{env, thread};
 /// Far beyond what anything takes, even on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(300);
 
-fn tools_dir() -> PathBuf {
+pub fn tools_dir() -> PathBuf {
     match env::var_os("ARCHITECT_TOOLS") {
         Some(dir) => dir.into(),
         None => Path::new(&env::var_os("HOME").expect("HOME is set")).join(".cache/architect-tools"),
