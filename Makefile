@@ -32,6 +32,7 @@ lint:
 
 test:
 	@scripts/install-tools.sh test
+	@scripts/fetch-release-crates.sh
 	@$(MAKE) --no-print-directory lint
 	cargo test --locked
 
