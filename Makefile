@@ -1,4 +1,4 @@
-# demo, lint, test, bench and dist first install the programs they lack, and say so.
+# demo, lint, test, test-fast, bench and dist first install the programs they lack, and say so.
 
 ARCHITECT_TOOLS ?= $(HOME)/.cache/architect-tools
 export ARCHITECT_TOOLS
@@ -10,15 +10,21 @@ export RUST_TEST_THREADS ?= 4
 # Naming the target keeps the static flag away from build scripts and procedural macros.
 TARGET ?= $(shell rustc -vV | sed -n 's/^host: //p')
 
-.PHONY: help demo lint test bench dist fuzz
+# test-fast runs the unit tests and these modules of tests/it.
+FAST := bundle commands image maven tags
+# Of those it leaves out the ones that need root, a container or a large program.
+NOT_FAST := bundle::archivers commands::sbom image::layers image::layouts maven::snapshots openshift::builder_image
+
+.PHONY: help demo lint test test-fast bench dist fuzz
 
 help:
-	@echo 'make demo    build a sample service into an image, with no registry or daemon'
-	@echo 'make lint    run rustfmt, clippy and shellcheck'
-	@echo 'make test    run the linters and all tests'
-	@echo 'make bench   time Architect beside other builders'
-	@echo 'make dist    make the static binary, dist/architect'
-	@echo 'make fuzz    fuzz the parsers and the deflate joiner'
+	@echo 'make demo       build a sample service into an image, with no registry or daemon'
+	@echo 'make lint       run rustfmt, clippy and shellcheck'
+	@echo 'make test-fast  run the quick tests, which need no root and no container'
+	@echo 'make test       run the linters and all tests'
+	@echo 'make bench      time Architect beside other builders'
+	@echo 'make dist       make the static binary, dist/architect'
+	@echo 'make fuzz       fuzz the parsers and the deflate joiner'
 
 demo:
 	@scripts/install-tools.sh demo
@@ -35,6 +41,11 @@ test:
 	@scripts/fetch-release-crates.sh
 	@$(MAKE) --no-print-directory lint
 	cargo test --locked
+
+test-fast:
+	@scripts/install-tools.sh test-fast
+	cargo test --locked --quiet --lib
+	cargo test --locked --quiet --test it -- $(FAST:%=%::) $(NOT_FAST:%=--skip %::)
 
 bench:
 	@scripts/install-tools.sh bench

@@ -2,7 +2,7 @@
 # Installs the programs that a make target needs and the machine lacks, and says so first.
 # Where it cannot install them, it names them and fails.
 #
-# Usage: scripts/install-tools.sh GROUP...    (build, demo, lint, test, bench)
+# Usage: scripts/install-tools.sh GROUP...    (build, demo, lint, test, test-fast, bench)
 set -eu
 
 tools=${ARCHITECT_TOOLS:-$HOME/.cache/architect-tools}
@@ -11,55 +11,55 @@ PATH=$PATH:$tools/bin:/usr/sbin:/sbin
 # One need a line: its groups, where it comes from, the package, and the program or file that shows it is there.
 needs() {
     cat <<NEEDS
-build,demo,lint,test,bench apt    gcc                           cc
-build,demo,lint,test,bench apt    libc6-dev                     /usr/include/stdio.h
-lint,test                  rustup rustfmt                       rustfmt
-lint,test                  rustup clippy                        cargo-clippy
-lint,test                  apt    shellcheck                    shellcheck
-demo,test,bench            apt    default-jdk-headless          javac
-test,bench                 apt    binutils                      objcopy
-demo,test,bench            apt    busybox-static                /usr/share/doc/busybox-static
-demo,test,bench            apt    liblogback-java               /usr/share/java/logback-classic.jar
-demo,test,bench            apt    tzdata                        /usr/share/zoneinfo/Europe/Oslo
-test,bench                 apt    jq                            jq
-test,bench                 apt    zip                           zip
-test,bench                 apt    bash                          bash
-test,bench                 apt    dash                          dash
-test,bench                 apt    gawk                          gawk
-test,bench                 apt    mawk                          mawk
-test,bench                 apt    unzip                         unzip
-test,bench                 apt    curl                          curl
-test,bench                 apt    docker-registry               docker-registry
-test,bench                 apt    nginx-light                   nginx
-test,bench                 apt    buildah                       buildah
-demo,test,bench            apt    podman                        podman
-demo,test,bench            apt    runc                          runc
-test,bench                 apt    skopeo                        skopeo
-test,bench                 apt    pigz                          pigz
-test,bench                 apt    python3                       python3
-test,bench                 apt    nodejs                        node
-test,bench                 apt    npm                           npm
-test,bench                 conda  crane                         crane
-test                       apt    git                           git
-test,bench                 apt    openssl                       openssl
-test                       apt    apache2-utils                 htpasswd
-test,bench                 apt    umoci                         umoci
-test                       apt    maven                         mvn
-test                       apt    libmaven-deploy-plugin-java   /usr/share/maven-repo/org/apache/maven/plugins/maven-deploy-plugin
-test                       apt    util-linux                    unshare
-test                       apt    bsdutils                      script
-test                       conda  oras                          oras
-test                       conda  syft                          syft
-test                       conda  openshift-cli                 oc
-test                       jdk    8                             $tools/jdk-8/bin/java
-test                       jdk    11                            $tools/jdk-11/bin/java
-test                       jdk    17                            $tools/jdk-17/bin/java
-test                       jdk    21                            $tools/jdk-21/bin/java
-test                       jdk    25                            $tools/jdk-25/bin/java
-bench                      apt    libnginx-mod-http-echo        /usr/lib/nginx/modules/ngx_http_echo_module.so
-bench                      apt    hyperfine                     hyperfine
-bench                      apt    time                          /usr/bin/time
-bench                      apt    python3-pip                   pip3
+build,demo,lint,test,test-fast,bench apt    gcc                           cc
+build,demo,lint,test,test-fast,bench apt    libc6-dev                     /usr/include/stdio.h
+lint,test                            rustup rustfmt                       rustfmt
+lint,test                            rustup clippy                        cargo-clippy
+lint,test                            apt    shellcheck                    shellcheck
+demo,test,bench                      apt    default-jdk-headless          javac
+test,bench                           apt    binutils                      objcopy
+demo,test,bench                      apt    busybox-static                /usr/share/doc/busybox-static
+demo,test,bench                      apt    liblogback-java               /usr/share/java/logback-classic.jar
+demo,test,bench                      apt    tzdata                        /usr/share/zoneinfo/Europe/Oslo
+test,bench                           apt    jq                            jq
+test,test-fast,bench                 apt    zip                           zip
+test,test-fast,bench                 apt    bash                          bash
+test,bench                           apt    dash                          dash
+test,bench                           apt    gawk                          gawk
+test,bench                           apt    mawk                          mawk
+test,bench                           apt    unzip                         unzip
+test,bench                           apt    curl                          curl
+test,test-fast,bench                 apt    docker-registry               docker-registry
+test,test-fast,bench                 apt    nginx-light                   nginx
+test,bench                           apt    buildah                       buildah
+demo,test,bench                      apt    podman                        podman
+demo,test,bench                      apt    runc                          runc
+test,bench                           apt    skopeo                        skopeo
+test,bench                           apt    pigz                          pigz
+test,bench                           apt    python3                       python3
+test,bench                           apt    nodejs                        node
+test,bench                           apt    npm                           npm
+test,test-fast,bench                 conda  crane                         crane
+test                                 apt    git                           git
+test,test-fast,bench                 apt    openssl                       openssl
+test                                 apt    apache2-utils                 htpasswd
+test,bench                           apt    umoci                         umoci
+test                                 apt    maven                         mvn
+test                                 apt    libmaven-deploy-plugin-java   /usr/share/maven-repo/org/apache/maven/plugins/maven-deploy-plugin
+test                                 apt    util-linux                    unshare
+test,test-fast                       apt    bsdutils                      script
+test                                 conda  oras                          oras
+test                                 conda  syft                          syft
+test                                 conda  openshift-cli                 oc
+test                                 jdk    8                             $tools/jdk-8/bin/java
+test                                 jdk    11                            $tools/jdk-11/bin/java
+test                                 jdk    17                            $tools/jdk-17/bin/java
+test                                 jdk    21                            $tools/jdk-21/bin/java
+test                                 jdk    25                            $tools/jdk-25/bin/java
+bench                                apt    libnginx-mod-http-echo        /usr/lib/nginx/modules/ngx_http_echo_module.so
+bench                                apt    hyperfine                     hyperfine
+bench                                apt    time                          /usr/bin/time
+bench                                apt    python3-pip                   pip3
 NEEDS
 }
 
@@ -163,9 +163,9 @@ from_conda() {
 wanted=$*
 for group in ${wanted:-none}; do
     case $group in
-    build | demo | lint | test | bench) ;;
+    build | demo | lint | test | test-fast | bench) ;;
     *)
-        echo "Usage: $0 GROUP...    (build, demo, lint, test, bench)" >&2
+        echo "Usage: $0 GROUP...    (build, demo, lint, test, test-fast, bench)" >&2
         exit 2
         ;;
     esac
