@@ -59,7 +59,7 @@ put() {
     printf '{"mediaType":"application/vnd.oci.image.%s.v1+json","digest":"sha256:%s","size":%s}' "$1" "$sum" "${#2}"
 }
 config=$(put config '{"os":"linux","architecture":"amd64"}')
-printf '{"manifests":[%s]}' "$(put manifest "{\"config\":$config,\"layers\":[]}")" >"$work/base/index.json"
+printf '{"manifests":[%s]}' "$(put manifest "{\"schemaVersion\":2,\"config\":$config,\"layers\":[]}")" >"$work/base/index.json"
 digest=$(cargo run -q -- build -q --json -f "$work/plain.zip" --from "oci:$work/base" -o "oci:$work/out" | jq -r .digest)
 manifest=$work/out/blobs/sha256/${digest#*:}
 { cat "$manifest"; echo; cat "$work/out/blobs/sha256/$(jq -r '.config.digest[7:]' "$manifest")"; } >"$documents/image"

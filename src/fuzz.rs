@@ -2,25 +2,38 @@
 
 use std::io::Read;
 
-use crate::bundle::{self, BundlePath, Node};
-use crate::checksum::Algorithm;
-use crate::digest::Digest;
+use crate::image::layer::{self, LayerSpec, test_support};
 use crate::image::{self, Base, Config, Contents, Host, Image, ImageName, Manifest, Platforms, Published};
-use crate::layer::{self, LayerSpec, trial};
-use crate::maven::{Coordinates, Flavour, Repository, SnapshotMetadata};
-use crate::plan::{self, Circumstances, JarName, Technology};
-use crate::problems::Problems;
-use crate::spool::Spool;
-use crate::store::registry::{lists, logins, token::Challenge};
-use crate::tags::{self, Claim, ExtraTags, Tag, View};
-use crate::version::{AppVersion, GivenVersion};
-use crate::{metadata, sbom, text, trust};
+use crate::input::bundle::{self, BundlePath, Node};
+use crate::input::maven::{Coordinates, Flavour, Repository, SnapshotMetadata};
+use crate::input::metadata::Technology;
+use crate::input::{certificates, metadata};
+use crate::plan::{self, JarName, PlanOptions, sbom};
+use crate::store::registry::token::Challenge;
+use crate::store::registry::{lists, logins};
+use crate::support::checksum::Algorithm;
+use crate::support::digest::{Digest, Hashed};
+use crate::support::problems::Problems;
+use crate::support::spool::Spool;
+use crate::support::text;
+use crate::tags::version::{AppVersion, GivenVersion};
+use crate::tags::{self, Claim, ExtraTags, ImageSummary, Tag, Verdict, View};
 
 /// More than this only slows the fuzzer down.
 const LARGEST_CONTENT: u64 = 1 << 20;
 
+/// The stages that an input got past. The tests below count them, so that no target only ever meets a first check.
+#[derive(Debug, Default)]
+pub struct Reached(Vec<&'static str>);
+
+impl Reached {
+    fn note(&mut self, stage: &'static str, passed: bool) {
+        self.0.extend(passed.then_some(stage));
+    }
+}
+
 /// Any stream that zlib-rs inflates must join, and whatever joins must inflate to the same bytes.
-pub fn joiner(data: &[u8]) {
+pub fn joiner(data: &[u8], reached: &mut Reached) {
     let Some((&chunk, stream)) = data.split_first() else { return };
     let mut decoder = flate2::Decompress::new(false);
     let mut content = Vec::with_capacity(LARGEST_CONTENT as usize);
@@ -28,16 +41,17 @@ pub fn joiner(data: &[u8]) {
         decoder.decompress_vec(stream, &mut content, flate2::FlushDecompress::Finish),
         Ok(flate2::Status::StreamEnd)
     );
-    let splice = || trial::Piece::Splice { stream: stream.to_vec(), content: content.clone() };
-    let joined = trial::join(
-        &[trial::Piece::Compress(data.to_vec()), splice(), trial::Piece::Store(vec![chunk]), splice()],
+    let splice = || test_support::Piece::Splice { stream: stream.to_vec(), content: content.clone() };
+    let joined = test_support::join(
+        &[test_support::Piece::Compress(data.to_vec()), splice(), test_support::Piece::Store(vec![chunk]), splice()],
         usize::from(chunk) * 16 + 1,
     );
     assert_eq!(joined.is_ok(), is_valid);
+    reached.note("joined", is_valid);
 }
 
 /// A zip, tar or tgz is refused, or becomes a layer that lists exactly its names.
-pub fn bundle(data: &[u8]) {
+pub fn bundle(data: &[u8], reached: &mut Reached) {
     let mut spool = Spool::new().unwrap();
     spool.append(data).unwrap();
     let Ok(bundle) = bundle::open_file(&spool.finish().unwrap(), Digest::of(data), "fuzz") else { return };
@@ -45,15 +59,19 @@ pub fn bundle(data: &[u8]) {
         return;
     }
     if let Ok(text) = bundle.metadata_text() {
-        plan_all(&text, &bundle);
+        plan_all(&text, &bundle, reached);
     }
-    let _ = sbom::make(&bundle, "fuzz", "1");
+    reached.note(
+        "package URL",
+        sbom::make(&bundle, "fuzz", "1").is_ok_and(|sbom| sbom.windows(4).any(|word| word == b"pkg:")),
+    );
     let mut spec = LayerSpec::new("all");
     bundle.nodes.iter().for_each(|(path, node)| spec.insert("", path, node.clone()));
     let Ok(layer) = layer::write(&spec) else { return };
     let mut tar = Vec::new();
     flate2::read::GzDecoder::new(layer.bytes.reader()).read_to_end(&mut tar).unwrap();
     assert_eq!(Digest::of(&tar), layer.diff_id);
+    reached.note("layer", true);
     // The `tar` crate cannot read a pax record that holds a line break.
     if bundle
         .nodes
@@ -68,7 +86,7 @@ pub fn bundle(data: &[u8]) {
 }
 
 /// `openshift.json`, planned as each technology.
-pub fn metadata(data: &[u8]) {
+pub fn metadata(data: &[u8], reached: &mut Reached) {
     static SAMPLE: std::sync::LazyLock<bundle::Bundle> = std::sync::LazyLock::new(|| {
         let files = ["lib/app-1.0.jar", "bin/start", "build/index.html", "api/server.js"]
             .map(|path| (path, Node::file(&b"x"[..])));
@@ -77,36 +95,41 @@ pub fn metadata(data: &[u8]) {
         bundle::Bundle { nodes, sha256: Digest::of(b""), file_name: None, top_directory: None }
     });
     if let Ok(text) = text::decode(data) {
-        plan_all(&text, &SAMPLE);
+        plan_all(&text, &SAMPLE, reached);
     }
 }
 
-/// What passes the survey must also be furnished.
-fn plan_all(text: &str, bundle: &bundle::Bundle) {
+/// What passes the analysis must also get its runtime files.
+fn plan_all(text: &str, bundle: &bundle::Bundle, reached: &mut Reached) {
     let Some(metadata) = metadata::read(text, &mut Problems::default()) else { return };
-    let circumstances =
-        Circumstances { artifact: Some("app"), version: Some("1.0"), base_destination: Some("/opt"), thorough: true };
-    for technology in [Technology::Java, Technology::Web, Technology::Doozer] {
+    let kinds = [("java", Technology::Java), ("web", Technology::Web), ("doozer", Technology::Doozer)];
+    // A check refuses a main class that no jar holds, where a build goes on.
+    for ((stage, technology), thorough) in kinds.into_iter().flat_map(|kind| [(kind, true), (kind, false)]) {
+        let options =
+            PlanOptions { artifact: Some("app"), version: Some("1.0"), base_destination: Some("/opt"), thorough };
         let mut problems = Problems::default();
-        problems.locate_in(text);
-        if let Ok(Some(survey)) = plan::survey(technology, &metadata, bundle, &circumstances, &mut problems)
+        problems.locate_in(metadata::PATH, text);
+        if let Ok(Some(analysis)) = plan::analyze_bundle(technology, &metadata, bundle, &options, &mut problems)
             && problems.settle().is_ok()
         {
-            plan::furnish(&metadata, &survey.findings, None).unwrap();
+            plan::generate_runtime_files(&metadata, &analysis.facts, None).unwrap();
+            reached.note(stage, true);
         }
     }
 }
 
 /// Names, versions and tags. The first line is the version being built, and the others are the repository's tags.
-pub fn names(data: &[u8]) {
+pub fn names(data: &[u8], reached: &mut Reached) {
     let Ok(text) = text::decode(data) else { return };
     let lines: Vec<String> = text.lines().map(str::to_owned).collect();
     for line in &lines {
         if let Ok(name) = ImageName::parse_whole(line).map(|name| name.to_string()) {
-            let _ = ImageName::parse_whole(&name);
+            reached.note("image name", ImageName::parse_whole(&name).is_ok());
         }
-        let _ = (Host::parse(line), Coordinates::parse(line), Repository::urls(line), Platforms::parse(line));
-        let _ = (Tag::temporary(line), ExtraTags::parse(line), BundlePath::parse(line), line.parse::<Digest>());
+        let _ = (Host::parse(line), Repository::urls(line));
+        reached.note("coordinates", Coordinates::parse(line).is_ok());
+        reached.note("platforms", matches!(Platforms::parse(line), Ok(Platforms::These(_))));
+        let _ = (Tag::temporary(line), ExtraTags::parse(line), BundlePath::parse(line), Digest::parse(line));
         let _ = (
             JarName::parse(line).is_snapshot(),
             bundle::artifact_and_version(Some(line), lines.first().map(String::as_str), &["app"]),
@@ -126,96 +149,185 @@ pub fn names(data: &[u8]) {
         overwrite: false,
         rebased: None,
     };
+    // Each listed tag names an image of the version that it suggests.
+    let image = |tag: &str| ImageSummary {
+        digest: Digest::of(tag.as_bytes()),
+        version: tag.split("-b").next().map(|version| AppVersion::parse(&version.replacen('_', "+", 1))),
+        ..ImageSummary::of(digest.clone())
+    };
     for (role, tag) in claim.tags().unwrap_or_default() {
-        let view = View { tags: &lines, images: [(tag.clone(), None)].into(), ..View::default() };
-        let _ = (tags::decide(&claim, &digest, role, &tag, &view), tags::successor(&claim, &digest, role, &tag, &view));
+        let mut view = View { tags: &lines, ..View::default() };
+        view.images.extend(lines.iter().filter_map(|line| Some((Tag::parse(line).ok()?, Some(image(line))))));
+        view.images.insert(tag.clone(), Some(image("")));
+        let verdict = tags::decide(&claim, &Digest::of(b"own"), role, &tag, &view);
+        reached.note("held", matches!(verdict, Ok(Verdict::Hold(_))));
+        reached.note("successor", matches!(tags::successor(&claim, &digest, role, &tag, &view), Ok(Some(_))));
     }
 }
 
 /// What servers send and what operators mount: headers, checksums, XML, logins, PEM, manifests, configs and records.
-pub fn documents(data: &[u8]) {
+pub fn documents(data: &[u8], reached: &mut Reached) {
     if let Ok(snapshots) = SnapshotMetadata::parse(data) {
-        Flavour::candidates(None, None).iter().for_each(|flavour| drop(snapshots.deployment(flavour)));
+        for flavour in Flavour::candidates(None, None) {
+            reached.note("deployment", matches!(snapshots.deployment(&flavour), Ok(Some(_))));
+        }
     }
+    let _ = text::is_html(data);
     if let Ok(text) = text::decode(data) {
-        let _ = (Challenge::parse(text.lines()), lists::next_link(&text), trust::parse_pem(&text), text::is_html(data));
-        let _ = Algorithm::ALL.map(|algorithm| algorithm.find_in(&text));
-        let _ = logins::parse(&text)
-            .map(|config| logins::stored(&config, &Host::parse("registry.example").unwrap(), "team/app"));
+        reached.note("challenge", matches!(Challenge::parse(text.lines()), Some(Challenge::Bearer { .. })));
+        reached.note("link", lists::next_link(&text).is_some());
+        reached.note("certificate", certificates::parse_pem(&text).is_ok_and(|found| !found.is_empty()));
+        reached.note("checksum", Algorithm::ALL.iter().any(|algorithm| algorithm.find_in(&text).is_some()));
+        let host = Host::parse("registry.example").unwrap();
+        let login = logins::parse(&text).and_then(|config| logins::stored(&config, &host, "team/app"));
+        reached.note("login", matches!(login, Ok(Some(_))));
     }
     let Some(end) = data.iter().position(|&byte| byte == b'\n') else { return };
     let manifest = Manifest::new(data[..end].to_vec(), "");
-    let (Ok(Contents::Image { layers, .. }), Ok(config)) = (manifest.contents(), Config::parse(&data[end..])) else {
+    let (Ok(Contents::Image(contents)), Ok(config)) = (manifest.contents(), Config::parse(&data[end..])) else {
         return;
     };
-    let image = Image { manifest: manifest.clone(), config, layers };
+    let image = Image { manifest: manifest.clone(), config, layers: contents.layers().clone() };
     let published = Published::new(manifest.clone(), Some(image.clone()));
-    let _ = published.seen();
+    let _ = published.summary();
     if let Some(record) = &published.record {
-        let _ = (record.claim().tags(), record.findings());
+        let _ = (record.claim().tags(), record.facts());
         let base = Base {
             name: ImageName::parse_whole("oci:/base").unwrap(),
             digest: manifest.digest,
             images: vec![(image.config.platform(), image)],
         };
         image::compose(&base, record, jiff::Timestamp::UNIX_EPOCH, false);
+        reached.note("record", true);
     }
 }
 
 /// A quick, seeded pass over the same ground: valid inputs, damaged at random.
 #[cfg(test)]
 mod tests {
+    use std::cell::RefCell;
     use std::io::{Cursor, Write};
 
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
+    use proptest::test_runner::{RngSeed, TestRunner};
+    use serde_json::{Value, json};
 
+    use super::*;
+
+    const CASES: usize = 200;
     const METADATA: &str = r#"{"java":{"mainClass":"a.B","jvmOpts":"'a' ${B:-c}"},"doozer":{"fileName":"bin"},
         "web":{"webapp":{"content":"build","path":"/a"},"exclude":["~ a$"]}}"#;
 
-    fn damaged(valid: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
-        prop::collection::vec((0..valid.len(), any::<u8>()), 0..4).prop_map(move |changes| {
-            let mut bytes = valid.clone();
-            changes.into_iter().for_each(|(position, byte)| bytes[position] = byte);
-            bytes
-        })
+    /// Fails unless damaged copies of `valid` both reach each of `stages` and, at times, are stopped before it.
+    #[track_caller]
+    fn explore(target: fn(&[u8], &mut Reached), valid: impl AsRef<[u8]>, stages: &[&str]) {
+        let valid = valid.as_ref();
+        // Punctuation and digits change what a text means, where most other bytes only make it unreadable.
+        let byte = prop_oneof![any::<u8>(), prop::sample::select(&b"{}[]<>\"'\\$:;,.=/-_+ \n019az"[..])];
+        let changes = prop::collection::vec((0..valid.len(), byte), 1..4);
+        let config = ProptestConfig {
+            cases: CASES as u32,
+            rng_seed: RngSeed::Fixed(3),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        };
+        let runs = RefCell::new(Vec::new());
+        let outcome = TestRunner::new(config).run(&changes, |changes| {
+            let (mut data, mut reached) = (valid.to_vec(), Reached::default());
+            changes.into_iter().for_each(|(position, byte)| data[position] = byte);
+            target(&data, &mut reached);
+            runs.borrow_mut().push(reached.0);
+            Ok(())
+        });
+        outcome.unwrap();
+        for stage in stages {
+            let count = runs.borrow().iter().filter(|reached| reached.contains(stage)).count();
+            assert!((CASES / 50..CASES).contains(&count), "{count} of {CASES} inputs reached {stage}");
+        }
     }
 
-    fn zip() -> Vec<u8> {
+    fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        for (name, text) in [("a/metadata/openshift.json", METADATA.to_owned()), ("a/lib/a.jar", "jar".repeat(2000))] {
-            zip.start_file(name, zip::write::SimpleFileOptions::DEFAULT).unwrap();
-            zip.write_all(text.as_bytes()).unwrap();
+        for (name, bytes) in files {
+            zip.start_file(*name, zip::write::SimpleFileOptions::DEFAULT).unwrap();
+            zip.write_all(bytes).unwrap();
         }
         zip.finish().unwrap().into_inner()
     }
 
-    fn stream() -> Vec<u8> {
-        [vec![0], miniz_oxide::deflate::compress_to_vec(METADATA.as_bytes(), 6)].concat()
+    #[test]
+    fn the_joiner_takes_exactly_the_streams_that_zlib_takes() {
+        explore(joiner, [vec![0], miniz_oxide::deflate::compress_to_vec(METADATA.as_bytes(), 6)].concat(), &["joined"]);
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+    #[test]
+    fn a_damaged_zip_or_tar_is_refused_or_makes_a_sound_layer() {
+        let jar = zip(&[("META-INF/maven/g/a/pom.properties", b"groupId=g\nartifactId=a\nversion=1")]);
+        let files = [("a/metadata/openshift.json", METADATA.as_bytes()), ("a/lib/a.jar", &jar), ("a/b", &[7; 5000])];
+        explore(bundle, zip(&files), &["java", "package URL", "layer"]);
 
-        #[test]
-        fn the_joiner_takes_exactly_the_streams_that_zlib_takes(data in damaged(stream())) {
-            super::joiner(&data);
+        let mut tar = tar::Builder::new(Vec::new());
+        for (name, bytes) in &files[..2] {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(bytes.len() as u64);
+            tar.append_data(&mut header, name, *bytes).unwrap();
         }
+        explore(bundle, tar.into_inner().unwrap(), &["java", "package URL", "layer"]);
+    }
 
-        #[test]
-        fn a_damaged_zip_is_refused_or_makes_a_sound_layer(data in damaged(zip())) {
-            super::bundle(&data);
-        }
+    #[test]
+    fn metadata_that_passes_the_analysis_gets_its_runtime_files() {
+        explore(metadata, METADATA, &["java", "web", "doozer"]);
+    }
 
-        #[test]
-        fn metadata_that_passes_the_survey_can_be_furnished(data in damaged(METADATA.into())) {
-            super::metadata(&data);
-        }
+    #[test]
+    fn any_version_reads_back_and_no_name_panics() {
+        explore(names, "1.2.3+lts\n1.3.0_lts-b1-wingnut-1", &["held", "successor"]);
+        explore(names, "x-20260105.101500-7\nSNAPSHOT-x-20260105.101501-8-b1-w-1", &["held", "successor"]);
+        explore(
+            names,
+            "r.example:5000/a/b:1\ng.h:a:1\nlinux/arm/v7,linux/amd64",
+            &["image name", "coordinates", "platforms"],
+        );
+    }
 
-        #[test]
-        fn any_version_reads_back_and_no_name_or_header_panics(text in "([0-9]{1,2}[.+_:/-]|SNAPSHOT|-b|[a-z<>;=é\"\n]){0,20}") {
-            super::names(text.as_bytes());
-            super::documents(text.as_bytes());
-        }
+    #[test]
+    fn no_header_checksum_login_certificate_or_maven_metadata_panics() {
+        explore(documents, r#"Bearer realm="https://r.example/t",service="s""#, &["challenge"]);
+        explore(documents, r#"</v2/a/tags/list?n=1>; rel="next""#, &["link"]);
+        explore(documents, format!("SHA1(orders-1.2.3-Leveransepakke.zip)= {:040}", 0), &["checksum"]);
+        let login =
+            json!({ "auths": { "https://registry.example/team": { "auth": "YTpi", "email": "team@example.org" } } });
+        explore(documents, format!("{login:#}"), &["login"]);
+        let root =
+            base64::Engine::encode(&base64::prelude::BASE64_STANDARD, &webpki_root_certs::TLS_SERVER_ROOT_CERTS[0]);
+        explore(
+            documents,
+            format!("-----BEGIN CERTIFICATE-----\n{root}\n-----END CERTIFICATE-----\n"),
+            &["certificate"],
+        );
+        let snapshot = "<snapshot><timestamp>20260105.101500</timestamp><buildNumber>7</buildNumber></snapshot>";
+        let remark = "<!-- Written by the deploy plugin, for the snapshot 1.0-SNAPSHOT of no.example:orders -->";
+        explore(
+            documents,
+            format!("{remark}<metadata><versioning>{snapshot}</versioning></metadata>"),
+            &["deployment"],
+        );
+    }
+
+    #[test]
+    fn a_damaged_image_is_refused_or_can_be_composed_again() {
+        let record: Value = serde_json::from_str(include_str!("../testdata/format-1/java.json")).unwrap();
+        let each =
+            |field: fn(&Value) -> Value| record["layers"].as_array().unwrap().iter().map(field).collect::<Value>();
+        let layers = each(|layer| json!({ "mediaType": "gzip", "digest": layer["digest"], "size": layer["size"] }));
+        let variables = [("APP_VERSION", "appVersion"), ("AURORA_VERSION", "auroraVersion")]
+            .map(|(name, key)| format!("{name}={}", record[key].as_str().unwrap()));
+        let config = json!({
+            "config": { "Env": variables, "Labels": { image::record::RECORD_LABEL: record.to_string() } },
+            "rootfs": { "diff_ids": each(|layer| layer["diffId"].clone()) },
+        });
+        let manifest = json!({ "schemaVersion": 2, "config": layers[0], "layers": layers });
+        explore(documents, format!("{manifest}\n{config}"), &["record"]);
     }
 }

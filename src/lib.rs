@@ -1,38 +1,38 @@
 //! Architect builds container images from Delivery Bundles, without a daemon, and tags them with care.
 //!
-//! The command line is the interface, so this library offers [`run`] and nothing else. Data flows one way:
-//! `cli` → `request` → `workflow` → `report`. A workflow reads through `maven`, `bundle` and `store`, and leaves its
-//! decisions to `plan`, `tags` and `image`.
+//! The command line is the interface, so this library offers [`run`] and nothing else. Data flows
+//! `cli` → `input` → `plan` → `image` → `tags` → `store`, and `commands` drives it. A folder imports only from those
+//! that are declared after it here, which `tests/it/structure.rs` checks.
 
-mod bundle;
-mod checksum;
-mod cli;
-mod digest;
-mod error;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-mod http;
-mod image;
-mod json;
-mod layer;
-mod limits;
-mod log;
-mod maven;
-mod metadata;
-mod openshift;
-mod plan;
-mod problems;
-mod report;
-mod request;
-mod sbom;
-mod spool;
+
+// What the user asks for, and what is said in return.
+mod cli;
+
+// The order of each command's reading and writing.
+mod commands;
+
+// Registries, layouts and archives.
 mod store;
+
+// What goes into an image.
+mod plan;
+
+// Layers, manifests, configs and the build record.
+mod image;
+
+// Bundles, their metadata, and Maven repositories.
+mod input;
+
+// Versions and the tag rules.
 mod tags;
-mod text;
-mod threads;
-mod trust;
-mod version;
-mod workflow;
+
+// Connections to any server.
+mod http;
+
+// Errors, limits, logging, digests and temporary files.
+mod support;
 
 /// Runs the `architect` command with this process's arguments and environment.
 pub fn run() -> std::process::ExitCode {

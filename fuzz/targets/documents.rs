@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| architect::fuzz::documents(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| architect::fuzz::documents(data, &mut Default::default()));

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| architect::fuzz::joiner(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| architect::fuzz::joiner(data, &mut Default::default()));

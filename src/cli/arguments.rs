@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Parser, Subcommand};
 
-use crate::plan::Technology;
+use crate::input::metadata::Technology;
 
 /// Builds container images from Delivery Bundles, without a daemon, and tags them with care.
 ///

@@ -1,22 +1,25 @@
 //! The edge of the program: reads the arguments and the environment, runs one job, and prints its result or error.
 
-pub mod arguments;
+mod arguments;
+mod output;
 #[cfg(test)]
 mod reference;
+mod request;
 mod signals;
 
 use std::io::{self, Write};
 
 use clap::{CommandFactory, Parser};
 
-use crate::error::{Error, Result, failed};
-use crate::log::{self, Level};
-use crate::openshift;
-use crate::report::Report;
-use crate::request::{self, Job, Request, Variables};
+use crate::commands;
+use crate::commands::timeout::within;
+use crate::input::metadata;
 use crate::store::Stores;
-use crate::{metadata, workflow};
+use crate::support::error::{Error, Result, failed};
+use crate::support::log::{self, Level};
 use arguments::{Arguments, Command, CommonFlags};
+use output::{Report, build_status};
+use request::{Job, Request, Variables};
 
 /// Returns the exit status.
 pub fn run() -> u8 {
@@ -27,7 +30,7 @@ pub fn run() -> u8 {
         start_log(&common, &environment);
         log::write(Level::Error, format_args!("{error}"));
         if in_pod {
-            openshift::write_termination_log(&error);
+            build_status::write_termination_log(&error);
         }
         error.exit_status()
     })
@@ -35,10 +38,11 @@ pub fn run() -> u8 {
 
 fn execute(command: Option<Command>, common: &CommonFlags, environment: &Variables) -> Result<u8> {
     let build = match &command {
-        Some(Command::Bc(flags)) => Some(request::openshift::Build::from_file(flags, environment)?),
-        None => {
-            environment.get("BUILD").map(|json| request::openshift::Build::in_pod(json, environment)).transpose()?
-        }
+        Some(Command::Bc(flags)) => Some(request::openshift::CustomBuild::from_file(flags, environment)?),
+        None => environment
+            .get("BUILD")
+            .map(|json| request::openshift::CustomBuild::in_pod(json, environment))
+            .transpose()?,
         Some(_) => None,
     };
     start_log(common, build.as_ref().map_or(environment, |build| &build.variables));
@@ -49,7 +53,7 @@ fn execute(command: Option<Command>, common: &CommonFlags, environment: &Variabl
         (Some(Command::Rebase(flags)), _) => request::rebase(&flags, common, environment),
         (Some(Command::Inspect { image }), _) => request::inspect(&image, common, environment),
         (Some(Command::Check(flags)), _) => {
-            return show(&Report::Check(workflow::check(&flags.bundle, flags.technology)?), common);
+            return show(&Report::Check(commands::check::check(&flags.bundle, flags.technology)?), common);
         }
         (Some(Command::Schema), _) => return print(&format!("{:#}\n", metadata::schema())).map(|()| 0),
         (Some(Command::Completions { shell }), _) => {
@@ -73,17 +77,20 @@ async fn perform(request: Request) -> Result<Report> {
     let Request { job, stores, timeout, cluster } = request;
     let stores = Stores::new(stores)?;
     let report = match job {
-        Job::Build(build) => workflow::within(timeout, workflow::build(&stores, &build)).await?,
-        Job::Retag(retag) => workflow::within(timeout, workflow::retag(&stores, &retag)).await?,
-        Job::Rebase(fleet) => return Ok(Report::Fleet(workflow::rebase_all(&stores, &fleet, timeout).await)),
+        Job::Build(build) => within(timeout, commands::build::build(&stores, &build)).await?,
+        Job::Retag(retag) => within(timeout, commands::retag::retag(&stores, &retag)).await?,
+        Job::Rebase(fleet) => return Ok(Report::Fleet(commands::rebase::rebase_all(&stores, &fleet, timeout).await)),
         Job::Inspect(image) => {
-            return workflow::within(timeout, workflow::inspect(&stores, &image)).await.map(Report::Inspection);
+            return within(timeout, commands::inspect::inspect(&stores, &image))
+                .await
+                .map(Box::new)
+                .map(Report::Inspection);
         }
     };
     if let Some(cluster) = cluster {
-        openshift::report_digest(&stores.client, &cluster, &report.digest).await;
+        build_status::report_digest(&stores.client, &cluster, &report.digest).await;
     }
-    Ok(Report::Image(report))
+    Ok(Report::Image(Box::new(report)))
 }
 
 fn start_log(common: &CommonFlags, variables: &Variables) {

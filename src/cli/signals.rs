@@ -1,7 +1,7 @@
 //! Cancelling drops the work where it stands, which removes its temporary files. Tags only ever name whole images,
 //! so any moment is a safe one.
 
-use crate::error::{Result, failed};
+use crate::support::error::{Result, failed};
 
 pub async fn unless_cancelled<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::select! {

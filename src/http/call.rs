@@ -6,8 +6,8 @@ use reqwest::Method;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
-use crate::error::{Result, failed};
-use crate::spool::Span;
+use crate::support::error::{Result, failed};
+use crate::support::spool::Span;
 
 #[derive(Clone)]
 pub struct Call {

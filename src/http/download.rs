@@ -5,10 +5,10 @@ use reqwest::header::{CONTENT_RANGE, ETAG, HeaderMap, HeaderValue, IF_RANGE, LAS
 
 use super::Reply;
 use super::retry::Retries;
-use crate::checksum::{Algorithm, Checksums, Summer};
-use crate::error::{Result, transient};
-use crate::log;
-use crate::spool::{Span, Spool};
+use crate::support::checksum::{Algorithm, Checksums, Summer};
+use crate::support::error::{Result, transient};
+use crate::support::log;
+use crate::support::spool::{Span, Spool};
 
 pub struct Download {
     algorithms: Vec<Algorithm>,

@@ -1,11 +1,13 @@
 //! One attempt at one request, under the rules that registries and Maven repositories share: credentials stay with
 //! their origin, a transfer may be slow but not stand still, and no query or password reaches a message.
 
+mod address;
 mod call;
 mod download;
 mod proxy;
 mod reply;
 mod retry;
+mod silence;
 mod tls;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -15,14 +17,16 @@ use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, LOCATION};
 use reqwest::{Method, Proxy, StatusCode};
 use url::Url;
 
-use crate::error::{Error, Result, failed, input, transient};
-use crate::limits;
-use crate::log::detail;
+use crate::support::error::{Result, failed};
+use crate::support::limits;
+use crate::support::log::detail;
+pub use address::{check_scheme, is_loopback, shown};
 pub use call::{Call, Password, Payload, secret_header};
 pub use download::Download;
 use proxy::Proxies;
 pub use reply::Reply;
 pub use retry::retrying;
+use silence::{Silence, causes, explain, stalled};
 pub use tls::Authority;
 
 /// A registry may still be storing a blob long after its last byte has arrived.
@@ -44,25 +48,6 @@ pub struct Client {
     proxies: Proxies,
     verify: bool,
     stall: Duration,
-}
-
-/// Why a request got no reply.
-enum Silence {
-    /// TLS was spoken to a server that speaks plain HTTP.
-    PlainServer(Error),
-    Other(Error),
-}
-
-impl From<Error> for Silence {
-    fn from(error: Error) -> Self {
-        Self::Other(error)
-    }
-}
-
-impl From<Silence> for Error {
-    fn from((Silence::PlainServer(error) | Silence::Other(error)): Silence) -> Self {
-        error
-    }
 }
 
 impl Client {
@@ -199,66 +184,5 @@ impl Client {
             let patience = if sent == size { stall * PATIENCE_AFTER_UPLOAD } else { stall };
             *deadline.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now() + patience;
         })))
-    }
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(url::Host::Domain(name)) => name == "localhost",
-        Some(url::Host::Ipv4(address)) => address.is_loopback(),
-        Some(url::Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
-}
-
-pub fn check_scheme(url: &Url, insecure: bool) -> Result<()> {
-    match url.scheme() {
-        "https" => Ok(()),
-        "http" if insecure || is_loopback(url) => Ok(()),
-        "http" => Err(input!(
-            "{} is plain HTTP. Use https, or allow it with --tls-verify=false or TLS_VERIFY=false.",
-            shown(url)
-        )),
-        _ => Err(input!("{} is not an http or https URL.", shown(url))),
-    }
-}
-
-/// A URL without the parts that can hold secrets.
-pub fn shown(url: &Url) -> String {
-    format!("{}://{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPath])
-}
-
-fn stalled(what: &str, stall: Duration) -> Error {
-    transient!("{what}: no progress for {} s. Check the server, or raise ARCHITECT_STALL_TIMEOUT.", stall.as_secs_f64())
-}
-
-fn explain(what: &str, error: reqwest::Error) -> Silence {
-    let error = error.without_url();
-    match tls::fault_in(&error) {
-        Some(rustls::Error::InvalidMessage(rustls::InvalidMessage::InvalidContentType)) if error.is_connect() => {
-            Silence::PlainServer(input!(
-                "{what}: the server does not speak TLS. Check the port, or allow plain HTTP with --tls-verify=false or TLS_VERIFY=false."
-            ))
-        }
-        Some(rustls::Error::InvalidCertificate(fault)) => input!("{what}: {}", tls::explain(fault)).into(),
-        _ => transient!("{what}: {}. Check the address and the network.", causes(&error)).into(),
-    }
-}
-
-fn causes(error: &(dyn std::error::Error + 'static)) -> String {
-    let mut causes: Vec<String> =
-        std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
-    causes.dedup();
-    causes[causes.len().saturating_sub(2)..].join(": ")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_url_is_shown_without_its_login_and_query() {
-        let url = "https://me:s3cret@store.example:8443/a/b.zip?signature=s3cret#part".parse().unwrap();
-        assert_eq!(shown(&url), "https://store.example:8443/a/b.zip");
     }
 }

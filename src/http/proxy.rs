@@ -5,6 +5,8 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use url::{Host, Url};
 
+use super::address::is_loopback;
+
 #[derive(Clone)]
 pub struct Proxies {
     pub http: Option<Url>,
@@ -16,7 +18,7 @@ impl Proxies {
     pub fn choose(&self, url: &Url) -> Option<&Url> {
         let proxy = if url.scheme() == "https" { &self.https } else { &self.http };
         let mut exceptions = self.exceptions.split([',', ' ']).filter(|entry| !entry.is_empty());
-        proxy.as_ref().filter(|_| !super::is_loopback(url) && !exceptions.any(|entry| covers(entry, url)))
+        proxy.as_ref().filter(|_| !is_loopback(url) && !exceptions.any(|entry| covers(entry, url)))
     }
 }
 

@@ -3,13 +3,16 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use oci_client::errors::{OciEnvelope, OciErrorCode};
+use oci_spec::distribution::ErrorCode;
 use reqwest::StatusCode;
 use reqwest::header::{AsHeaderName, HeaderMap, RETRY_AFTER};
+use serde::Deserialize;
+use serde_json::Value;
 use url::Url;
 
-use crate::error::{Error, Kind, Result, failed, input};
-use crate::{limits, text};
+use super::silence::{explain, stalled};
+use crate::support::error::{Error, Kind, Result, failed, input};
+use crate::support::{limits, text};
 
 pub struct Reply {
     pub status: StatusCode,
@@ -19,6 +22,19 @@ pub struct Reply {
     pub is_from_origin: bool,
     response: reqwest::Response,
     stall: Duration,
+}
+
+/// A registry's account of a failure. `oci-spec`'s own type refuses the codes that registries add to the standard's.
+#[derive(Deserialize)]
+struct Refusal {
+    errors: Vec<Reason>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Reason {
+    code: Value,
+    message: String,
 }
 
 impl Reply {
@@ -49,9 +65,7 @@ impl Reply {
 
     pub async fn chunk(&mut self) -> Result<Option<Bytes>> {
         let chunk = tokio::time::timeout(self.stall, self.response.chunk()).await;
-        chunk
-            .map_err(|_| super::stalled(&self.what, self.stall))?
-            .map_err(|error| super::explain(&self.what, error).into())
+        chunk.map_err(|_| stalled(&self.what, self.stall))?.map_err(|error| explain(&self.what, error).into())
     }
 
     pub async fn bytes(&mut self, limit: u64) -> Result<Vec<u8>> {
@@ -82,7 +96,7 @@ impl Reply {
     /// An error with the status, and with a registry's own message. Other bodies may repeat a signed URL.
     pub async fn into_error(mut self) -> Error {
         let body = self.bytes(limits::SMALL_REPLY_BYTES).await.unwrap_or_default();
-        let errors = serde_json::from_slice::<OciEnvelope>(&body).map(|envelope| envelope.errors).unwrap_or_default();
+        let errors = serde_json::from_slice::<Refusal>(&body).map(|refusal| refusal.errors).unwrap_or_default();
         let messages: Vec<String> =
             errors.iter().take(3).map(|error| error.message.chars().take(300).collect()).collect();
         let said = if messages.is_empty() { String::new() } else { format!(" ({})", messages.join("; ")) };
@@ -108,9 +122,12 @@ impl Reply {
 }
 
 /// Registries give these with a 4xx status while their storage lags behind, or when bytes were damaged on the way.
-fn may_pass(code: &OciErrorCode) -> bool {
-    use OciErrorCode::{BlobUploadInvalid, DigestInvalid, ManifestBlobUnknown, Toomanyrequests};
-    matches!(code, BlobUploadInvalid | DigestInvalid | ManifestBlobUnknown | Toomanyrequests)
+fn may_pass(code: &Value) -> bool {
+    use ErrorCode::{BlobUploadInvalid, DigestInvalid, ManifestBlobUnknown, TooManyRequests};
+    matches!(
+        ErrorCode::deserialize(code),
+        Ok(BlobUploadInvalid | DigestInvalid | ManifestBlobUnknown | TooManyRequests)
+    )
 }
 
 fn retry_after(value: &str) -> Option<Duration> {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 
-use crate::error::{Error, Kind, Result, failed};
-use crate::log::step;
+use crate::support::error::{Error, Kind, Result, failed};
+use crate::support::log::step;
 
 const TRIES: usize = 6;
 const FIRST_WAIT: Duration = Duration::from_millis(100);

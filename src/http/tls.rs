@@ -9,7 +9,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
-use crate::error::{Result, failed};
+use crate::support::error::{Result, failed};
 
 #[derive(Clone, Debug)]
 pub struct Authority {
@@ -112,9 +112,9 @@ impl ServerCertVerifier for Verifier {
     }
 }
 
-/// A self-signed server certificate is often marked `CA:TRUE`. rustls has no variant for that, only its name.
+/// A self-signed server certificate is often marked `CA:TRUE`. rustls passes that fault on as webpki's.
 fn is_authority_as_leaf(fault: &CertificateError) -> bool {
-    matches!(fault, CertificateError::Other(other) if format!("{other:?}").contains("CaUsedAsEndEntity"))
+    matches!(fault, CertificateError::Other(other) if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity))
 }
 
 /// What went wrong in TLS, if anything did.

@@ -6,10 +6,10 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::record::Launch;
 use super::{Platform, RecordedLayer};
-use crate::error::{Result, input};
-use crate::json::items;
-use crate::plan::Launch;
+use crate::support::error::{Result, input};
+use crate::support::json::items;
 
 const NON_ROOT_USER: &str = "1001:0";
 

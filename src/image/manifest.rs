@@ -1,37 +1,19 @@
-//! Manifests and indexes, in Docker's and OCI's media types. A manifest keeps its bytes, since they are its identity.
-
-use std::collections::BTreeMap;
+//! Manifests and indexes, in Docker's and OCI's media types.
+//!
+//! `oci-spec`'s types read them. Those drop fields that they do not know, so a manifest keeps its bytes, which are its
+//! identity too, and descriptors that other tools wrote are passed on as JSON.
 
 use bytes::Bytes;
-use oci_client::manifest::{
-    IMAGE_CONFIG_MEDIA_TYPE, IMAGE_DOCKER_CONFIG_MEDIA_TYPE, IMAGE_DOCKER_LAYER_GZIP_MEDIA_TYPE,
-    IMAGE_DOCKER_LAYER_TAR_MEDIA_TYPE, IMAGE_LAYER_GZIP_MEDIA_TYPE, IMAGE_LAYER_MEDIA_TYPE,
-    IMAGE_LAYER_NONDISTRIBUTABLE_GZIP_MEDIA_TYPE, IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE,
-    OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE,
-};
+use oci_spec::image::{Descriptor, ImageIndex, ImageManifest, MediaType, SCHEMA_VERSION, ToDockerV2S2};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Platform;
-use crate::digest::Digest;
-use crate::error::{Result, input};
+use crate::support::digest::{Digest, Hashed};
+use crate::support::error::{Result, input};
+use crate::support::json::items;
 
-const DOCKER_FOREIGN_LAYER: &str = "application/vnd.docker.image.rootfs.foreign.diff.tar.gzip";
-
-/// The same things in Docker's and in OCI's words.
-const MANIFEST: [&str; 2] = [IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE];
-const INDEX: [&str; 2] = [IMAGE_MANIFEST_LIST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE];
-const CONFIG: [&str; 2] = [IMAGE_DOCKER_CONFIG_MEDIA_TYPE, IMAGE_CONFIG_MEDIA_TYPE];
-const GZIP_LAYER: [&str; 2] = [IMAGE_DOCKER_LAYER_GZIP_MEDIA_TYPE, IMAGE_LAYER_GZIP_MEDIA_TYPE];
-const LAYERS: [[&str; 2]; 3] = [
-    GZIP_LAYER,
-    [IMAGE_DOCKER_LAYER_TAR_MEDIA_TYPE, IMAGE_LAYER_MEDIA_TYPE],
-    [DOCKER_FOREIGN_LAYER, IMAGE_LAYER_NONDISTRIBUTABLE_GZIP_MEDIA_TYPE],
-];
-
-pub fn accepted_types() -> String {
-    [INDEX, MANIFEST].concat().join(", ")
-}
+const LAYER_TYPES: [MediaType; 3] =
+    [MediaType::ImageLayerGzip, MediaType::ImageLayer, MediaType::ImageLayerNonDistributableGzip];
 
 /// CRI-O refuses an image that mixes the two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,23 +22,9 @@ pub enum Family {
     Oci,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Descriptor {
-    #[serde(default)]
-    pub media_type: String,
-    pub digest: Digest,
-    pub size: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub platform: Option<Platform>,
-    /// Annotations, URLs and whatever else a base's descriptor has, passed on untouched.
-    #[serde(flatten)]
-    pub other: BTreeMap<String, Value>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Manifest {
-    pub media_type: String,
+    pub media_type: MediaType,
     pub bytes: Bytes,
     pub digest: Digest,
 }
@@ -64,61 +32,73 @@ pub struct Manifest {
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
 pub enum Contents {
-    Index { manifests: Vec<Descriptor> },
-    Image { config: Descriptor, layers: Vec<Descriptor> },
+    Index(Box<ImageIndex>),
+    Image(Box<ImageManifest>),
 }
 
-impl Descriptor {
-    pub fn new(media_type: &str, digest: Digest, size: u64) -> Self {
-        Self { media_type: media_type.to_owned(), digest, size, platform: None, other: BTreeMap::new() }
-    }
+pub fn accepted_types() -> String {
+    let names = [MediaType::ImageIndex, MediaType::ImageManifest]
+        .map(|kind| [Family::Docker, Family::Oci].map(|family| family.name(&kind).to_string()));
+    names.concat().join(", ")
+}
 
-    pub fn of(media_type: &str, bytes: &[u8]) -> Self {
-        Self::new(media_type, Digest::of(bytes), bytes.len() as u64)
-    }
+pub fn describe(media_type: impl Into<MediaType>, bytes: &[u8]) -> Descriptor {
+    Descriptor::new(media_type.into(), bytes.len() as u64, Digest::of(bytes))
+}
 
-    /// A layer that is fetched from its own URLs, and that registries do not hold.
-    pub fn is_foreign(&self) -> bool {
-        self.other.get("urls").and_then(Value::as_array).is_some_and(|urls| !urls.is_empty())
-    }
+/// Whether the layer is fetched from its own URLs, so that registries do not hold it.
+pub fn is_foreign(layer: &Descriptor) -> bool {
+    layer.urls().as_ref().is_some_and(|urls| !urls.is_empty())
+}
 
-    pub fn is_image_config(&self) -> bool {
-        CONFIG.contains(&self.media_type.as_str())
-    }
+/// Whether the blob is of this OCI type, in either family's words.
+pub fn is_of_type(blob: &Descriptor, kind: &MediaType) -> bool {
+    blob.media_type() == kind || *blob.media_type() == Family::Docker.name(kind)
 }
 
 impl Family {
     /// The base's own family, unless one of its layers, such as a zstd one, has no name in Docker's.
     pub fn of(manifest: &Manifest, layers: &[Descriptor]) -> Self {
-        let has_docker_name = |layer: &Descriptor| LAYERS.as_flattened().contains(&layer.media_type.as_str());
-        if manifest.media_type == IMAGE_MANIFEST_MEDIA_TYPE && layers.iter().all(has_docker_name) {
+        let has_docker_name = |layer: &Descriptor| LAYER_TYPES.iter().any(|kind| is_of_type(layer, kind));
+        if manifest.media_type == Self::Docker.name(&MediaType::ImageManifest) && layers.iter().all(has_docker_name) {
             Self::Docker
         } else {
             Self::Oci
         }
     }
 
-    pub fn own_layer(self, digest: Digest, size: u64) -> Descriptor {
-        Descriptor::new(GZIP_LAYER[self as usize], digest, size)
-    }
-
-    pub fn base_layer(self, layer: &Descriptor) -> Descriptor {
-        let names = LAYERS.iter().find(|names| names.contains(&layer.media_type.as_str()));
-        Descriptor {
-            media_type: names.map_or(layer.media_type.as_str(), |names| names[self as usize]).to_owned(),
-            ..layer.clone()
+    /// This family's word for an OCI type.
+    fn name(self, kind: &MediaType) -> MediaType {
+        match (self, kind) {
+            (Self::Oci, _) => kind.clone(),
+            (Self::Docker, MediaType::ImageLayer) => "application/vnd.docker.image.rootfs.diff.tar".into(),
+            (Self::Docker, MediaType::ImageLayerNonDistributableGzip) => {
+                "application/vnd.docker.image.rootfs.foreign.diff.tar.gzip".into()
+            }
+            (Self::Docker, _) => kind.to_docker_v2s2().map_or_else(|_| kind.clone(), MediaType::from),
         }
     }
 
-    pub fn image(self, config: &[u8], layers: &[Descriptor]) -> Manifest {
-        Manifest::from_json(
-            MANIFEST[self as usize],
-            json!({ "config": Descriptor::of(CONFIG[self as usize], config), "layers": layers }),
-        )
+    pub fn own_layer(self, digest: Digest, size: u64) -> Descriptor {
+        Descriptor::new(self.name(&MediaType::ImageLayerGzip), size, digest)
     }
 
-    pub fn index(self, manifests: &[Descriptor]) -> Manifest {
-        Manifest::from_json(INDEX[self as usize], json!({ "manifests": manifests }))
+    /// The manifest of `own_layers` on those of `base`, whose descriptors change in nothing but their family.
+    pub fn image(self, config: &[u8], base: &Manifest, own_layers: &[Descriptor]) -> Manifest {
+        let mut layers = base.entries("layers");
+        for layer in &mut layers {
+            let typed = Descriptor::deserialize(&*layer).ok();
+            if let Some(kind) = typed.and_then(|typed| LAYER_TYPES.into_iter().find(|kind| is_of_type(&typed, kind))) {
+                layer["mediaType"] = json!(self.name(&kind));
+            }
+        }
+        layers.extend(own_layers.iter().map(|layer| json!(layer)));
+        let config = describe(self.name(&MediaType::ImageConfig), config);
+        Manifest::from_json(&self.name(&MediaType::ImageManifest), json!({ "config": config, "layers": layers }))
+    }
+
+    pub fn index(self, entries: &[impl Serialize]) -> Manifest {
+        Manifest::from_json(&self.name(&MediaType::ImageIndex), json!({ "manifests": entries }))
     }
 }
 
@@ -127,17 +107,18 @@ impl Manifest {
     pub fn new(bytes: Vec<u8>, served_as: &str) -> Self {
         let document: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         let media_type = document["mediaType"].as_str().unwrap_or(served_as.split(';').next().unwrap_or_default());
-        Self { media_type: media_type.to_owned(), digest: Digest::of(&bytes), bytes: bytes.into() }
+        Self { media_type: media_type.into(), digest: Digest::of(&bytes), bytes: bytes.into() }
     }
 
-    pub fn from_json(media_type: &str, mut document: Value) -> Self {
-        document["schemaVersion"] = 2.into();
-        document["mediaType"] = media_type.into();
-        Self::new(document.to_string().into_bytes(), media_type)
+    /// Its keys are written sorted, so the same document always gives the same digest.
+    pub fn from_json(media_type: &MediaType, mut document: Value) -> Self {
+        document["schemaVersion"] = SCHEMA_VERSION.into();
+        document["mediaType"] = json!(media_type);
+        Self::new(document.to_string().into_bytes(), media_type.as_ref())
     }
 
     pub fn descriptor(&self) -> Descriptor {
-        Descriptor::new(&self.media_type, self.digest.clone(), self.bytes.len() as u64)
+        Descriptor::new(self.media_type.clone(), self.bytes.len() as u64, self.digest.clone())
     }
 
     pub fn contents(&self) -> Result<Contents> {
@@ -148,5 +129,24 @@ impl Manifest {
                 self.media_type
             )
         })
+    }
+
+    /// The descriptors under `key`, with every field that they have.
+    pub fn entries(&self, key: &str) -> Vec<Value> {
+        items(&serde_json::from_slice::<Value>(&self.bytes).unwrap_or_default()[key]).to_vec()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_base_layer_keeps_fields_that_no_specification_knows() {
+        let mut layer = json!(describe(MediaType::ImageLayer, b"base"));
+        layer["vendor"] = json!({ "chunks": [1, 2] });
+        let base = Manifest::from_json(&MediaType::ImageManifest, json!({ "layers": [layer] }));
+        layer["mediaType"] = "application/vnd.docker.image.rootfs.diff.tar".into();
+        assert_eq!(Family::Docker.image(b"{}", &base, &[]).entries("layers"), [layer]);
     }
 }

@@ -2,17 +2,16 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use crate::error::{Result, input};
-use crate::limits;
+use crate::support::error::{Result, input};
+use crate::support::limits;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(default)]
 pub struct Platform {
     pub os: String,
     pub architecture: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<String>,
 }
 
@@ -107,6 +106,22 @@ impl Platforms {
             }
             _ => Ok(chosen),
         }
+    }
+}
+
+impl From<&oci_spec::image::Platform> for Platform {
+    fn from(listed: &oci_spec::image::Platform) -> Self {
+        let (os, architecture) = (listed.os().to_string(), listed.architecture().to_string());
+        Self { os, architecture, variant: listed.variant().clone() }
+    }
+}
+
+impl From<&Platform> for oci_spec::image::Platform {
+    fn from(platform: &Platform) -> Self {
+        let mut listed = Self::default();
+        listed.set_os(platform.os.as_str().into()).set_architecture(platform.architecture.as_str().into());
+        listed.set_variant(platform.variant.clone());
+        listed
     }
 }
 

@@ -1,10 +1,13 @@
 //! Names of repositories and images. A name without a host never means Docker Hub by accident.
+//!
+//! `oci-spec`'s `Reference` cannot stand in: it fills in Docker Hub and `latest`, where a missing host or tag has a
+//! meaning of its own here, and it knows neither layouts nor IPv6 hosts.
 
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::digest::Digest;
-use crate::error::{Result, input};
+use crate::support::digest::{Digest, Hashed};
+use crate::support::error::{Result, input};
 use crate::tags::Tag;
 
 pub const DOCKER_HUB: &str = "docker.io";
@@ -76,7 +79,7 @@ impl ImageName {
         }
         let (rest, digest) = match text.rsplit_once('@') {
             Some((rest, digest)) if digest.starts_with("sha") || !text.starts_with("oci:") => {
-                (rest, Some(digest.parse()?))
+                (rest, Some(Digest::parse(digest)?))
             }
             _ => (text, None),
         };

@@ -2,37 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use super::{Analysis, PlanOptions, RuntimeFiles, words, wrapper};
+use crate::image::DESTINATION_LABEL;
+use crate::image::layer::LayerSpec;
+use crate::image::record::{BundleFacts, DoozerFacts, Launch};
+use crate::input::bundle::{Bundle, BundlePath, Node};
+use crate::input::metadata::{Doozer, Metadata, Text};
+use crate::support::error::{Result, input};
+use crate::support::problems::Problems;
 
-use super::{Circumstances, Furnishing, Launch, Survey, words, wrapper};
-use crate::bundle::{Bundle, BundlePath, Node};
-use crate::error::{Result, input};
-use crate::layer::LayerSpec;
-use crate::metadata::{Doozer, Metadata, Text};
-use crate::problems::Problems;
-
-pub const DESTINATION_LABEL: &str = "www.skatteetaten.no-destinationPath";
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Findings {
-    /// Set when the base's label chose the destination.
-    base_destination: Option<String>,
+pub fn fits_base(facts: &DoozerFacts, base_destination: Option<&str>) -> bool {
+    let directory = |text: Option<&str>| text.map(|text| destination(text).ok());
+    facts.base_destination.is_none() || directory(facts.base_destination.as_deref()) == directory(base_destination)
 }
 
-impl Findings {
-    pub fn fit(&self, base_destination: Option<&str>) -> bool {
-        let directory = |text: Option<&str>| text.map(|text| destination(text).ok());
-        self.base_destination.is_none() || directory(self.base_destination.as_deref()) == directory(base_destination)
-    }
-}
-
-pub fn survey(
+pub fn analyze_bundle(
     metadata: &Metadata,
     bundle: &Bundle,
-    circumstances: &Circumstances<'_>,
+    options: &PlanOptions<'_>,
     problems: &mut Problems,
-) -> Result<Option<Survey>> {
+) -> Result<Option<Analysis>> {
     let Some(doozer) = &metadata.doozer else {
         problems.error("doozer", "a Doozer build needs this section. Add it, or build as another type.");
         return Ok(None);
@@ -40,11 +29,11 @@ pub fn survey(
     let start = [("doozer.entrypoint", &doozer.entrypoint), ("doozer.cmdScript", &doozer.cmd_script)]
         .map(|(key, text)| command(text).map_err(|error| problems.error(key, error)).ok().flatten());
     let programs: Vec<&str> = start.iter().flatten().filter_map(|words| words.first()?.strip_prefix('/')).collect();
-    let base_destination = circumstances.base_destination.filter(|_| doozer.dest_path.get().is_none());
+    let base_destination = options.base_destination.filter(|_| doozer.dest_path.get().is_none());
     let directory = match doozer.dest_path.get().or(base_destination) {
         Some(text) => destination(text).map_err(|error| problems.error("doozer.destPath", error)).ok(),
         // A check sees no base.
-        None if circumstances.thorough => Some(BundlePath::default()),
+        None if options.thorough => Some(BundlePath::default()),
         None => {
             let message = format!("it is unset, and the base has no label {DESTINATION_LABEL}. Name a directory.");
             problems.error("doozer.destPath", message);
@@ -69,8 +58,8 @@ pub fn survey(
             if is_started || is_alone { node.clone().made_executable() } else { node.clone() },
         );
     }
-    let findings = Findings { base_destination: base_destination.map(str::to_owned) };
-    Ok(Some(Survey { findings: super::Findings::Doozer(findings), layers: vec![layer] }))
+    let facts = DoozerFacts { base_destination: base_destination.map(str::to_owned) };
+    Ok(Some(Analysis { facts: BundleFacts::Doozer(facts), layers: vec![layer] }))
 }
 
 fn destination(text: &str) -> Result<BundlePath> {
@@ -120,7 +109,7 @@ fn content_of<'a>(directory: &str, bundle: &'a Bundle, problems: &mut Problems) 
         if matches!(node, Node::Symlink(target) if climbs_out(&name, target)) {
             let remedy = "Put the file itself there.";
             problems
-                .error("", format_args!("the link {source} leaves {directory}, which is all that is copied. {remedy}"));
+                .refuse(format_args!("the link {source} leaves {directory}, which is all that is copied. {remedy}"));
         }
         files.push(Selected { source, name, node, is_alone: false });
     }
@@ -140,7 +129,7 @@ fn command(text: &Text) -> Result<Option<Vec<String>>> {
     text.get().map(words::split).transpose()
 }
 
-pub fn furnish(metadata: &Metadata) -> Result<Furnishing> {
+pub fn generate_runtime_files(metadata: &Metadata) -> Result<RuntimeFiles> {
     let doozer = metadata.doozer.as_ref().ok_or_else(|| input!("the metadata has no doozer section"))?;
     let launch = Launch {
         entrypoint: command(&doozer.entrypoint)?,
@@ -148,5 +137,5 @@ pub fn furnish(metadata: &Metadata) -> Result<Furnishing> {
         default_env: BTreeMap::from([("TZ".to_owned(), "Europe/Oslo".to_owned())]),
         ..Launch::default()
     };
-    Ok(Furnishing { common: None, generated: None, launch })
+    Ok(RuntimeFiles { common: None, generated: None, launch })
 }

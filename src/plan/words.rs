@@ -2,7 +2,7 @@
 //!
 //! `templates/java/words.awk` holds the same grammar, so that a build refuses what a start would.
 
-use crate::error::{Result, input};
+use crate::support::error::{Error, Result, input};
 
 const DEEPEST: usize = 8;
 /// Linux allows 128 KiB for one argument or variable, with its name.
@@ -106,7 +106,7 @@ impl Reader<'_> {
     }
 }
 
-fn unclosed(opening: &str) -> crate::error::Error {
+fn unclosed(opening: &str) -> Error {
     input!("{opening} is never closed. Close it, or escape it with a backslash.")
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::Launch;
-use crate::bundle::{Bundle, Content, Node};
-use crate::error::Result;
-use crate::layer::LayerSpec;
-use crate::problems::Problems;
+use crate::image::layer::LayerSpec;
+use crate::image::record::Launch;
+use crate::input::bundle::{Bundle, Content, Node};
+use crate::support::error::Result;
+use crate::support::problems::Problems;
 
 pub const HOME: &str = "/u01";
 pub const APPLICATION: &str = "/u01/application";
@@ -74,9 +74,9 @@ pub fn check_shebang(path: &str, script: &Content, problems: &mut Problems) -> R
     let head = script.head(512).map_err(|error| error.context(path))?;
     let first_line = head.split(|&byte| byte == b'\n').next().unwrap_or_default();
     if first_line.starts_with(b"#!") && first_line.contains(&b'\r') {
-        problems.error("", format_args!("the script {path} has CRLF line ends and cannot start. Save it with LF."));
+        problems.refuse(format_args!("the script {path} has CRLF line ends and cannot start. Save it with LF."));
     } else if first_line.starts_with(b"\xef\xbb\xbf#!") {
-        problems.error("", format_args!("the script {path} starts with a BOM and cannot start. Save it without one."));
+        problems.refuse(format_args!("the script {path} starts with a BOM and cannot start. Save it without one."));
     } else if !head.starts_with(b"#!") && !head.starts_with(b"\x7fELF") {
         problems.warning("", format_args!("the script {path} may not start. Make #!/bin/sh its first line."));
     }
@@ -92,5 +92,6 @@ pub fn launch(command: &str) -> Launch {
         default_env: BTreeMap::from([("TZ".to_owned(), "Europe/Oslo".to_owned())]),
         non_root: true,
         stop_signal: Some("SIGTERM".to_owned()),
+        ..Launch::default()
     }
 }

@@ -3,15 +3,15 @@
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-use oci_client::annotations::ORG_OPENCONTAINERS_IMAGE_REF_NAME;
+use oci_spec::image::ANNOTATION_REF_NAME;
 use serde_json::json;
 use walkdir::WalkDir;
 
 use super::layout::{self, Layout, blob_path};
-use crate::error::{Error, Result, failed, input};
 use crate::http::Payload;
 use crate::image::{Contents, Family, Published};
-use crate::spool::Span;
+use crate::support::error::{Error, Result, failed, input};
+use crate::support::spool::Span;
 use crate::tags::Tag;
 
 /// podman loads only an index with one entry, so that has the first tag. Docker reads all from `manifest.json`.
@@ -22,19 +22,16 @@ pub async fn pack(staged: &Layout, file: &Path, image: &Published, tags: &[Tag])
     let repository = if words.is_empty() { "image".to_owned() } else { words.join("-") };
     let names: Vec<String> = tags.iter().map(|tag| format!("localhost/{repository}:{tag}")).collect();
 
-    let mut entry = image.top.descriptor();
-    let annotations =
-        json!({ ORG_OPENCONTAINERS_IMAGE_REF_NAME: names.first(), "io.containerd.image.name": names.first() });
-    entry.other.insert("annotations".to_owned(), annotations);
+    let mut entry = json!(image.top.descriptor());
+    entry["annotations"] = json!({ ANNOTATION_REF_NAME: names.first(), "io.containerd.image.name": names.first() });
     let mut members = vec![
         (layout::MARKER.0.to_owned(), Payload::Memory(layout::MARKER.1.into())),
         (layout::INDEX.to_owned(), Payload::Memory(Family::Oci.index(&[entry]).bytes)),
     ];
-    if let Some(Contents::Image { config, layers }) =
-        image.image.as_ref().map(|image| image.manifest.contents()).transpose()?
-    {
-        let layers: Vec<String> = layers.iter().map(|layer| blob_path(&layer.digest)).collect();
-        let for_docker = json!([{ "Config": blob_path(&config.digest), "RepoTags": names, "Layers": layers }]);
+    if let Some(Contents::Image(manifest)) = image.image.as_ref().map(|image| image.manifest.contents()).transpose()? {
+        let layers: Vec<String> = manifest.layers().iter().map(|layer| blob_path(layer.digest())).collect();
+        let for_docker =
+            json!([{ "Config": blob_path(manifest.config().digest()), "RepoTags": names, "Layers": layers }]);
         members.push(("manifest.json".to_owned(), Payload::Memory(for_docker.to_string().into())));
     }
     for blob in WalkDir::new(staged.root.join("blobs")).min_depth(2).sort_by_file_name() {

@@ -1,13 +1,19 @@
 //! Reads whole images from a store: manifest, config and build record.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use futures_util::future::try_join_all;
+use oci_spec::image::MediaType;
 
 use super::{Backend, Selector, Store};
-use crate::error::{Result, failed, input};
-use crate::image::{Base, Config, Contents, Descriptor, Image, ImageName, Manifest, Platform, Platforms, Published};
-use crate::limits;
+use crate::image::{
+    Base, Config, Contents, Descriptor, Image, ImageName, Manifest, Platform, Platforms, Published, is_foreign,
+    is_of_type,
+};
+use crate::support::digest::Digest;
+use crate::support::error::{Error, Result, failed, input};
+use crate::support::limits;
 use crate::tags::Tag;
 
 impl Store {
@@ -41,9 +47,9 @@ impl Store {
         let place = Rc::clone(self.images.borrow_mut().entry(top.digest.clone()).or_default());
         let read = async || {
             let first = match top.contents() {
-                Ok(Contents::Index { manifests }) => {
-                    match manifests.iter().find(|entry| entry.platform.as_ref().is_none_or(Platform::is_real)) {
-                        Some(entry) => self.manifest(Selector::Digest(&entry.digest)).await?,
+                Ok(Contents::Index(index)) => {
+                    match index.manifests().iter().find(|entry| platform_of(entry).is_none_or(|it| it.is_real())) {
+                        Some(entry) => self.manifest(Selector::Digest(entry.digest())).await?,
                         None => None,
                     }
                 }
@@ -53,7 +59,7 @@ impl Store {
                 Some(manifest) => self.image(manifest).await?.ok(),
                 None => None,
             };
-            Ok::<_, crate::error::Error>(Rc::new(Published::new(top, image)))
+            Ok::<_, Error>(Rc::new(Published::new(top, image)))
         };
         place.get_or_try_init(read).await.cloned()
     }
@@ -66,41 +72,45 @@ impl Store {
     /// The outer error is the store's. The inner one says why the manifest is no usable image.
     async fn image(&self, manifest: Manifest) -> Result<Result<Image>> {
         let (config, layers) = match manifest.contents() {
-            Ok(Contents::Image { config, layers }) if config.is_image_config() => (config, layers),
+            Ok(Contents::Image(image)) if is_of_type(image.config(), &MediaType::ImageConfig) => {
+                (image.config().clone(), image.layers().clone())
+            }
             Ok(_) => return Ok(Err(input!("{} is not a container image. Name one that is.", manifest.digest))),
             Err(error) => return Ok(Err(error)),
         };
         let bytes = self.small_blob(&config, limits::CONFIG_BYTES).await?;
-        let bytes = bytes.ok_or_else(|| failed!("its config {} is missing. Push it again.", config.digest));
+        let bytes = bytes.ok_or_else(|| failed!("its config {} is missing. Push it again.", config.digest()));
         Ok(bytes.and_then(|bytes| Config::parse(&bytes)).map(|config| Image { manifest, config, layers }))
     }
 
     async fn child(&self, entry: &Descriptor) -> Result<Manifest> {
-        let manifest = self.manifest(Selector::Digest(&entry.digest)).await?;
-        manifest.ok_or_else(|| failed!("its manifest {} is missing. Push it again.", entry.digest))
+        let manifest = self.manifest(Selector::Digest(entry.digest())).await?;
+        manifest.ok_or_else(|| failed!("its manifest {} is missing. Push it again.", entry.digest()))
     }
 
     pub async fn base(&self, name: &ImageName, top: Manifest, platforms: &Platforms) -> Result<Base> {
         let digest = top.digest.clone();
         let entries = match top.contents()? {
-            Contents::Index { manifests } => manifests,
-            Contents::Image { .. } => vec![top.descriptor()],
+            Contents::Index(index) => index.manifests().clone(),
+            Contents::Image(_) => vec![top.descriptor()],
         };
         let load = async |entry: &Descriptor| {
-            let image =
-                self.image(if entry.digest == top.digest { top.clone() } else { self.child(entry).await? }).await??;
+            let image = self
+                .image(if *entry.digest() == top.digest { top.clone() } else { self.child(entry).await? })
+                .await??;
             if image.layers.len() != image.config.diff_ids().len() {
                 return Err(input!("its manifest and its config list different numbers of layers. Push it again."));
             }
-            Ok((entry.platform.clone().unwrap_or_else(|| image.config.platform()), image))
+            Ok((platform_of(entry).unwrap_or_else(|| image.config.platform()), image))
         };
-        let images = if let [only @ Descriptor { platform: None, .. }] = &entries[..] {
+        let images = if let [only] = &entries[..]
+            && only.platform().is_none()
+        {
             let (platform, image) = load(only).await?;
             platforms.choose(std::slice::from_ref(&platform))?;
             vec![(platform, image)]
         } else {
-            let offered: Vec<Platform> =
-                entries.iter().map(|entry| entry.platform.clone().unwrap_or_default()).collect();
+            let offered: Vec<Platform> = entries.iter().map(|entry| platform_of(entry).unwrap_or_default()).collect();
             try_join_all(platforms.choose(&offered)?.into_iter().map(|index| load(&entries[index]))).await?
         };
         Ok(Base { name: name.clone(), digest, images })
@@ -109,27 +119,31 @@ impl Store {
     /// Whether every blob that the image needs is still here.
     pub async fn is_complete(&self, image: &Published) -> Result<bool> {
         let manifests = match image.top.contents()? {
-            Contents::Index { manifests } => {
-                try_join_all(manifests.iter().map(|entry| self.manifest(Selector::Digest(&entry.digest)))).await?
+            Contents::Index(index) => {
+                try_join_all(index.manifests().iter().map(|entry| self.manifest(Selector::Digest(entry.digest()))))
+                    .await?
             }
-            Contents::Image { .. } => vec![Some(image.top.clone())],
+            Contents::Image(_) => vec![Some(image.top.clone())],
         };
-        let mut digests = std::collections::BTreeSet::new();
+        let mut digests = HashSet::new();
         for manifest in manifests {
             let Some(manifest) = manifest else { return Ok(false) };
-            if let Contents::Image { config, layers } = manifest.contents()? {
-                digests.extend(
-                    layers.into_iter().filter(|layer| !layer.is_foreign()).chain([config]).map(|blob| blob.digest),
-                );
+            if let Contents::Image(image) = manifest.contents()? {
+                let blobs = image.layers().iter().filter(|layer| !is_foreign(layer)).chain([image.config()]);
+                digests.extend(blobs.map(|blob| blob.digest().clone()));
             }
         }
         self.has_blobs(&digests).await
     }
 
-    pub async fn has_blobs<'a>(&self, digests: impl IntoIterator<Item = &'a crate::digest::Digest>) -> Result<bool> {
+    pub async fn has_blobs<'a>(&self, digests: impl IntoIterator<Item = &'a Digest>) -> Result<bool> {
         Ok(try_join_all(digests.into_iter().map(|digest| self.has_blob(digest)))
             .await?
             .into_iter()
             .all(|present| present))
     }
+}
+
+fn platform_of(entry: &Descriptor) -> Option<Platform> {
+    entry.platform().as_ref().map(Platform::from)
 }

@@ -5,20 +5,20 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use oci_client::annotations::ORG_OPENCONTAINERS_IMAGE_REF_NAME as TAG_ANNOTATION;
+use oci_spec::image::{ANNOTATION_REF_NAME as TAG_ANNOTATION, MediaType};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use super::Selector;
-use crate::digest::Digest;
-use crate::error::{Error, Result, failed, input};
 use crate::http::Payload;
 use crate::image::{Descriptor, Family, Manifest};
-use crate::json::items;
-use crate::spool::Span;
+use crate::support::digest::{Digest, Hashed};
+use crate::support::error::{Error, Result, failed, input};
+use crate::support::json::items;
+use crate::support::spool::Span;
+use crate::support::{limits, text, threads};
 use crate::tags::Tag;
-use crate::{limits, text};
 
 pub const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
 pub const INDEX: &str = "index.json";
@@ -86,7 +86,7 @@ impl Layout {
 
     pub fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
         let descriptor = match selector {
-            Selector::Digest(digest) => Descriptor::new(oci_client::manifest::OCI_IMAGE_MEDIA_TYPE, digest.clone(), 0),
+            Selector::Digest(digest) => Descriptor::new(MediaType::ImageManifest, 0, digest.clone()),
             Selector::Tag(tag) => {
                 let index = self.index()?;
                 let Some(entry) = entries(&index).iter().rfind(|entry| tag_of(entry) == Some(tag.as_str())) else {
@@ -96,8 +96,11 @@ impl Layout {
                     .map_err(|error| input!("{}: the entry of {tag} is damaged: {error}", self.root.display()))?
             }
         };
-        let bytes = self.small_blob(&descriptor.digest, limits::MANIFEST_BYTES)?;
-        Ok(bytes.map(|bytes| Manifest { digest: descriptor.digest, ..Manifest::new(bytes, &descriptor.media_type) }))
+        let bytes = self.small_blob(descriptor.digest(), limits::MANIFEST_BYTES)?;
+        Ok(bytes.map(|bytes| Manifest {
+            digest: descriptor.digest().clone(),
+            ..Manifest::new(bytes, descriptor.media_type().as_ref())
+        }))
     }
 
     pub fn has_blob(&self, digest: &Digest) -> bool {
@@ -114,7 +117,7 @@ impl Layout {
     pub async fn large_blob(&self, digest: &Digest) -> Result<Option<Span>> {
         let Some(file) = self.open(&blob_path(digest))?.map(Span::whole).transpose()? else { return Ok(None) };
         let (copy, hasher) = (file.clone(), digest.hasher());
-        if crate::threads::compute(move || copy.digest(hasher)).await? == *digest {
+        if threads::compute(move || copy.digest(hasher)).await? == *digest {
             Ok(Some(file))
         } else {
             Err(self.damaged(digest))
@@ -230,7 +233,7 @@ impl Layout {
 }
 
 fn empty_index() -> Value {
-    serde_json::from_slice(&Family::Oci.index(&[]).bytes).unwrap_or_default()
+    serde_json::from_slice(&Family::Oci.index(&[] as &[Descriptor]).bytes).unwrap_or_default()
 }
 
 fn entries(index: &Value) -> &[Value] {

@@ -1,35 +1,32 @@
 //! Where images are kept: a registry's repository or an OCI layout, behind one interface.
 
 mod archive;
+mod attachments;
 mod images;
 mod layout;
 mod open;
-mod referrers;
 pub mod registry;
+mod selector;
+mod tag_cache;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fmt;
 use std::rc::Rc;
 
 use serde::Serialize;
 use tokio::sync::OnceCell;
 
-use crate::digest::Digest;
-use crate::error::{Result, failed};
 use crate::http::Payload;
-use crate::image::{Descriptor, Location, Manifest, Published};
+use crate::image::{Descriptor, Location, Manifest, Published, is_foreign};
+use crate::support::digest::Digest;
+use crate::support::error::{Result, failed};
+use crate::support::text;
 use crate::tags::Tag;
-use crate::text;
 use layout::Layout;
-pub use open::{Access, Settings, Source, Stores};
+pub use open::{Access, ResolvedBase, Settings, Stores};
 use registry::{Mount, Registry};
-
-#[derive(Clone, Copy)]
-pub enum Selector<'a> {
-    Tag(&'a Tag),
-    Digest(&'a Digest),
-}
+pub use selector::Selector;
+pub use tag_cache::TagCache;
 
 /// How a blob got into the store, or would in a dry run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -104,19 +101,19 @@ impl Store {
 
     /// A verified blob in memory.
     pub async fn small_blob(&self, blob: &Descriptor, limit: u64) -> Result<Option<Vec<u8>>> {
-        if blob.size > limit {
+        if blob.size() > limit {
             return Err(failed!(
                 "{}: {} is larger than the limit of {}",
                 self.location,
-                blob.digest,
+                blob.digest(),
                 text::size(limit)
             ));
         }
         let bytes = match &self.backend {
             Backend::Registry(registry) => registry.small_blob(blob).await?,
-            Backend::Layout(layout) => layout.small_blob(&blob.digest, limit)?,
+            Backend::Layout(layout) => layout.small_blob(blob.digest(), limit)?,
         };
-        self.blobs.borrow_mut().insert(blob.digest.clone(), bytes.is_some());
+        self.blobs.borrow_mut().insert(blob.digest().clone(), bytes.is_some());
         Ok(bytes)
     }
 
@@ -144,17 +141,17 @@ impl Store {
 
     /// Brings a base's layer here: by a mount within one registry, else as a verified copy.
     pub async fn adopt_blob(&self, blob: &Descriptor, source: &Self) -> Result<Action> {
-        if blob.is_foreign() || self.has_blob(&blob.digest).await? {
+        if is_foreign(blob) || self.has_blob(blob.digest()).await? {
             return Ok(Action::Present);
         }
         let mut opened = None;
         if let (Backend::Registry(target), Backend::Registry(origin)) = (&self.backend, &source.backend)
             && target.0.host.is_same(&origin.0.host)
         {
-            match if self.dry { Mount::Done } else { target.mount(&blob.digest, &origin.0.name).await? } {
+            match if self.dry { Mount::Done } else { target.mount(blob.digest(), &origin.0.name).await? } {
                 Mount::Declined(upload) => opened = upload,
                 Mount::Done => {
-                    self.blobs.borrow_mut().insert(blob.digest.clone(), true);
+                    self.blobs.borrow_mut().insert(blob.digest().clone(), true);
                     return Ok(Action::Mounted);
                 }
             }
@@ -162,12 +159,12 @@ impl Store {
         if !self.dry {
             let file = match &source.backend {
                 Backend::Registry(registry) => registry.large_blob(blob).await?,
-                Backend::Layout(layout) => layout.large_blob(&blob.digest).await?,
+                Backend::Layout(layout) => layout.large_blob(blob.digest()).await?,
             };
             let file = file.ok_or_else(|| {
-                failed!("the base {} lacks its layer {}. Push the base again.", source.location, blob.digest)
+                failed!("the base {} lacks its layer {}. Push the base again.", source.location, blob.digest())
             })?;
-            self.upload(&blob.digest, &Payload::File(file), "base", opened).await?;
+            self.upload(blob.digest(), &Payload::File(file), "base", opened).await?;
         }
         Ok(Action::Uploaded)
     }
@@ -198,24 +195,6 @@ impl Store {
                 archive::pack(staged, file, image, tags).await
             }
             _ => Ok(()),
-        }
-    }
-}
-
-impl Selector<'_> {
-    fn digest(&self) -> Option<&Digest> {
-        match self {
-            Self::Digest(digest) => Some(digest),
-            Self::Tag(_) => None,
-        }
-    }
-}
-
-impl fmt::Display for Selector<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Tag(tag) => tag.fmt(formatter),
-            Self::Digest(digest) => digest.fmt(formatter),
         }
     }
 }

@@ -10,10 +10,11 @@ use tokio::sync::OnceCell;
 use super::layout::Layout;
 use super::registry::{Endpoint, Registry, Rules, Session, SessionSettings};
 use super::{Backend, Store};
-use crate::error::{Error, Result, input};
 use crate::http::{self, Client};
 use crate::image::{Base, Host, ImageName, Location, Manifest, Platforms};
-use crate::log::step;
+use crate::support::error::{Error, Result, input};
+use crate::support::log::step;
+use crate::support::spool::unwritable;
 
 pub struct Settings {
     pub http: http::Settings,
@@ -27,17 +28,17 @@ pub struct Settings {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
     /// With the output's login, but nothing is written.
-    Read,
+    DryRun,
     Write,
 }
 
 /// A base, and the store that its layers can be had from, which may be a mirror.
-pub struct Source {
+pub struct ResolvedBase {
     pub base: Base,
     pub store: Rc<Store>,
 }
 
-type Resolved = Rc<OnceCell<Result<Rc<Source>>>>;
+type Resolved = Rc<OnceCell<Result<Rc<ResolvedBase>>>>;
 
 pub struct Stores {
     pub client: Rc<Client>,
@@ -50,7 +51,7 @@ pub struct Stores {
 
 impl Access {
     pub fn write_unless(dry_run: bool) -> Self {
-        if dry_run { Self::Read } else { Self::Write }
+        if dry_run { Self::DryRun } else { Self::Write }
     }
 }
 
@@ -95,7 +96,7 @@ impl Stores {
             }
             Location::Layout(root) => Backend::Layout(Layout::new(root)),
             Location::Archive(_) => {
-                let directory = staging.insert(tempfile::tempdir().map_err(crate::spool::unwritable)?);
+                let directory = staging.insert(tempfile::tempdir().map_err(unwritable)?);
                 Backend::Layout(Layout::new(directory.path()))
             }
         };
@@ -154,7 +155,7 @@ impl Stores {
         outcome
     }
 
-    pub async fn base(&self, name: &ImageName, platforms: &Platforms) -> Result<Rc<Source>> {
+    pub async fn base(&self, name: &ImageName, platforms: &Platforms) -> Result<Rc<ResolvedBase>> {
         let place = Rc::clone(self.bases.borrow_mut().entry((name.clone(), platforms.clone())).or_default());
         let resolve = async || {
             let found = self.look_up_base(name).await?;
@@ -162,7 +163,7 @@ impl Stores {
                 .ok_or_else(|| input!("it was not found. Check its name and tag, or name another with --from."))?;
             let base = store.base(name, top, platforms).await?;
             step!("Base {name} is version {} ({})", base.recorded().version, base.digest);
-            Ok(Rc::new(Source { base, store }))
+            Ok(Rc::new(ResolvedBase { base, store }))
         };
         place
             .get_or_init(resolve)

@@ -1,9 +1,9 @@
 //! Guesses which tags name earlier images that a build can reuse. A wrong guess costs time, never correctness.
 
 use super::claim::release_tag;
-use super::rivals::releases_of_line;
+use super::newer_versions::releases_of_line;
 use super::tag::{Tag, spell};
-use crate::version::{AppVersion, GivenVersion};
+use crate::tags::version::{AppVersion, GivenVersion};
 
 /// The tag that follows the newest build of this very version.
 pub fn following(given: &GivenVersion) -> Option<Tag> {

@@ -3,35 +3,22 @@
 
 use std::collections::BTreeMap;
 
-use super::claim::{Claim, ExtraTags, Role, tags_of};
-use super::rivals::{self, Rival};
+use super::claim::{Claim, tags_of};
+use super::newer_versions::{self, NewerVersion};
+use super::role::Role;
+use super::summary::ImageSummary;
 use super::tag::Tag;
-use crate::digest::Digest;
-use crate::version::AppVersion;
+use crate::support::digest::Digest;
+use crate::tags::version::AppVersion;
 
 /// What is known of a repository at one moment.
 #[derive(Debug, Default)]
 pub struct View<'a> {
     pub tags: &'a [String],
     /// The tags that have been looked up, `None` where there is no such tag.
-    pub images: BTreeMap<Tag, Option<Seen>>,
+    pub images: BTreeMap<Tag, Option<ImageSummary>>,
     /// The bases that have been looked up by name, with the digest that each tag has now, if there is such a tag.
     pub base_tags: BTreeMap<String, Option<Digest>>,
-}
-
-/// What an image says of itself.
-#[derive(Clone, Debug)]
-pub struct Seen {
-    pub digest: Digest,
-    pub version: Option<AppVersion>,
-    /// These three are known only from a build record.
-    pub aurora_version: Option<Tag>,
-    pub builder_version: Option<String>,
-    pub base_name: Option<String>,
-    pub base_digest: Option<Digest>,
-    pub extra_tags: ExtraTags,
-    pub latest_for_snapshot: bool,
-    pub created: Option<jiff::Timestamp>,
 }
 
 #[derive(Debug)]
@@ -48,7 +35,7 @@ pub enum Verdict {
 }
 
 impl View<'_> {
-    fn image(&self, tag: &Tag) -> Result<Option<&Seen>, Need> {
+    fn image(&self, tag: &Tag) -> Result<Option<&ImageSummary>, Need> {
         self.images.get(tag).map(Option::as_ref).ok_or_else(|| Need::Image(tag.clone()))
     }
 
@@ -56,12 +43,12 @@ impl View<'_> {
         self.base_tags.get(name).map(Option::as_ref).ok_or_else(|| Need::BaseTag(name.to_owned()))
     }
 
-    /// The rival's image, if it really is of the version that its tag suggests. A temporary tag such as
+    /// The newer's image, if it really is of the version that its tag suggests. A temporary tag such as
     /// `2.0.0-build-17-a` only looks like an AuroraVersion, and its candidate may have been rejected.
-    fn confirmed(&self, rival: &Rival) -> Result<Option<&Seen>, Need> {
+    fn confirmed(&self, newer: &NewerVersion) -> Result<Option<&ImageSummary>, Need> {
         let is_own_tag =
-            |seen: &Seen| rival.certain || seen.aurora_version.as_ref().is_none_or(|own| *own == rival.tag);
-        Ok(self.image(&rival.tag)?.filter(|seen| seen.version.as_ref() == Some(&rival.version) && is_own_tag(seen)))
+            |image: &ImageSummary| newer.certain || image.aurora_version.as_ref().is_none_or(|own| *own == newer.tag);
+        Ok(self.image(&newer.tag)?.filter(|image| image.version.as_ref() == Some(&newer.version) && is_own_tag(image)))
     }
 }
 
@@ -72,14 +59,16 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
         return Ok(Verdict::AlreadyThere);
     }
     let named = current.and_then(|current| current.version.as_ref());
-    if let Some(version) = named.filter(|version| rivals::keeps_tag(claim, role, version) && claim.yields_to(version)) {
+    if let Some(version) =
+        named.filter(|version| newer_versions::keeps_tag(claim, role, version) && claim.yields_to(version))
+    {
         return Ok(Verdict::Hold(format!("it names {}", describe(claim, version))));
     }
-    let rivals = rivals::listed(claim, role, view.tags);
+    let candidates = newer_versions::listed(claim, role, view.tags);
     // A tag that speaks for itself saves the lookups.
-    for rival in rivals.iter().filter(|rival| rival.certain).chain(&rivals) {
-        if rival.certain || view.confirmed(rival)?.is_some() {
-            return Ok(Verdict::Hold(format!("the repository has {}", describe(claim, &rival.version))));
+    for newer in candidates.iter().filter(|newer| newer.certain).chain(&candidates) {
+        if newer.certain || view.confirmed(newer)?.is_some() {
+            return Ok(Verdict::Hold(format!("the repository has {}", describe(claim, &newer.version))));
         }
     }
     let Some(current) = current.filter(|_| named == Some(&claim.version)) else { return Ok(Verdict::Write) };
@@ -94,7 +83,7 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
 }
 
 /// A list of images taken from running pods names old builds, and rebasing those must not undo an upgrade.
-fn supersedes_rebased(other: &Seen, claim: &Claim) -> bool {
+fn supersedes_rebased(other: &ImageSummary, claim: &Claim) -> bool {
     let Some(rebased) = claim.rebased.as_ref().filter(|_| other.builder_version.is_some()) else { return false };
     let is_other_base = other.base_name != rebased.base_name && other.base_name.as_ref() != Some(&claim.base_name);
     // With equal times, another base may be what an interrupted rebase left. Another builder cannot be.
@@ -103,7 +92,7 @@ fn supersedes_rebased(other: &Seen, claim: &Claim) -> bool {
 }
 
 /// Whether `other` is on the current digest of a base tag, while the claim's base tag has moved on.
-fn has_fresher_base(other: &Seen, claim: &Claim, view: &View<'_>) -> Result<bool, Need> {
+fn has_fresher_base(other: &ImageSummary, claim: &Claim, view: &View<'_>) -> Result<bool, Need> {
     let Some(other_digest) = other.base_digest.as_ref().filter(|digest| **digest != claim.base_digest) else {
         return Ok(false);
     };
@@ -126,39 +115,39 @@ pub fn successor<'a>(
     role: Role,
     tag: &Tag,
     view: &'a View<'_>,
-) -> Result<Option<(Tag, &'a Seen)>, Need> {
-    let rivals = rivals::listed(claim, role, view.tags);
-    if rivals.is_empty() || view.image(tag)?.is_none_or(|current| current.digest != *placed) {
+) -> Result<Option<(Tag, &'a ImageSummary)>, Need> {
+    let candidates = newer_versions::listed(claim, role, view.tags);
+    if candidates.is_empty() || view.image(tag)?.is_none_or(|current| current.digest != *placed) {
         return Ok(None);
     }
-    for builds in rivals.chunk_by(|first, second| first.version == second.version) {
-        let mut newest: Option<(&Rival, &Seen)> = None;
-        for rival in builds {
-            let Some(seen) = view.confirmed(rival)?.filter(|seen| asked_for(seen, tag)) else { continue };
-            if newest.is_none_or(|(_, newest)| seen.created > newest.created) {
-                newest = Some((rival, seen));
+    for builds in candidates.chunk_by(|first, second| first.version == second.version) {
+        let mut newest: Option<(&NewerVersion, &ImageSummary)> = None;
+        for newer in builds {
+            let Some(image) = view.confirmed(newer)?.filter(|image| asked_for(image, tag)) else { continue };
+            if newest.is_none_or(|(_, newest)| image.created > newest.created) {
+                newest = Some((newer, image));
             }
             // `1.2.3` follows the right build of its version, so the others need no look.
-            if rival.certain {
+            if newer.certain {
                 break;
             }
         }
-        if let Some((rival, seen)) = newest {
-            return Ok((seen.digest != *placed).then(|| (rival.tag.clone(), seen)));
+        if let Some((newer, image)) = newest {
+            return Ok((image.digest != *placed).then(|| (newer.tag.clone(), image)));
         }
     }
     Ok(None)
 }
 
-fn asked_for(seen: &Seen, tag: &Tag) -> bool {
-    let asked = seen.version.as_ref().map(|version| tags_of(version, &seen.extra_tags, seen.latest_for_snapshot));
+fn asked_for(image: &ImageSummary, tag: &Tag) -> bool {
+    let asked = image.version.as_ref().map(|version| tags_of(version, &image.extra_tags, image.latest_for_snapshot));
     asked.and_then(Result::ok).is_some_and(|tags| tags.iter().any(|(_, asked)| asked == tag))
 }
 
-pub fn describe(claim: &Claim, rival: &AppVersion) -> String {
-    match (&claim.version, rival) {
-        (AppVersion::Release(_), _) => format!("the higher release {rival}"),
-        (_, AppVersion::Release(_)) => format!("the release {rival}, and a snapshot does not take it from a release"),
-        _ => format!("the newer snapshot build {rival}"),
+pub fn describe(claim: &Claim, newer: &AppVersion) -> String {
+    match (&claim.version, newer) {
+        (AppVersion::Release(_), _) => format!("the higher release {newer}"),
+        (_, AppVersion::Release(_)) => format!("the release {newer}, and a snapshot does not take it from a release"),
+        _ => format!("the newer snapshot build {newer}"),
     }
 }

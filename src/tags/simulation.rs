@@ -6,20 +6,20 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::digest::Digest;
-use crate::version::AppVersion;
+use crate::support::digest::{Digest, Hashed};
+use crate::tags::version::AppVersion;
 
-type Repository = BTreeMap<Tag, Seen>;
+type Repository = BTreeMap<Tag, ImageSummary>;
 
 enum Step {
     Decide,
-    Write(Tag, Box<Seen>),
+    Write(Tag, Box<ImageSummary>),
     LookAgain,
 }
 
 struct Build {
     claim: Claim,
-    image: Seen,
+    image: ImageSummary,
     placed: BTreeMap<Tag, Digest>,
     steps: Vec<Step>,
 }
@@ -27,7 +27,7 @@ struct Build {
 impl Build {
     fn new(version: &str) -> Self {
         let (version, base_digest) = (AppVersion::parse(version), Digest::of(b"base"));
-        let image = Seen {
+        let image = ImageSummary {
             digest: Digest::of(version.to_string().as_bytes()),
             version: Some(version.clone()),
             aurora_version: None,
@@ -97,7 +97,7 @@ fn play(versions: &[String], turns: &[usize]) -> BTreeMap<String, String> {
         builds[next].advance(&mut repository);
         builds.retain(|build| !build.steps.is_empty());
     }
-    repository.into_iter().map(|(tag, seen)| (tag.to_string(), seen.version.unwrap().to_string())).collect()
+    repository.into_iter().map(|(tag, image)| (tag.to_string(), image.version.unwrap().to_string())).collect()
 }
 
 /// What the tags must be, worked out without the rules: in ascending order, each release takes all of its tags.

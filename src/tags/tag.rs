@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result, input};
-use crate::version::AppVersion;
+use crate::support::error::{Error, Result, input};
+use crate::tags::version::AppVersion;
 
 const LONGEST: usize = 128;
 

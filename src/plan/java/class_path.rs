@@ -2,11 +2,11 @@
 
 use std::io::{Cursor, Write};
 
-use crate::bundle::Bundle;
-use crate::error::{Result, failed};
+use crate::input::bundle::Bundle;
 use crate::plan::words::LONGEST_ARGUMENT;
 use crate::plan::wrapper::APPLICATION;
-use crate::problems::Problems;
+use crate::support::error::{Result, failed};
+use crate::support::problems::Problems;
 
 /// A line of a jar manifest holds 72 bytes, one of them the space that continues it.
 const MANIFEST_LINE: usize = 70;
@@ -26,10 +26,8 @@ pub fn of(bundle: &Bundle) -> Vec<String> {
 
 pub fn check(class_path: &[String], problems: &mut Problems) {
     for path in class_path.iter().filter(|path| path.contains(|letter: char| letter == ':' || letter.is_control())) {
-        problems.error(
-            "",
-            format_args!("{path:?} cannot be on a class path with a colon or control character. Rename it."),
-        );
+        problems
+            .refuse(format_args!("{path:?} cannot be on a class path with a colon or control character. Rename it."));
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::problems::Problems;
-use crate::version;
+use crate::support::problems::Problems;
+use crate::tags::version;
 
 #[derive(Debug, PartialEq)]
 pub struct JarName<'a> {

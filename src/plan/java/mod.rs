@@ -1,21 +1,19 @@
 //! Java: the bundle under `/u01/application`, started by a generated script or by its own.
 
 mod class_path;
-mod division;
 mod jar_name;
+mod layering;
 mod start;
 
-use serde::{Deserialize, Serialize};
-
 use super::wrapper::{self, APPLICATION, HOME, template};
-use super::{Circumstances, Furnishing, Survey, words};
-use crate::bundle::{Bundle, Node};
-use crate::error::Result;
-use crate::metadata::Metadata;
-use crate::problems::Problems;
-use crate::trust::TrustStore;
+use super::{Analysis, PlanOptions, RuntimeFiles, words};
+use crate::image::record::{BundleFacts, JavaFacts, Start};
+use crate::input::bundle::{Bundle, Node};
+use crate::input::metadata::Metadata;
+use crate::plan::trust::TrustStore;
+use crate::support::error::Result;
+use crate::support::problems::Problems;
 pub use jar_name::JarName;
-use start::Start;
 
 const START: &str = "bin/start";
 const READINESS: &str = "bin/readiness.sh";
@@ -31,37 +29,27 @@ const LIBRARY: [(&str, &str); 5] = [
     ("logback-file.xml", include_str!("../../../templates/java/logback-file.xml")),
 ];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Findings {
-    start: Start,
-    /// Paths in the bundle, in order.
-    class_path: Vec<String>,
-    /// The probes that the bundle brings itself.
-    own_probes: Vec<String>,
-}
-
-pub fn survey(
+pub fn analyze_bundle(
     metadata: &Metadata,
     bundle: &Bundle,
-    circumstances: &Circumstances<'_>,
+    options: &PlanOptions<'_>,
     problems: &mut Problems,
-) -> Result<Option<Survey>> {
+) -> Result<Option<Analysis>> {
     let java = &metadata.java;
     check_metadata(metadata, bundle, problems);
     if !matches!(bundle.nodes.get("bin"), None | Some(Node::Directory)) {
-        problems.error("", "bin is not a directory, and the generated scripts go there. Rename it.");
+        problems.refuse("bin is not a directory, and the generated scripts go there. Rename it.");
     }
     wrapper::warn_of_displaced_logs(bundle, problems);
     let class_path = class_path::of(bundle);
-    if circumstances.thorough {
+    if options.thorough {
         jar_name::warn_of_two_versions(&class_path, problems);
     }
-    let own_jars = division::own_jars(&class_path, circumstances);
+    let own_jars = layering::own_jars(&class_path, options);
     let start = start::choose(java, bundle, problems);
     if let Some(Start::MainClass(class)) = &start {
         class_path::check(&class_path, problems);
-        start::check_main_class(class, bundle, &class_path, &own_jars, circumstances.thorough, problems)?;
+        start::check_main_class(class, bundle, &class_path, &own_jars, options.thorough, problems)?;
     }
 
     let own_probes: Vec<String> =
@@ -76,8 +64,8 @@ pub fn survey(
     }
     let Some(start) = start else { return Ok(None) };
 
-    let findings = Findings { start, class_path: class_path.clone(), own_probes };
-    let generated: Vec<&str> = generated_scripts(&findings).map(|(path, _)| path).collect();
+    let facts = JavaFacts { start, class_path: class_path.clone(), own_probes };
+    let generated: Vec<&str> = generated_scripts(&facts).map(|(path, _)| path).collect();
     let is_replaced = |path: &str| {
         wrapper::is_displaced_by_logs(path)
             || generated
@@ -88,8 +76,8 @@ pub fn survey(
         let is_script = scripts.iter().any(|script| **script == **path) || start::USUAL_SCRIPTS.contains(&&**path);
         (path, if is_script { node.clone().made_executable() } else { node.clone() })
     });
-    let layers = division::divide(nodes, &own_jars);
-    Ok(Some(Survey { findings: super::Findings::Java(findings), layers }))
+    let layers = layering::divide(nodes, &own_jars);
+    Ok(Some(Analysis { facts: BundleFacts::Java(facts), layers }))
 }
 
 /// Refuses what the scripts would refuse at start.
@@ -115,13 +103,17 @@ fn readiness_url(Metadata { java, openshift, .. }: &Metadata) -> Option<(&'stati
 }
 
 /// The scripts that Architect adds to the application's directory, with their text.
-fn generated_scripts(findings: &Findings) -> impl Iterator<Item = (&'static str, &'static str)> + '_ {
+fn generated_scripts(facts: &JavaFacts) -> impl Iterator<Item = (&'static str, &'static str)> + '_ {
     let start =
-        matches!(findings.start, Start::MainClass(_)).then_some((START, include_str!("../../../templates/java/start")));
-    PROBES.into_iter().filter(|(path, _)| !findings.own_probes.iter().any(|own| own == path)).chain(start)
+        matches!(facts.start, Start::MainClass(_)).then_some((START, include_str!("../../../templates/java/start")));
+    PROBES.into_iter().filter(|(path, _)| !facts.own_probes.iter().any(|own| own == path)).chain(start)
 }
 
-pub fn furnish(metadata: &Metadata, findings: &Findings, trust: Option<&TrustStore>) -> Result<Furnishing> {
+pub fn generate_runtime_files(
+    metadata: &Metadata,
+    facts: &JavaFacts,
+    trust: Option<&TrustStore>,
+) -> Result<RuntimeFiles> {
     let mut common = wrapper::common_layer();
     wrapper::add_templates(&mut common, &LIBRARY);
     if let Some(trust) = trust {
@@ -129,14 +121,14 @@ pub fn furnish(metadata: &Metadata, findings: &Findings, trust: Option<&TrustSto
     }
 
     let mut generated = wrapper::generated_layer();
-    for (path, text) in generated_scripts(findings) {
+    for (path, text) in generated_scripts(facts) {
         wrapper::add_to_application(&mut generated, path, Node::script(template(text)));
     }
-    let command = match &findings.start {
+    let command = match &facts.start {
         Start::Script(path) => path,
         Start::MainClass(class) => {
             generated.insert(HOME, "architect/main-class", Node::file(format!("{class}\n").into_bytes()));
-            for (name, bytes) in class_path::files(&findings.class_path)? {
+            for (name, bytes) in class_path::files(&facts.class_path)? {
                 generated.insert(HOME, &format!("architect/{name}"), Node::file(bytes));
             }
             START
@@ -157,5 +149,5 @@ pub fn furnish(metadata: &Metadata, findings: &Findings, trust: Option<&TrustSto
     ];
     let mut launch = wrapper::launch(&format!("{APPLICATION}/{command}"));
     launch.env.extend(variables.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))));
-    Ok(Furnishing { common: Some(common), generated: Some(generated), launch })
+    Ok(RuntimeFiles { common: Some(common), generated: Some(generated), launch })
 }

@@ -2,23 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
-use crate::bundle::{Bundle, BundlePath, Jar};
-use crate::error::Result;
-use crate::metadata::Java;
+use crate::image::record::Start;
+use crate::input::bundle::{Bundle, BundlePath, Jar};
+use crate::input::metadata::Java;
 use crate::plan::wrapper::{self, APPLICATION};
-use crate::problems::{Problems, Severity};
+use crate::support::error::Result;
+use crate::support::problems::{Problems, Severity};
 
 pub const USUAL_SCRIPTS: [&str; 4] = ["bin/os-start.sh", "bin/os-start", "bin/start.sh", "bin/start"];
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Start {
-    /// A path in the bundle.
-    Script(String),
-    MainClass(String),
-}
 
 pub fn choose(java: &Java, bundle: &Bundle, problems: &mut Problems) -> Option<Start> {
     if let Some(named) = java.start_script.get() {

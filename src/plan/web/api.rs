@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::location::UrlPath;
-use crate::error::{Result, input};
-use crate::metadata::Text;
-use crate::problems::Problems;
+use crate::input::metadata::Text;
+use crate::support::error::{Result, input};
+use crate::support::problems::Problems;
 
 pub const PATH: &str = "/api";
 

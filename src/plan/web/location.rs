@@ -3,8 +3,8 @@
 use std::fmt;
 use std::ops::Deref;
 
-use crate::bundle::BundlePath;
-use crate::error::{Result, input};
+use crate::input::bundle::BundlePath;
+use crate::support::error::{Result, input};
 
 const PUNCTUATION: &str = "/-._~@+,=:";
 /// Far below the 4 kB that nginx reads as one word, even when escaped twice.

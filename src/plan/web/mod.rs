@@ -3,19 +3,19 @@
 mod api;
 mod location;
 mod nginx;
+mod quoting;
 mod serving;
 mod site;
 
-use serde::{Deserialize, Serialize};
-
 use super::wrapper::{self, APPLICATION, HOME, template};
-use super::{Furnishing, Survey};
-use crate::bundle::{Bundle, Node};
-use crate::error::{Result, input};
-use crate::layer::LayerSpec;
-use crate::metadata::Metadata;
-use crate::problems::Problems;
-use crate::trust::TrustStore;
+use super::{Analysis, RuntimeFiles};
+use crate::image::layer::LayerSpec;
+use crate::image::record::{BundleFacts, WebFacts};
+use crate::input::bundle::{Bundle, Node};
+use crate::input::metadata::Metadata;
+use crate::plan::trust::TrustStore;
+use crate::support::error::{Result, input};
+use crate::support::problems::Problems;
 use site::{Named, Site};
 
 const NGINX_PROBE: &str = include_str!("../../../templates/web/probe_nginx");
@@ -31,11 +31,7 @@ const SCRIPTS: [(&str, &str); 6] = [
 const SHARED_CONFIGURATION: &str = include_str!("../../../templates/web/nginx.conf");
 const CERTIFICATES: &str = "architect/certificates.pem";
 
-/// Nothing: the metadata says all that the generated files need.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Findings {}
-
-pub fn survey(metadata: &Metadata, bundle: &Bundle, problems: &mut Problems) -> Result<Option<Survey>> {
+pub fn analyze_bundle(metadata: &Metadata, bundle: &Bundle, problems: &mut Problems) -> Result<Option<Analysis>> {
     let Some(web) = &metadata.web else {
         problems.error("web", "a web build needs this section. Add it, or build as another type.");
         return Ok(None);
@@ -50,7 +46,7 @@ pub fn survey(metadata: &Metadata, bundle: &Bundle, problems: &mut Problems) -> 
         let is_module = path.split('/').any(|name| name == "node_modules");
         wrapper::add_to_application(if is_module { &mut modules } else { &mut application }, path, node.clone());
     }
-    Ok(Some(Survey { findings: super::Findings::Web(Findings {}), layers: vec![modules, application] }))
+    Ok(Some(Analysis { facts: BundleFacts::Web(WebFacts {}), layers: vec![modules, application] }))
 }
 
 fn check_named_files(site: &Site, bundle: &Bundle, problems: &mut Problems) {
@@ -71,7 +67,7 @@ fn check_named_files(site: &Site, bundle: &Bundle, problems: &mut Problems) {
     }
 }
 
-pub fn furnish(metadata: &Metadata, _: &Findings, trust: Option<&TrustStore>) -> Result<Furnishing> {
+pub fn generate_runtime_files(metadata: &Metadata, _: &WebFacts, trust: Option<&TrustStore>) -> Result<RuntimeFiles> {
     let web = metadata.web.as_ref().ok_or_else(|| input!("the metadata has no web section"))?;
     // The metadata may come from an image's record, which another version of Architect accepted.
     let mut problems = Problems::default();
@@ -99,5 +95,5 @@ pub fn furnish(metadata: &Metadata, _: &Findings, trust: Option<&TrustStore>) ->
     if let Some(main) = &site.main {
         launch.env.insert("MAIN_JAVASCRIPT_FILE".to_owned(), format!("{APPLICATION}/{}", main.path));
     }
-    Ok(Furnishing { common: Some(common), generated: Some(generated), launch })
+    Ok(RuntimeFiles { common: Some(common), generated: Some(generated), launch })
 }

@@ -2,11 +2,10 @@
 
 use super::api::{self, Backend};
 use super::location::Pattern;
+use super::quoting::{literal, quoted};
 use super::serving::Serving;
 use super::site::Site;
 
-/// nginx reads its configuration through a buffer of 4096 bytes, which must hold a whole word.
-pub const LONGEST_WORD: usize = 4000;
 const NOT_FOUND: &str = "return 404";
 
 pub fn exclusions(site: &Site) -> String {
@@ -82,13 +81,4 @@ fn location(matcher: &str, directives: impl IntoIterator<Item = impl AsRef<str>>
 
 fn matching(pattern: &Pattern) -> String {
     format!("{} {}", if pattern.ignore_case { "~*" } else { "~" }, quoted(&pattern.expression))
-}
-
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
-}
-
-/// For a directive that expands variables.
-pub fn literal(text: &str) -> String {
-    quoted(&text.replace('$', "${dollar}"))
 }

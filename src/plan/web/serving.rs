@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::nginx;
-use crate::error::{Result, input};
-use crate::metadata::Literal;
-use crate::metadata::web::{Gzip, Headers};
-use crate::problems::Problems;
+use super::quoting;
+use crate::input::metadata::Literal;
+use crate::input::metadata::web::{Gzip, Headers};
+use crate::support::error::{Result, input};
+use crate::support::problems::Problems;
 
 /// nginx writes these itself, and a second one would leave clients unable to tell where the response ends.
 const FRAMING: [&str; 3] = ["content-length", "transfer-encoding", "connection"];
@@ -51,8 +51,8 @@ fn check_header(name: &str, value: &str) -> Result<()> {
         Err(input!("nginx sets this header itself. Remove it."))
     } else if let Some(character) = value.chars().find(|character| character.is_control()) {
         Err(input!("the value holds the control character {character:?}. Write it on one line."))
-    } else if nginx::literal(value).len().max(name.len()) > nginx::LONGEST_WORD {
-        Err(input!("the header is longer than the {} bytes that nginx reads. Shorten it.", nginx::LONGEST_WORD))
+    } else if quoting::literal(value).len().max(name.len()) > quoting::LONGEST_WORD {
+        Err(input!("the header is longer than the {} bytes that nginx reads. Shorten it.", quoting::LONGEST_WORD))
     } else {
         Ok(())
     }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::api::{self, Backend, Limits};
 use super::location::{self, Pattern, UrlPath};
 use super::serving::Serving;
-use crate::bundle::BundlePath;
-use crate::metadata::Text;
-use crate::metadata::web::Web;
-use crate::problems::Problems;
+use crate::input::bundle::BundlePath;
+use crate::input::metadata::Text;
+use crate::input::metadata::web::Web;
+use crate::support::problems::Problems;
 
 pub struct Site {
     pub content: Option<Named>,

@@ -5,13 +5,13 @@ use reqwest::{Method, StatusCode};
 use url::Url;
 
 use super::{Registry, stated_digest, wrong_digest};
-use crate::checksum::Algorithm;
-use crate::digest::Digest;
-use crate::error::{Kind, Result, failed, transient};
 use crate::http::{Call, Download, Payload, Reply, retrying};
 use crate::image::Descriptor;
-use crate::log::{self, detail};
-use crate::spool::Span;
+use crate::support::checksum::Algorithm;
+use crate::support::digest::{Digest, Hashed};
+use crate::support::error::{Kind, Result, failed, transient};
+use crate::support::log::{self, detail};
+use crate::support::spool::Span;
 
 pub enum Mount {
     Done,
@@ -34,32 +34,33 @@ impl Registry {
 
     pub async fn small_blob(&self, blob: &Descriptor) -> Result<Option<Vec<u8>>> {
         retrying(async || {
-            let reply = self.0.send(self.blob_call(Method::GET, &blob.digest)?, None).await?;
+            let reply = self.0.send(self.blob_call(Method::GET, blob.digest())?, None).await?;
             let Some(mut reply) = self.found(reply).await? else { return Ok(None) };
-            let bytes = reply.bytes(blob.size).await?;
-            if blob.digest.matches(&bytes) { Ok(Some(bytes)) } else { Err(wrong_digest(&reply.what, &blob.digest)) }
+            let bytes = reply.bytes(blob.size()).await?;
+            if blob.digest().matches(&bytes) { Ok(Some(bytes)) } else { Err(wrong_digest(&reply.what, blob.digest())) }
         })
         .await
     }
 
     pub async fn large_blob(&self, blob: &Descriptor) -> Result<Option<Span>> {
-        let algorithm = if blob.digest.algorithm() == "sha512" { Algorithm::Sha512 } else { Algorithm::Sha256 };
+        let algorithm =
+            if blob.digest().algorithm().as_ref() == "sha512" { Algorithm::Sha512 } else { Algorithm::Sha256 };
         Download::new(&[algorithm])?
             .retrying(async |download| {
-                let call = Call { headers: download.resume_headers(), ..self.blob_call(Method::GET, &blob.digest)? };
+                let call = Call { headers: download.resume_headers(), ..self.blob_call(Method::GET, blob.digest())? };
                 let reply = self.0.send(call, None).await?;
                 if !Download::accepts(reply.status) {
                     return self.found(reply).await.map(|_| None);
                 }
                 let what = reply.what.clone();
                 let check_size =
-                    |size: u64| if size > blob.size { Err(wrong_digest(&what, &blob.digest)) } else { Ok(()) };
-                download.receive(reply, blob.digest.short(), check_size).await?;
+                    |size: u64| if size > blob.size() { Err(wrong_digest(&what, blob.digest())) } else { Ok(()) };
+                download.receive(reply, blob.digest().short(), check_size).await?;
                 let (file, checksums) = std::mem::replace(download, Download::new(&[algorithm])?).finish().await?;
-                if checksums[&algorithm] == blob.digest.hex() {
+                if checksums[&algorithm] == blob.digest().hex() {
                     Ok(Some(file))
                 } else {
-                    Err(wrong_digest(&what, &blob.digest))
+                    Err(wrong_digest(&what, blob.digest()))
                 }
             })
             .await
@@ -91,7 +92,7 @@ impl Registry {
     pub async fn mount(&self, digest: &Digest, source: &str) -> Result<Mount> {
         let reply = retrying(async || {
             let mut url = self.0.url("blobs/uploads/")?;
-            url.query_pairs_mut().append_pair("mount", &digest.to_string()).append_pair("from", source);
+            url.query_pairs_mut().append_pair("mount", digest.as_ref()).append_pair("from", source);
             self.post_upload(url, Some(source)).await
         });
         Ok(match reply.await {
@@ -115,7 +116,7 @@ impl Registry {
                 Some(url) => url,
                 None => self.open_upload().await?,
             };
-            url.query_pairs_mut().append_pair("digest", &digest.to_string());
+            url.query_pairs_mut().append_pair("digest", digest.as_ref());
             let call =
                 Call::new(Method::PUT, url).header(CONTENT_TYPE, "application/octet-stream")?.body(payload.clone());
             let reply = self.0.send(Call { bar: Some(bar.clone()), ..call }, None).await?;

@@ -6,20 +6,20 @@ use reqwest::header::{CONTENT_TYPE, LINK};
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::{Registry, garbled};
-use crate::digest::Digest;
-use crate::error::{Result, failed};
 use crate::http::{Call, Reply, retrying};
-use crate::image::Descriptor;
-use crate::{limits, text};
+use crate::support::digest::{Digest, Hashed};
+use crate::support::error::{Result, failed};
+use crate::support::{limits, text};
 
 impl Registry {
     /// With a page missing, a floating tag could go backwards.
     pub async fn tags(&self) -> Result<Vec<String>> {
         #[derive(Deserialize)]
         struct Page {
-            /// May be `null`, but a reply without it is no tag list.
+            /// May be `null`, which `oci-spec`'s `TagList` refuses. But a reply without it is no tag list.
             #[serde(deserialize_with = "Option::deserialize")]
             tags: Option<Vec<String>>,
         }
@@ -29,10 +29,10 @@ impl Registry {
     }
 
     /// What refers to `digest`. `None` where the registry lacks that API.
-    pub async fn referrers(&self, digest: &Digest) -> Result<Option<Vec<Descriptor>>> {
+    pub async fn referrers(&self, digest: &Digest) -> Result<Option<Vec<Value>>> {
         #[derive(Deserialize)]
         struct Page {
-            manifests: Option<Vec<Descriptor>>,
+            manifests: Option<Vec<Value>>,
         }
         // The specification says 404, but registries older than the API answer it in many ways.
         let lacks_api = |reply: &Reply| match reply.status {

@@ -8,10 +8,10 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 
-use crate::error::{Result, input};
 use crate::http::Password;
 use crate::image::{DOCKER_HUB, Host};
-use crate::text;
+use crate::support::error::{Result, input};
+use crate::support::text;
 
 /// What a helper gives as the user name when the secret is an identity token.
 const TOKEN_USER: &str = "<token>";

@@ -1,7 +1,7 @@
 //! One repository in a registry, by the OCI distribution specification.
 //!
-//! The requests go through `reqwest`, and `oci-client` gives the media types and the error format. Its own client
-//! cannot renew a token, honour `Retry-After`, follow `Link`, mount with two scopes or bound a reply's size.
+//! The requests go through `reqwest`. The `oci-client` crate cannot renew a token, honour `Retry-After`, follow `Link`,
+//! mount with two scopes or bound a reply's size.
 
 mod blobs;
 pub mod lists;
@@ -15,11 +15,11 @@ use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 
 use super::Selector;
-use crate::digest::Digest;
-use crate::error::{Error, Result, failed, input, transient};
 use crate::http::{Call, Payload, Reply, retrying};
 use crate::image::{Manifest, accepted_types};
-use crate::{limits, text};
+use crate::support::digest::{Digest, Hashed};
+use crate::support::error::{Error, Result, failed, input, transient};
+use crate::support::{limits, text};
 pub use blobs::Mount;
 pub use rules::{Mirror, Rule, Rules};
 pub use session::{Endpoint, Session, SessionSettings};
@@ -47,7 +47,7 @@ impl Registry {
             }
             let manifest = Manifest::new(bytes, reply.header(CONTENT_TYPE).unwrap_or_default());
             // The digest of a signed schema 1 manifest is not that of its bytes.
-            let stated = stated_digest(&reply).filter(|_| !manifest.media_type.ends_with("+prettyjws"));
+            let stated = stated_digest(&reply).filter(|_| !manifest.media_type.as_ref().ends_with("+prettyjws"));
             match selector.digest().cloned().or(stated) {
                 Some(digest) if !digest.matches(&manifest.bytes) => Err(wrong_digest(&reply.what, &digest)),
                 _ => Ok(Some(Manifest { digest: selector.digest().cloned().unwrap_or(manifest.digest), ..manifest })),
@@ -75,7 +75,7 @@ impl Registry {
     /// Says whether the registry has noted the manifest's `subject` itself.
     pub async fn put_manifest(&self, manifest: &Manifest, selector: Selector<'_>) -> Result<bool> {
         retrying(async || {
-            let call = self.manifest_call(Method::PUT, selector)?.header(CONTENT_TYPE, &manifest.media_type)?;
+            let call = self.manifest_call(Method::PUT, selector)?.header(CONTENT_TYPE, manifest.media_type.as_ref())?;
             let reply = self.0.send(call.body(Payload::Memory(manifest.bytes.clone())), None).await?;
             if !reply.status.is_success() {
                 // A repository with immutable tags also refuses the very image that it has.
@@ -99,7 +99,7 @@ impl Registry {
 }
 
 fn stated_digest(reply: &Reply) -> Option<Digest> {
-    reply.header(DIGEST_HEADER)?.parse().ok()
+    Digest::parse(reply.header(DIGEST_HEADER)?).ok()
 }
 
 fn wrong_digest(what: &str, digest: &Digest) -> Error {

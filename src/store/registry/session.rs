@@ -14,9 +14,9 @@ use url::Url;
 
 use super::logins::{self, Login, Secret};
 use super::token::{Challenge, TokenRequest};
-use crate::error::{Error, Result, input};
 use crate::http::{self, Call, Client, Reply};
 use crate::image::{DOCKER_HUB, Host};
+use crate::support::error::{Error, Result, input};
 
 /// What has been learnt about a registry, shared by all its repositories.
 #[derive(Default)]

@@ -6,9 +6,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::logins::Secret;
-use crate::error::{Result, failed};
 use crate::http::{self, Call, Client, Payload};
-use crate::limits;
+use crate::support::error::{Result, failed};
+use crate::support::limits;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Challenge {

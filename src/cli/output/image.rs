@@ -1,0 +1,57 @@
+//! One image and its tags as text, after its plan in a dry run.
+
+use std::fmt;
+
+use super::rows::{joined, row};
+use crate::commands::publish::ImageReport;
+use crate::store::Action;
+use crate::support::digest::Hashed;
+use crate::support::text;
+use crate::tags::Tag;
+
+fn write_plan(report: &ImageReport, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+    for (path, text) in report.layers.iter().flat_map(|layer| &layer.generated) {
+        writeln!(formatter, "==> {path} <==\n{}\n", text.trim_end().replace('\t', "    "))?;
+    }
+    for layer in &report.layers {
+        let action = match layer.action {
+            Action::Uploaded => "to upload",
+            Action::Mounted => "to mount",
+            Action::Present => "present",
+        };
+        writeln!(formatter, "Layer {} ({}, {}, {action})", layer.name, layer.digest.short(), text::size(layer.size))?;
+        layer.files.iter().try_for_each(|file| writeln!(formatter, "  {file}"))?;
+    }
+    writeln!(formatter, "\nDry run: nothing was written.")
+}
+
+impl fmt::Display for ImageReport {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.dry_run {
+            write_plan(self, formatter)?;
+        }
+        let (written, uploaded) =
+            if self.dry_run { ("Tags to write", "To upload") } else { ("Tags written", "Uploaded") };
+        row(formatter, "Image", &self.image)?;
+        row(formatter, "Digest", &self.digest)?;
+        row(
+            formatter,
+            written,
+            if self.written_tags.is_empty() { "none".to_owned() } else { joined(&self.written_tags) },
+        )?;
+        let already: Vec<&Tag> = self.tags.iter().filter(|tag| !self.written_tags.contains(tag)).collect();
+        if !already.is_empty() {
+            row(formatter, "Already there", joined(already))?;
+        }
+        self.held_tags
+            .iter()
+            .try_for_each(|held| row(formatter, "Tag held", format_args!("{}: {}", held.tag, held.reason)))?;
+        self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;
+        let count = self.layers.iter().filter(|layer| layer.action == Action::Uploaded).count();
+        row(
+            formatter,
+            uploaded,
+            format_args!("{} in {count} of {} layers", text::size(self.uploaded_bytes), self.layers.len()),
+        )
+    }
+}

@@ -1,0 +1,47 @@
+//! What a command prints on stdout. Each report is one JSON object with `--json`, and text otherwise.
+
+pub mod build_status;
+mod check;
+mod fleet;
+mod image;
+mod inspection;
+mod rows;
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::commands::check::CheckReport;
+use crate::commands::inspect::Inspection;
+use crate::commands::publish::ImageReport;
+use crate::commands::rebase::FleetReport;
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Report {
+    Image(Box<ImageReport>),
+    Fleet(FleetReport),
+    Check(CheckReport),
+    Inspection(Box<Inspection>),
+}
+
+impl Report {
+    pub fn exit_status(&self) -> u8 {
+        match self {
+            Self::Fleet(fleet) => fleet.exit_status(),
+            Self::Check(check) => check.exit_status(),
+            Self::Image(_) | Self::Inspection(_) => 0,
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Image(report) => report.fmt(formatter),
+            Self::Fleet(report) => report.fmt(formatter),
+            Self::Check(report) => report.fmt(formatter),
+            Self::Inspection(report) => report.fmt(formatter),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The options of one build, from flags and variables.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::job::Job;
+use super::variables::{Setting, Variables, parse_pair, parse_switch};
+use super::{base, source};
+use crate::cli::arguments::BuildFlags;
+use crate::commands::build::BuildRequest;
+use crate::commands::retag::RetagRequest;
+use crate::image::{Host, ImageName, Location, Platforms};
+use crate::input::metadata;
+use crate::input::metadata::Technology;
+use crate::plan::trust::TrustStore;
+use crate::support::error::{Result, input};
+use crate::support::log::warning;
+use crate::support::problems::Problems;
+use crate::tags::version::GivenVersion;
+use crate::tags::{ExtraTags, Tag};
+
+const DEFAULT_TRUST: &str = "/u01/trust";
+const NEXUS_IQ_LABEL: &str = "no.skatteetaten.aurora.nexus-iq-report-url";
+
+/// A build, unless `RETAG_WITH` asks for the promotion of one.
+pub fn job(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<Job> {
+    let Some(retag) = variables.first(&["RETAG_WITH"]).filter(|_| flags.tag_with.is_none()) else {
+        return resolve(flags, variables, problems).map(|build| Job::Build(Box::new(build)));
+    };
+    // A BuildConfig that stores TAG_WITH still has it when it is started to promote that tag.
+    if variables.get("TAG_WITH").is_some_and(|built| built != retag.value) {
+        problems
+            .refuse("TAG_WITH and RETAG_WITH name different tags. Build with the one, then promote with the other.");
+    }
+    let tag = problems.parse(Some(retag), Tag::parse);
+    let image = ImageName { tag, ..output(flags, problems)? };
+    Some(Job::Retag(RetagRequest { image, overwrite: flags.tag_overwrite, dry_run: flags.dry_run }))
+}
+
+fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<BuildRequest> {
+    let technology = flags.technology.or(variables
+        .get("APPLICATION_TYPE")
+        .map(|word| <Technology as clap::ValueEnum>::from_str(word, true).unwrap_or(Technology::Java)));
+    let source = source::resolve(flags, technology, variables, problems);
+    let output = output(flags, problems);
+    let base = base::resolve(flags, output.as_ref().map(|output| &output.location), variables, problems);
+
+    let output_tag = output.as_ref().and_then(|output| output.tag.as_ref());
+    let temporary = temporary(variables.or_flag("--tag-with", &flags.tag_with, &["TAG_WITH"]), output_tag, problems);
+    let latest_for_snapshot = output_tag == Some(&Tag::latest());
+    // Here an empty value means none, not unset.
+    let pushed = variables.raw("PUSH_EXTRA_TAGS").map(|value| Setting { name: "PUSH_EXTRA_TAGS", value });
+    let extra_tags =
+        variables.or_flag("--extra-tags", &flags.extra_tags, &[]).or(pushed).or(variables.first(&["EXTRA_TAGS"]));
+    let extra_tags = problems.parse(extra_tags, ExtraTags::parse).unwrap_or_default();
+    if variables.get("TAG_OVERWRITE").is_some() {
+        warning!(
+            "TAG_OVERWRITE is ignored: floating tags move backwards only with --tag-overwrite. Remove the variable."
+        );
+    }
+    let builder_version = variables.or_flag("--builder-version", &flags.builder_version, &["BUILDER_VERSION"]);
+    let builder_version = problems.parse(builder_version, GivenVersion::parse);
+
+    let platforms = Some(flags.platform.join(",")).filter(|list| !list.is_empty());
+    let platforms = problems
+        .parse(variables.or_flag("--platform", &platforms, &["PLATFORMS"]), Platforms::parse)
+        .unwrap_or_default();
+    let report_url =
+        variables.get("IMAGE_LABEL_NEXUS_IQ_REPORT_URL").map(|url| (NEXUS_IQ_LABEL.to_owned(), url.to_owned()));
+    let labels = report_url
+        .into_iter()
+        .chain(flags.label.iter().filter_map(|label| problems.check("--label", parse_pair(label))))
+        .collect();
+    let trust = trust(flags, variables, problems);
+    let mut switch =
+        |flag: bool, name: &str| flag || problems.parse(variables.first(&[name]), parse_switch).unwrap_or(false);
+    let (sbom, reuse) = (switch(flags.sbom, "SBOM"), !switch(flags.no_reuse, "NO_REUSE"));
+    let created = creation_time(variables, problems);
+    let output = output?.location;
+    problems.check("the output", check_output(&output, flags, sbom));
+    Some(BuildRequest {
+        source: source?,
+        output,
+        overwrite: flags.tag_overwrite,
+        builder_version: builder_version
+            .map_or_else(|| env!("CARGO_PKG_VERSION").to_owned(), |version| version.to_string()),
+        dry_run: flags.dry_run,
+        technology,
+        base,
+        platforms,
+        temporary,
+        latest_for_snapshot,
+        extra_tags,
+        trust,
+        labels,
+        sbom,
+        reuse,
+        created,
+    })
+}
+
+fn temporary(asked: Option<Setting<'_>>, output_tag: Option<&Tag>, problems: &mut Problems) -> Option<Tag> {
+    let of_output = output_tag.filter(|tag| **tag != Tag::latest());
+    if let Some((asked, tag)) = asked.zip(of_output).filter(|(asked, tag)| asked.value != tag.as_str()) {
+        warning!("{} wins over the output's tag, so {tag} is not written", asked.name);
+    }
+    let of_output = of_output.map(|tag| Setting { name: "the output's tag", value: tag.as_str() });
+    problems.parse(asked.or(of_output), Tag::temporary)
+}
+
+fn check_output(output: &Location, flags: &BuildFlags, sbom: bool) -> Result<()> {
+    let (Location::Layout(path) | Location::Archive(path)) = output else { return Ok(()) };
+    let unpacked = flags.file.as_ref().filter(|source| source.join(metadata::PATH).exists());
+    if unpacked.is_some_and(|source| std::path::absolute(source).is_ok_and(|source| path.starts_with(source))) {
+        return Err(input!("it lies inside the bundle, and would be packed into the next image. Put it elsewhere."));
+    }
+    if sbom && matches!(output, Location::Archive(_)) {
+        return Err(input!("an archive holds one image and no SBOM. Use oci:DIR, or leave out --sbom."));
+    }
+    Ok(())
+}
+
+fn output(flags: &BuildFlags, problems: &mut Problems) -> Option<ImageName> {
+    let Some(text) = &flags.output else {
+        problems.refuse("the output is not named. Give --output HOST/NAME, oci:DIR or oci-archive:FILE; in a Build, set spec.output.to.");
+        return None;
+    };
+    problems.check("the output", parse_output(text, flags.push_registry.as_deref()))
+}
+
+fn parse_output(text: &str, registry: Option<&str>) -> Result<ImageName> {
+    let no_host = || input!("{text} names no registry. Write the host before it, or give --push-registry.");
+    let name = ImageName::parse(text, || Host::parse(registry.ok_or_else(no_host)?))?;
+    if name.digest.is_some() {
+        return Err(input!("an image's digest cannot be chosen. Leave it out."));
+    }
+    Ok(name)
+}
+
+fn trust(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<TrustStore> {
+    let (name, paths): (&str, Vec<PathBuf>) = match variables.get("TRUST_CERTS") {
+        _ if !flags.trust_cert.is_empty() => ("--trust-cert", flags.trust_cert.clone()),
+        Some(list) => ("TRUST_CERTS", list.split(',').flat_map(|part| std::env::split_paths(part.trim())).collect()),
+        None if Path::new(DEFAULT_TRUST).exists() => {
+            return problems.check(DEFAULT_TRUST, TrustStore::read(&[DEFAULT_TRUST.into()]))?;
+        }
+        None => return None,
+    };
+    let trust = problems.check(name, TrustStore::read(&paths))?;
+    if trust.is_none() {
+        problems.refuse(format!("{name}: the directory holds no certificate. Put PEM files in it."));
+    }
+    trust
+}
+
+pub fn creation_time(variables: &Variables, problems: &mut Problems) -> Timestamp {
+    let epoch = problems.parse(variables.first(&["SOURCE_DATE_EPOCH"]), |text| {
+        let time = text.parse::<u64>().ok().and_then(|seconds| Timestamp::from_second(seconds.try_into().ok()?).ok());
+        time.ok_or_else(|| input!("{text:?} is not a time. Write whole seconds since 1970."))
+    });
+    let now = Timestamp::now();
+    epoch.unwrap_or_else(|| Timestamp::from_second(now.as_second()).unwrap_or(now))
+}

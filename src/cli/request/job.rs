@@ -1,0 +1,25 @@
+//! One run of Architect, with all that it needs.
+
+use std::time::Duration;
+
+use crate::cli::output::build_status::Cluster;
+use crate::commands::build::BuildRequest;
+use crate::commands::rebase::RebaseRequest;
+use crate::commands::retag::RetagRequest;
+use crate::image::ImageName;
+use crate::store;
+
+pub struct Request {
+    pub job: Job,
+    pub stores: store::Settings,
+    pub timeout: Duration,
+    /// The Build to report the digest to.
+    pub cluster: Option<Cluster>,
+}
+
+pub enum Job {
+    Build(Box<BuildRequest>),
+    Retag(RetagRequest),
+    Rebase(RebaseRequest),
+    Inspect(ImageName),
+}

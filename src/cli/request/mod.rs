@@ -1,0 +1,73 @@
+//! What the user asks for, validated once. Nothing below this module reads the environment or knows of OpenShift.
+
+mod base;
+mod build;
+mod connections;
+mod images;
+mod job;
+pub mod openshift;
+mod source;
+mod variables;
+
+use std::time::Duration;
+
+use crate::cli::arguments::{BuildFlags, CommonFlags, RebaseFlags, RetagFlags};
+use crate::commands::build::BundleSource;
+use crate::commands::retag::RetagRequest;
+use crate::http::check_scheme;
+use crate::support::error::Result;
+use crate::support::problems::Problems;
+pub use job::{Job, Request};
+use variables::parse_seconds;
+pub use variables::{Variables, parse_switch};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(900);
+
+pub fn build(flags: &BuildFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| build::job(flags, variables, problems))
+}
+
+pub fn retag(flags: &RetagFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| {
+        let image = problems.check("IMAGE", images::stored_image(&flags.image))?;
+        Some(Job::Retag(RetagRequest { image, overwrite: flags.tag_overwrite, dry_run: flags.dry_run }))
+    })
+}
+
+pub fn rebase(flags: &RebaseFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| Some(Job::Rebase(images::rebase(flags, variables, problems))))
+}
+
+pub fn inspect(image: &str, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| problems.check("IMAGE", images::stored_image(image)).map(Job::Inspect))
+}
+
+pub fn from_openshift(
+    build: &openshift::CustomBuild,
+    common: &CommonFlags,
+    environment: &Variables,
+) -> Result<Request> {
+    let mut request = resolve(common, &build.variables, |problems| build.job(problems))?;
+    build.add_mounts(&mut request, environment)?;
+    Ok(request)
+}
+
+fn resolve(
+    common: &CommonFlags,
+    variables: &Variables,
+    job: impl FnOnce(&mut Problems) -> Option<Job>,
+) -> Result<Request> {
+    let mut problems = Problems::default();
+    let job = job(&mut problems);
+    let stores = connections::resolve(common, variables, &mut problems);
+    if let Some(Job::Build(build)) = &job
+        && let BundleSource::Maven(maven) = &build.source
+    {
+        for repository in maven.repositories.iter().filter(|repository| repository.url.scheme() != "file").take(1) {
+            problems.check("the Maven repository", check_scheme(&repository.url, !stores.http.verify));
+        }
+    }
+    let timeout =
+        problems.parse(variables.or_flag("--timeout", &common.timeout, &["BUILD_TIMEOUT_IN_S"]), parse_seconds);
+    problems.finish(job.map(|job| Request { job, stores, timeout: timeout.unwrap_or(DEFAULT_TIMEOUT), cluster: None }))
+}

@@ -1,0 +1,212 @@
+//! Turns an OpenShift Build or BuildConfig into the same request that flags and variables make.
+
+mod mounts;
+mod registries_conf;
+
+use serde_json::Value;
+
+use super::variables::{Variables, parse_pair};
+use super::{Job, build};
+use crate::cli::arguments::{BcFlags, BuildFlags};
+use crate::commands::build::BundleSource;
+use crate::plan::Trigger;
+use crate::support::digest::{Digest, Hashed};
+use crate::support::error::{Error, Result, input};
+use crate::support::json::items;
+use crate::support::log::warning;
+use crate::support::problems::Problems;
+use crate::support::text;
+use crate::tags::Tag;
+
+/// What a build takes from the builder's own environment where the Build does not set it. The first lines are the
+/// operator's defaults, and the rest say how this machine reaches servers.
+const INHERITED: &[&str] = &[
+    "BUILDER_VERSION",
+    "NEXUS_URL",
+    "NEXUS_USERNAME",
+    "NEXUS_PASSWORD",
+    "TRUST_CERTS",
+    "DEBUG",
+    "OUTPUT_REGISTRY",
+    "OUTPUT_IMAGE",
+    "HTTP_PROXY",
+    "http_proxy",
+    "HTTPS_PROXY",
+    "https_proxy",
+    "NO_PROXY",
+    "no_proxy",
+    "REGISTRY_AUTH_FILE",
+    "DOCKER_CONFIG",
+    "XDG_RUNTIME_DIR",
+    "XDG_CONFIG_HOME",
+    "HOME",
+    "USERPROFILE",
+    "ARCHITECT_STALL_TIMEOUT",
+    "NO_COLOR",
+    "SOURCE_DATE_EPOCH",
+];
+
+/// Taking one of these as unset would publish other tags than the BuildConfig does.
+const DECIDES_TAGS: [&str; 4] = ["TAG_WITH", "RETAG_WITH", "PUSH_EXTRA_TAGS", "EXTRA_TAGS"];
+
+/// It has no `Debug`, and is read as `Value`, whose errors quote nothing: a Build can hold secrets.
+pub struct CustomBuild {
+    document: Value,
+    pub variables: Variables,
+    /// Variables that a cluster would have filled in, and that nobody has here.
+    unresolved: Vec<String>,
+    in_pod: bool,
+    dry_run: bool,
+}
+
+impl CustomBuild {
+    pub fn in_pod(json: &str, environment: &Variables) -> Result<Self> {
+        let document = serde_json::from_str(json)
+            .map_err(|error| input!("BUILD is not valid JSON: {error}. It must hold the Build."))?;
+        let mut build = Self::new(document, environment).map_err(|error| error.context("BUILD"))?;
+        build.in_pod = true;
+        // A Build's own APP_VERSION hides the builder image's, and says nothing about the builder.
+        let is_builders =
+            build.variables.raw("APP_VERSION").is_none() && build.variables.get("BUILDER_VERSION").is_none();
+        if let Some(version) = environment.get("APP_VERSION").filter(|_| is_builders) {
+            build.variables.0.insert("BUILDER_VERSION".to_owned(), version.to_owned());
+        }
+        Ok(build)
+    }
+
+    pub fn from_file(flags: &BcFlags, environment: &Variables) -> Result<Self> {
+        let text = text::read_file(&flags.file)?;
+        let mut build = parse(&text)
+            .and_then(|document| Self::new(document, environment))
+            .map_err(|error| error.context(flags.file.display()))?;
+        for pair in &flags.env {
+            let (name, value) = parse_pair(pair).map_err(|error| error.context("--env"))?;
+            build.variables.0.insert(name, value);
+        }
+        let is_required = |source: &Value| source["optional"] != true;
+        build.unresolved = items(&build.document["spec"]["strategy"]["customStrategy"]["env"])
+            .iter()
+            .filter(|variable| {
+                variable["valueFrom"].as_object().is_some_and(|sources| sources.values().all(is_required))
+            })
+            .filter_map(|variable| variable["name"].as_str().filter(|name| build.variables.raw(name).is_none()))
+            .map(str::to_owned)
+            .collect();
+        build.dry_run = flags.dry_run;
+        Ok(build)
+    }
+
+    fn new(document: Value, environment: &Variables) -> Result<Self> {
+        let strategy = &document["spec"]["strategy"]["customStrategy"];
+        if !strategy.is_object() {
+            return Err(input!(
+                "it has no spec.strategy.customStrategy. Give one Build or BuildConfig with the Custom strategy."
+            ));
+        }
+        let mut variables = Variables::default();
+        for variable in items(&strategy["env"]) {
+            let Some(name) = variable["name"].as_str() else { continue };
+            let value = match &variable["value"] {
+                _ if variable["valueFrom"].is_object() => environment.raw(name).map(str::to_owned),
+                Value::String(text) => Some(expand_references(text, &variables)),
+                Value::Null => Some(String::new()),
+                Value::Number(number) if number.is_f64() => {
+                    return Err(input!(
+                        "the value of {name} is a number, so 1.10 would be read as 1.1. Put it in quotes."
+                    ));
+                }
+                other => Some(other.to_string()),
+            };
+            variables.0.extend(value.map(|value| (name.to_owned(), value)));
+        }
+        for &name in INHERITED {
+            if let Some(value) = environment.raw(name).filter(|_| variables.get(name).is_none()) {
+                variables.0.insert(name.to_owned(), value.to_owned());
+            }
+        }
+        Ok(Self { document, variables, unresolved: Vec::new(), in_pod: false, dry_run: false })
+    }
+
+    pub(super) fn job(&self, problems: &mut Problems) -> Option<Job> {
+        let spec = &self.document["spec"];
+        let label = |label: &Value| {
+            Some(format!("{}={}", label["name"].as_str()?, label["value"].as_str().unwrap_or_default()))
+        };
+        let flags = BuildFlags {
+            file: spec["source"]["binary"].is_object().then(|| "-".into()),
+            label: items(&spec["output"]["imageLabels"]).iter().filter_map(label).collect(),
+            dry_run: self.dry_run,
+            output: self.output(problems),
+            ..BuildFlags::default()
+        };
+        if self.in_pod && self.variables.get("BUILDER_VERSION").is_none() && self.variables.raw("APP_VERSION").is_some()
+        {
+            warning!(
+                "the Build's APP_VERSION hides the builder image's, so a new Architect may keep old images. Remove it."
+            );
+        }
+        for name in &self.unresolved {
+            let fault =
+                format!("{name} has valueFrom, and no value here. Set it in the environment, or give --env {name}=...");
+            if DECIDES_TAGS.contains(&name.as_str()) { problems.refuse(fault) } else { warning!("{fault}") }
+        }
+        let mut build = match build::job(&flags, &self.variables, problems)? {
+            Job::Build(build) => build,
+            promotion => return Some(promotion),
+        };
+        build.base.triggers =
+            items(&spec["triggeredBy"]).iter().filter_map(|cause| trigger(&cause["imageChangeBuild"])).collect();
+        if let BundleSource::Local(local) = &mut build.source {
+            local.snapshots_only =
+                self.variables.get("BINARY_BUILD_TYPE").is_none_or(|kind| kind.eq_ignore_ascii_case("snapshot"));
+            problems.check("VERSION", local.version.as_ref().map_or(Ok(()), |version| local.check_version(version)));
+        }
+        Some(Job::Build(build))
+    }
+
+    fn output(&self, problems: &mut Problems) -> Option<String> {
+        let to = &self.document["spec"]["output"]["to"];
+        if to["kind"] == "DockerImage" || !to.is_object() {
+            return to["name"].as_str().map(str::to_owned);
+        }
+        let mut variable = |name: &str| {
+            self.variables.get(name).or_else(|| {
+                problems.refuse(format!("{name} is not set, and an ImageStreamTag output needs it. OpenShift sets it; elsewhere give --env {name}=..."));
+                None
+            })
+        };
+        let (registry, image) = (variable("OUTPUT_REGISTRY"), variable("OUTPUT_IMAGE"));
+        // With stand-ins for what is missing, the other variables are still checked.
+        Some(format!("{}/{}", registry.unwrap_or("localhost"), image.unwrap_or("image")))
+    }
+}
+
+fn parse(text: &str) -> Result<Value> {
+    if text.trim_start().starts_with('{') {
+        return serde_json::from_str(text).map_err(|error| input!("not valid JSON: {error}. Mend the file there."));
+    }
+    serde_saphyr::from_str(text).map_err(|error: serde_saphyr::Error| -> Error {
+        // The parser's own message quotes the lines around the fault.
+        let place = error.location().map(|place| format!(" at line {}, column {}", place.line(), place.column()));
+        input!("not valid YAML{}. Mend the file there; it must hold one document.", place.unwrap_or_default())
+    })
+}
+
+/// The kubelet replaces `$(NAME)` with an earlier variable in the pod's environment, but not inside the Build.
+fn expand_references(text: &str, earlier: &Variables) -> String {
+    let mut parts = text.split("$(");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |done, part| {
+        match part.split_once(')').and_then(|(name, rest)| earlier.raw(name).zip(Some(rest))) {
+            Some((value, rest)) => done + value + rest,
+            None => done + "$(" + part,
+        }
+    })
+}
+
+fn trigger(change: &Value) -> Option<Trigger> {
+    let changed = change["fromRef"]["name"].as_str()?.rsplit('/').next()?;
+    let (short_name, tag) = changed.split_once(':').map_or((changed, None), |(name, tag)| (name, Tag::parse(tag).ok()));
+    let digest = Digest::parse(change["imageID"].as_str()?.rsplit('@').next()?).ok()?;
+    Some(Trigger { short_name: short_name.to_owned(), tag, digest })
+}

@@ -1,0 +1,133 @@
+//! Plans the image: which layers it has, and everything in its record but their digests.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use oci_spec::image::{ANNOTATION_AUTHORS, ANNOTATION_TITLE, ANNOTATION_VERSION};
+
+use super::context::Context;
+use super::layers::Wanted;
+use super::obtain::{Material, Obtained};
+use crate::image::record::RECORD_FORMAT;
+use crate::image::{Platforms, Record, Unknown};
+use crate::input::bundle::Bundle;
+use crate::input::metadata::{self, Metadata, Technology};
+use crate::plan::trust::TrustStore;
+use crate::plan::{self, Analysis, LAYERING_FORMAT, PlanOptions, RuntimeFiles};
+use crate::store::ResolvedBase;
+use crate::support::error::{Result, input};
+use crate::support::problems::Problems;
+use crate::support::threads;
+
+pub struct Draft {
+    pub source: Rc<ResolvedBase>,
+    /// Without its layers.
+    pub record: Record,
+    pub layers: Vec<Wanted>,
+}
+
+impl Context<'_> {
+    pub(super) async fn draft(&self, obtained: &Obtained) -> Result<Draft> {
+        let request = self.request;
+        let mut problems = Problems::default();
+        let metadata = metadata::read(&obtained.metadata_text, &mut problems);
+        problems.settle()?;
+        let metadata = Arc::new(metadata.ok_or_else(|| input!("{} cannot be read", metadata::PATH))?);
+        let technology = self.technology(&metadata);
+
+        let (source, (facts, bundle_layers)) = tokio::try_join!(self.base(&metadata), async {
+            Ok(match &obtained.material {
+                Material::Bundle(bundle) => {
+                    let Analysis { facts, layers } = self.analyze_bundle(obtained, bundle, &metadata, problems).await?;
+                    (facts, layers.into_iter().map(|spec| Wanted::spec(spec, true)).collect::<Vec<_>>())
+                }
+                Material::Recorded { facts, .. } => {
+                    let layers =
+                        obtained.earlier.iter().flat_map(|image| &image.record).flat_map(|record| &record.layers);
+                    (
+                        (**facts).clone(),
+                        layers.filter(|layer| layer.from_bundle).cloned().map(Wanted::Recorded).collect(),
+                    )
+                }
+            })
+        })?;
+        // A Doozer image gets no trust store, so there the certificates are no input.
+        let trust = request.trust.as_ref().filter(|_| technology != Technology::Doozer);
+        let RuntimeFiles { common, generated, launch } = plan::generate_runtime_files(&metadata, &facts, trust)?;
+        let own = |spec| Wanted::spec(spec, false);
+        let layers = common.map(own).into_iter().chain(bundle_layers).chain(generated.map(Wanted::generated)).collect();
+
+        let base = &source.base;
+        let record = Record {
+            format: RECORD_FORMAT,
+            layering: LAYERING_FORMAT,
+            given_version: obtained.given_version.clone(),
+            app_version: obtained.version.to_string(),
+            builder_version: request.builder_version.clone(),
+            aurora_version: base.aurora_version(&obtained.version, &request.builder_version)?,
+            extra_tags: request.extra_tags.words(),
+            latest_for_snapshot: request.latest_for_snapshot,
+            temporary: request.temporary.is_some(),
+            bundle: obtained.origin.clone(),
+            base: base.recorded(),
+            platforms: base.platforms(),
+            index: base.images.len() > 1 || request.platforms == Platforms::All,
+            trust: trust.map(TrustStore::fingerprint),
+            labels: labels(obtained, &metadata, &request.labels),
+            metadata: obtained.metadata_text.clone(),
+            facts: serde_json::json!(facts),
+            layers: Vec::new(),
+            launch,
+            unknown: Unknown::new(),
+        };
+        Ok(Draft { source, record, layers })
+    }
+
+    async fn analyze_bundle(
+        &self,
+        obtained: &Obtained,
+        bundle: &Arc<Bundle>,
+        metadata: &Arc<Metadata>,
+        mut problems: Problems,
+    ) -> Result<Analysis> {
+        let technology = self.technology(metadata);
+        let destination = match technology {
+            Technology::Doozer => self.base(metadata).await?.base.destination().map(str::to_owned),
+            Technology::Java | Technology::Web => None,
+        };
+        let (bundle, metadata) = (Arc::clone(bundle), Arc::clone(metadata));
+        let (artifact, version) = (obtained.origin.artifact.clone(), obtained.given_version.unpinned());
+        threads::compute(move || {
+            let options = PlanOptions {
+                artifact: artifact.as_deref(),
+                version: Some(&version),
+                base_destination: destination.as_deref(),
+                thorough: false,
+            };
+            let analysis = plan::analyze_bundle(technology, &metadata, &bundle, &options, &mut problems)?;
+            problems.settle()?;
+            analysis.ok_or_else(|| input!("the bundle cannot be built. Run `architect check` on it."))
+        })
+        .await
+    }
+}
+
+/// The build's own labels win over the metadata's, and those over the standard ones.
+fn labels(obtained: &Obtained, metadata: &Metadata, asked: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+    let (maintainer, version) = (metadata.docker.maintainer.get(), obtained.version.to_string());
+    let standard = [
+        (ANNOTATION_TITLE, obtained.origin.artifact.as_deref()),
+        (ANNOTATION_VERSION, Some(&version)),
+        (ANNOTATION_AUTHORS, maintainer),
+        ("maintainer", maintainer),
+    ];
+    let standard = standard.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
+    let from_metadata = metadata
+        .docker
+        .labels
+        .iter()
+        .filter(|(name, _)| !name.is_empty())
+        .map(|(name, value)| (name.clone(), value.0.clone()));
+    standard.chain(from_metadata).chain(asked.clone()).collect()
+}

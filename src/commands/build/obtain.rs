@@ -1,0 +1,193 @@
+//! Gets hold of the bundle, or finds that an earlier image holds all that is needed of it.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::context::Context;
+use super::request::{BundleSource, LocalSource, MavenSource};
+use crate::image::record::BundleFacts;
+use crate::image::{Descriptor, Published, RecordedBundle, attachment};
+use crate::input::bundle::{self, Bundle};
+use crate::input::maven::{self, Candidate};
+use crate::input::metadata;
+use crate::plan::{self, LAYERING_FORMAT};
+use crate::support::checksum::{self, Algorithm, Checksums};
+use crate::support::digest::Hashed;
+use crate::support::error::{Result, input};
+use crate::support::log::step;
+use crate::support::problems::Problems;
+use crate::support::threads;
+use crate::tags::earlier;
+use crate::tags::version::{AppVersion, GivenVersion};
+
+pub struct Obtained {
+    pub given_version: GivenVersion,
+    pub version: AppVersion,
+    pub origin: RecordedBundle,
+    pub metadata_text: String,
+    pub material: Material,
+    /// An image whose layers may be reused.
+    pub earlier: Option<Rc<Published>>,
+}
+
+pub enum Material {
+    Bundle(Arc<Bundle>),
+    /// The bundle's layers are those of `earlier`, and are all in the repository.
+    Recorded {
+        facts: Box<BundleFacts>,
+        attachments: Vec<Descriptor>,
+    },
+}
+
+impl Context<'_> {
+    pub(super) async fn obtain(&self) -> Result<Obtained> {
+        match &self.request.source {
+            BundleSource::Local(source) => self.read_local(source).await,
+            BundleSource::Maven(source) => self.fetch(source).await,
+        }
+    }
+
+    async fn read_local(&self, source: &LocalSource) -> Result<Obtained> {
+        let path = source.path.clone();
+        let bundle = threads::compute(move || bundle::open_local(&path)).await?;
+        let metadata_text = bundle.metadata_text()?;
+        let image_name = self.request.output.short_name();
+        let likely = [source.artifact.as_deref().unwrap_or(&image_name)];
+        let (artifact, named_version) =
+            bundle::artifact_and_version(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &likely).unzip();
+        let given_version = source.version.clone().or(named_version).ok_or_else(|| {
+            input!("the bundle's name shows no version, or not where it starts. Give --app-version or set VERSION, or name it like app-1.2.3-Leveransepakke.zip.")
+        })?;
+        source.check_version(&given_version)?;
+        let checksums = Checksums::from([(Algorithm::Sha256, bundle.sha256.hex().to_owned())]);
+        let version = given_version.resolve_with_bundle(None, &bundle.sha256);
+        Ok(Obtained {
+            origin: RecordedBundle::new(None, source.artifact.clone().or(artifact), checksums),
+            earlier: self.nearest_image(&given_version, Some(&version)).await?,
+            material: Material::Bundle(Arc::new(bundle)),
+            given_version,
+            version,
+            metadata_text,
+        })
+    }
+
+    async fn fetch(&self, source: &MavenSource) -> Result<Obtained> {
+        let (coordinates, client) = (&source.coordinates, &self.stores.client);
+        let given = &coordinates.version;
+        let mut tried = Vec::new();
+        for repository in &source.repositories {
+            for flavour in &source.flavours {
+                let following = earlier::following(given);
+                let (candidate, ()) = tokio::try_join!(
+                    maven::locate(client, repository, coordinates, flavour),
+                    self.tag_cache.look_ahead(&following)
+                )?;
+                if let Some(obtained) = self.recall(source, &candidate).await? {
+                    return Ok(obtained);
+                }
+                let known_version = given.resolve(candidate.deployment.as_ref());
+                let (download, earlier) =
+                    tokio::try_join!(candidate.download(client), self.nearest_image(given, known_version.as_ref()))?;
+                let Some((file, checksums)) = download else {
+                    tried.push(candidate.url());
+                    continue;
+                };
+                let origin = origin(source, checksums);
+                let (sha256, name) = (origin.sha256()?, candidate.file_name);
+                let bundle = threads::compute(move || bundle::open_file(&file, sha256, &name)).await?;
+                return Ok(Obtained {
+                    given_version: given.clone(),
+                    version: given.resolve_with_bundle(candidate.deployment.as_ref(), &bundle.sha256),
+                    metadata_text: bundle.metadata_text()?,
+                    material: Material::Bundle(Arc::new(bundle)),
+                    origin,
+                    earlier,
+                });
+            }
+        }
+        Err(maven::not_found(coordinates, &source.repositories, &tried))
+    }
+
+    /// The build from an earlier image of this very bundle. Whatever is amiss with that image means a download.
+    async fn recall(&self, source: &MavenSource, candidate: &Candidate<'_>) -> Result<Option<Obtained>> {
+        // A dry run lists the bundle's files, which no record holds.
+        if !self.request.reuse || self.request.dry_run {
+            return Ok(None);
+        }
+        let (given, deployment) = (&source.coordinates.version, candidate.deployment.as_ref());
+        let holds_bundle = |image: &Rc<Published>| {
+            image
+                .record
+                .as_ref()
+                .is_some_and(|record| checksum::agree(&record.bundle.known_checksums(), &candidate.published))
+        };
+        let image = match self.tag_cache.build_of(given, given.resolve(deployment).as_ref()).await?.filter(holds_bundle)
+        {
+            Some(image) => Some(image),
+            None => self.temporary_image().await?.filter(holds_bundle),
+        };
+        let Some((image, record)) = image.as_ref().and_then(|image| Some((image, image.record.as_ref()?))) else {
+            return Ok(None);
+        };
+        let Some((facts, metadata)) = record.facts().zip(metadata::read(&record.metadata, &mut Problems::default()))
+        else {
+            return Ok(None);
+        };
+        let origin = origin(source, record.bundle.known_checksums());
+        let is_divided_alike = record.layering == LAYERING_FORMAT
+            && facts.technology() == self.technology(&metadata)
+            && (&record.bundle.artifact, record.given_version.unpinned()) == (&origin.artifact, given.unpinned());
+        if !is_divided_alike {
+            return Ok(None);
+        }
+
+        let bundle_layers = record.layers.iter().filter(|layer| layer.from_bundle).map(|layer| &layer.digest);
+        let kinds = Vec::from_iter(self.request.sbom.then_some(attachment::SBOM));
+        let (base, present, attachments) = tokio::try_join!(
+            self.base(&metadata),
+            self.target.has_blobs(bundle_layers),
+            self.target.attachments(&image.top.digest, &kinds)
+        )?;
+        if !present || !plan::fits_base(&facts, base.base.destination()) || attachments.len() < kinds.len() {
+            return Ok(None);
+        }
+        step!("The bundle is the one in {}, so it is not downloaded", record.aurora_version);
+        Ok(Some(Obtained {
+            given_version: given.clone(),
+            version: given.resolve_with_bundle(deployment, &origin.sha256()?),
+            metadata_text: record.metadata.clone(),
+            material: Material::Recorded { facts: Box::new(facts), attachments },
+            earlier: Some(Rc::clone(image)),
+            origin,
+        }))
+    }
+
+    async fn temporary_image(&self) -> Result<Option<Rc<Published>>> {
+        match &self.request.temporary {
+            Some(tag) => self.tag_cache.listed_image(tag).await,
+            None => Ok(None),
+        }
+    }
+
+    /// The image with a record that probably shares most layers with this build.
+    async fn nearest_image(&self, given: &GivenVersion, version: Option<&AppVersion>) -> Result<Option<Rc<Published>>> {
+        if !self.request.reuse {
+            return Ok(None);
+        }
+        if let Some(image) = self.tag_cache.build_of(given, version).await? {
+            return Ok(Some(image));
+        }
+        let own_tags = self.request.temporary.clone().into_iter().chain(earlier::following(given));
+        for tag in own_tags.chain(earlier::neighbours(given, self.tag_cache.tags().await?)) {
+            if let Some(image) = self.tag_cache.listed_image(&tag).await?.filter(|image| image.record.is_some()) {
+                return Ok(Some(image));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn origin(source: &MavenSource, checksums: Checksums) -> RecordedBundle {
+    let coordinates = &source.coordinates;
+    RecordedBundle::new(Some(coordinates.to_string()), Some(coordinates.artifact.as_str().to_owned()), checksums)
+}

@@ -1,0 +1,65 @@
+//! What one build is asked to do.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use crate::image::{Location, Platforms};
+use crate::input::maven::{Coordinates, Flavour, Repository};
+use crate::input::metadata::Technology;
+use crate::plan::BaseChoice;
+use crate::plan::trust::TrustStore;
+use crate::support::error::{Result, input};
+use crate::tags::version::GivenVersion;
+use crate::tags::{ExtraTags, Tag};
+
+pub struct BuildRequest {
+    pub source: BundleSource,
+    pub technology: Option<Technology>,
+    pub base: BaseChoice,
+    pub platforms: Platforms,
+    pub output: Location,
+    /// The only tag of a temporary build.
+    pub temporary: Option<Tag>,
+    pub latest_for_snapshot: bool,
+    pub extra_tags: ExtraTags,
+    pub overwrite: bool,
+    pub builder_version: String,
+    pub trust: Option<TrustStore>,
+    pub labels: BTreeMap<String, String>,
+    pub sbom: bool,
+    pub dry_run: bool,
+    pub reuse: bool,
+    pub created: Timestamp,
+}
+
+pub enum BundleSource {
+    Maven(MavenSource),
+    Local(LocalSource),
+}
+
+pub struct MavenSource {
+    pub coordinates: Coordinates,
+    pub flavours: Vec<Flavour>,
+    pub repositories: Vec<Repository>,
+}
+
+pub struct LocalSource {
+    /// `-` is stdin.
+    pub path: PathBuf,
+    pub artifact: Option<String>,
+    pub version: Option<GivenVersion>,
+    pub snapshots_only: bool,
+}
+
+impl LocalSource {
+    pub fn check_version(&self, version: &GivenVersion) -> Result<()> {
+        if self.snapshots_only && version.snapshot().is_none() {
+            return Err(input!(
+                "a binary build makes only snapshots, and {version} is none. Use a -SNAPSHOT version, or set BINARY_BUILD_TYPE=Release."
+            ));
+        }
+        Ok(())
+    }
+}

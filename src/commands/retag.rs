@@ -1,0 +1,35 @@
+//! Promotes a temporary build: the tested digest gets the tags that its record asks for.
+
+use crate::commands::publish::{ImageReport, Publication};
+use crate::image::{ImageName, attachment};
+use crate::store::{Access, Stores};
+use crate::support::error::{Result, failed};
+use crate::support::log::warning;
+use crate::tags::Claim;
+
+pub struct RetagRequest {
+    pub image: ImageName,
+    pub overwrite: bool,
+    pub dry_run: bool,
+}
+
+pub async fn retag(stores: &Stores, request: &RetagRequest) -> Result<ImageReport> {
+    let name = &request.image;
+    let target = stores.open(&name.location, Access::write_unless(request.dry_run))?;
+    let image = target.named(name).await?;
+    let record = image.require_record().map_err(|error| error.context(name))?;
+    let (is_complete, attachments) =
+        tokio::try_join!(target.is_complete(&image), target.attachments(&image.top.digest, &attachment::CARRIED))?;
+    if !is_complete {
+        return Err(failed!("{name} has lost some of its layers. Build it again."));
+    }
+    let claim = Claim { overwrite: request.overwrite, ..record.claim() };
+    let report = Publication { stores, target: &target, wanted: record, claim, attachments }.tag(image.clone()).await?;
+    if report.digest != image.top.digest {
+        warning!(
+            "{} exists, built from the same inputs, and never changes. Its image is kept in place of {name}.",
+            record.aurora_version
+        );
+    }
+    Ok(report)
+}

@@ -1,0 +1,56 @@
+//! The image that an application is put on.
+
+use std::collections::HashSet;
+
+use oci_spec::image::Descriptor;
+
+use super::{Image, ImageName, Platform, RecordedBase, Unknown};
+use crate::support::digest::{Digest, Hashed};
+use crate::support::error::Result;
+use crate::tags::Tag;
+use crate::tags::version::AppVersion;
+
+pub const DESTINATION_LABEL: &str = "www.skatteetaten.no-destinationPath";
+
+/// A base as it was when its name was resolved.
+#[derive(Debug)]
+pub struct Base {
+    pub name: ImageName,
+    /// Of what the name stood for, which may be an index.
+    pub digest: Digest,
+    /// The chosen platforms, sorted. Never empty.
+    pub images: Vec<(Platform, Image)>,
+}
+
+impl Base {
+    pub fn recorded(&self) -> RecordedBase {
+        let version = self.images.iter().find_map(|(_, image)| image.config.env("BASE_IMAGE_VERSION"));
+        RecordedBase {
+            name: self.name.following().to_string(),
+            version: version.unwrap_or(self.digest.short()).to_owned(),
+            digest: self.digest.clone(),
+            unknown: Unknown::new(),
+        }
+    }
+
+    pub fn aurora_version(&self, app: &AppVersion, builder: &str) -> Result<Tag> {
+        Tag::aurora_version(app, builder, &self.name.location.short_name(), &self.recorded().version)
+    }
+
+    pub fn platforms(&self) -> Vec<String> {
+        self.images.iter().map(|(platform, _)| platform.normalized().to_string()).collect()
+    }
+
+    /// Where Doozer puts its files by default. Its layer is shared, so all platforms must agree.
+    pub fn destination(&self) -> Option<&str> {
+        let mut labels = self.images.iter().map(|(_, image)| image.config.label(DESTINATION_LABEL));
+        let first = labels.next()?;
+        first.filter(|_| labels.all(|other| other == first))
+    }
+
+    /// The layers that a registry holds, each once.
+    pub fn layers(&self) -> Vec<&Descriptor> {
+        let mut seen = HashSet::new();
+        self.images.iter().flat_map(|(_, image)| &image.layers).filter(|layer| seen.insert(layer.digest())).collect()
+    }
+}

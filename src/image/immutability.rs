@@ -1,0 +1,106 @@
+//! The rules that can stop a build: an AuroraVersion never changes, and a release is one bundle.
+//!
+//! They are checked before any work is done, and again just before the tags are written.
+
+use super::{Published, Record};
+use crate::support::error::{Result, input};
+use crate::tags::version::AppVersion;
+use crate::tags::{Role, Tag, release_tag};
+
+/// `existing` is what the AuroraVersion names, and is kept if this passes. `earlier` is any build of the same version.
+pub fn check(wanted: &Record, existing: Option<&Published>, earlier: Option<&Published>) -> Result<()> {
+    let aurora = &wanted.aurora_version;
+    if let Some(existing) = existing {
+        let differences = existing.record.as_ref().map(|record| differences(wanted, record)).unwrap_or_default();
+        if !differences.is_empty() {
+            return Err(input!(
+                "{aurora} exists, and an AuroraVersion never changes, but {}.",
+                differences.join("; and ")
+            ));
+        }
+        // Two versions can be spelled alike in a tag, as 1.2.3+lts and 1.2.3_lts are.
+        let other_version = existing.env("APP_VERSION").filter(|version| *version != wanted.app_version);
+        if let Some(other) = other_version.filter(|_| existing.record.is_some()) {
+            return Err(input!("{aurora} exists, but is the version {other}. Give the application another version."));
+        }
+        if existing.image.is_none() {
+            return Err(input!(
+                "{aurora} exists, but is no readable image. Delete that tag, or use a new application or builder version."
+            ));
+        }
+    }
+    if let AppVersion::Release(release) = wanted.version()
+        && earlier.and_then(|image| image.record.as_ref()).is_some_and(|record| !record.has_same_bundle(wanted))
+    {
+        let release = release_tag(&release, 3);
+        return Err(input!(
+            "{release} was built from a bundle with another checksum, and a release is one bundle. Give the application a new version."
+        ));
+    }
+    Ok(())
+}
+
+/// Each input of the AuroraVersion that is not as in `existing`, with its remedy.
+fn differences(wanted: &Record, existing: &Record) -> Vec<String> {
+    let (base, other_base) = (&wanted.base.digest, &existing.base.digest);
+    [
+        (
+            !wanted.has_same_bundle(existing),
+            "the bundle's checksum differs: give the application a new version".to_owned(),
+        ),
+        (
+            base != other_base,
+            format!("the base's digest is {base}, not {other_base}: give the base a new version in BASE_IMAGE_VERSION"),
+        ),
+        (wanted.trust != existing.trust, "the trust certificates differ: use a new builder version".to_owned()),
+        (
+            wanted.platforms != existing.platforms,
+            format!(
+                "the platforms are {}, not {}: use a new application or builder version",
+                wanted.platforms.join(","),
+                existing.platforms.join(",")
+            ),
+        ),
+    ]
+    .into_iter()
+    .filter_map(|(differs, text)| differs.then_some(text))
+    .collect()
+}
+
+/// A temporary tag is overwritten without any rule, so it must not be a tag that the rules protect.
+pub fn check_temporary(tag: &Tag, wanted: &Record, current: Option<&Published>) -> Result<()> {
+    let is_own = |record: &Record| {
+        let claimed = record.claim().tags().unwrap_or_default();
+        let is_release = matches!(record.version(), AppVersion::Release(_));
+        record.aurora_version == *tag
+            || claimed.iter().any(|(role, claimed)| claimed == tag && (is_release || *role == Role::Latest))
+    };
+    let is_taken = current.is_some_and(|image| {
+        image.env("AURORA_VERSION") == Some(tag.as_str()) || image.record.as_ref().is_some_and(is_own)
+    });
+    if is_own(wanted) || is_taken {
+        return Err(input!(
+            "the temporary tag {tag} is an AuroraVersion or a release's tag. Use another, such as build-{tag}."
+        ));
+    }
+    Ok(())
+}
+
+/// Why the image that is kept may not be what the user expects.
+pub fn caveat(wanted: &Record, kept: &Published) -> Option<String> {
+    let aurora = &wanted.aurora_version;
+    match &kept.record {
+        None => Some(format!(
+            "{aurora} exists with no readable build record, so its inputs cannot be compared. It is kept as it is."
+        )),
+        Some(record) if record.labels != wanted.labels => Some(format!(
+            "{aurora} exists with other labels. It is kept as it is; use a new builder version to change them."
+        )),
+        Some(record) if record.extra_tags != wanted.extra_tags => Some(format!(
+            "{aurora} exists and records the extra tags {}, which are all that a rebase will move. Use a new builder \
+             version to change them.",
+            record.extra_tags()
+        )),
+        Some(_) => None,
+    }
+}

@@ -1,0 +1,61 @@
+//! Tar headers that are the same on every build: one time, one owner, and pax records for names that do not fit.
+
+use tar::{EntryType, Header};
+
+use crate::input::bundle::Node;
+
+pub const BLOCK: usize = 512;
+/// 2000-01-01. Some tools read a time of zero as "no such file".
+const FILE_TIME: u64 = 946_684_800;
+const NAME_FIELD: usize = 100;
+
+pub fn for_node(path: &str, node: &Node) -> Vec<u8> {
+    let (name, kind, size, target) = match node {
+        Node::Directory | Node::WritableDirectory => (format!("{path}/"), EntryType::Directory, 0, ""),
+        Node::File { content, .. } => (path.to_owned(), EntryType::Regular, content.size(), ""),
+        Node::Symlink(target) => (path.to_owned(), EntryType::Symlink, 0, target.as_str()),
+    };
+    let records: String = [("path", name.as_str()), ("linkpath", target)]
+        .into_iter()
+        .filter(|(_, value)| value.len() > NAME_FIELD || !value.is_ascii())
+        .map(|(key, value)| pax_record(key, value))
+        .collect();
+    let mut bytes = Vec::with_capacity(BLOCK);
+    if !records.is_empty() {
+        bytes.extend(block("PaxHeader", EntryType::XHeader, records.len() as u64, 0o644, "").as_bytes());
+        bytes.extend(records.as_bytes());
+        bytes.extend(padding(records.len() as u64));
+    }
+    bytes.extend(block(&name, kind, size, node.mode(), target).as_bytes());
+    bytes
+}
+
+/// The zeros that fill the last block of `size` bytes.
+pub fn padding(size: u64) -> &'static [u8] {
+    &[0; BLOCK][..(size.next_multiple_of(BLOCK as u64) - size) as usize]
+}
+
+fn block(name: &str, kind: EntryType, size: u64, mode: u32, target: &str) -> Header {
+    let mut header = Header::new_ustar();
+    let fields = header.as_old_mut();
+    for (field, text) in [(&mut fields.name, name), (&mut fields.linkname, target)] {
+        // Where this cuts the text, a pax record holds all of it. A cut after a slash would read as a directory.
+        let text = if text.len() > NAME_FIELD { &text.replace('/', "_") } else { text };
+        field.iter_mut().zip(text.bytes()).for_each(|(place, byte)| *place = byte);
+    }
+    header.set_entry_type(kind);
+    header.set_size(size);
+    header.set_mode(mode);
+    header.set_uid(0);
+    header.set_gid(0);
+    header.set_mtime(FILE_TIME);
+    header.set_cksum();
+    header
+}
+
+/// A record starts with its own length, those digits included.
+fn pax_record(key: &str, value: &str) -> String {
+    let body = format!(" {key}={value}\n");
+    let digits = |number: usize| number.to_string().len();
+    format!("{}{body}", body.len() + digits(body.len() + digits(body.len())))
+}

@@ -1,0 +1,61 @@
+//! Turns a `LayerSpec` into a gzipped tar, without compressing again what the zip has compressed.
+
+mod gzip;
+mod header;
+mod spec;
+mod splice;
+#[cfg(any(test, fuzzing))]
+pub mod test_support;
+
+pub use spec::LayerSpec;
+
+use crate::input::bundle::Content;
+use crate::support::digest::{Digest, Hasher};
+use crate::support::error::Result;
+use crate::support::spool::{CHUNK, Span, Spool};
+use gzip::Joiner;
+use splice::Splicer;
+
+/// Smaller files are compressed together, or their tar headers would outweigh them.
+const SMALL_FILE: u64 = 4096;
+const COMPRESSED_FORMATS: [&str; 10] =
+    [".jar", ".war", ".zip", ".gz", ".br", ".png", ".jpg", ".jpeg", ".webp", ".woff2"];
+
+pub struct Layer {
+    pub bytes: Span,
+    pub digest: Digest,
+    /// The digest of the tar before compression.
+    pub diff_id: Digest,
+}
+
+pub fn write(spec: &LayerSpec) -> Result<Layer> {
+    let mut spool = Spool::new()?;
+    let mut hasher = Hasher::default();
+    let emit = |bytes: &[u8]| {
+        hasher.update(bytes);
+        spool.append(bytes)
+    };
+    let mut joiner = Joiner::new(emit, Splicer::new(CHUNK))?;
+    for (path, node) in &spec.nodes {
+        joiner.compress(&header::for_node(path, node))?;
+        if let Some(content) = node.content() {
+            write_content(&mut joiner, path, content)
+                .map_err(|error| error.context(format_args!("cannot pack /{path}")))?;
+            joiner.compress(header::padding(content.size()))?;
+        }
+    }
+    joiner.compress(&[0; 2 * header::BLOCK])?;
+    let diff_id = joiner.finish()?;
+    Ok(Layer { bytes: spool.finish()?, digest: hasher.finish(), diff_id })
+}
+
+fn write_content(joiner: &mut Joiner<impl FnMut(&[u8]) -> Result<()>>, path: &str, content: &Content) -> Result<()> {
+    match content {
+        _ if content.size() < SMALL_FILE => content.for_each_chunk(|chunk| joiner.compress(chunk)),
+        Content::Deflated { span, size, crc } => joiner.splice(span.reader(), *size, *crc).map(drop),
+        _ if COMPRESSED_FORMATS.iter().any(|ending| path.ends_with(ending)) => {
+            content.for_each_chunk(|chunk| joiner.store(chunk))
+        }
+        _ => content.for_each_chunk(|chunk| joiner.compress(chunk)),
+    }
+}

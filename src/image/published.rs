@@ -1,0 +1,71 @@
+//! An image as a repository holds it, with its build record.
+
+use oci_spec::image::ANNOTATION_BASE_IMAGE_DIGEST;
+
+use super::record::{RECORD_FORMAT, RECORD_LABEL, Record};
+use super::{Config, Image, Manifest};
+use crate::support::digest::{Digest, Hashed};
+use crate::support::error::{Result, input};
+use crate::tags::version::AppVersion;
+use crate::tags::{ExtraTags, ImageSummary};
+
+/// Whatever a tag of the output's repository names.
+#[derive(Debug)]
+pub struct Published {
+    pub top: Manifest,
+    /// For an index, its first image. `None` for something that is no image.
+    pub image: Option<Image>,
+    pub record: Option<Record>,
+}
+
+impl Published {
+    pub fn new(top: Manifest, image: Option<Image>) -> Self {
+        let record = image.as_ref().and_then(read_record);
+        Self { top, image, record }
+    }
+
+    pub fn env(&self, name: &str) -> Option<&str> {
+        self.image.as_ref()?.config.env(name)
+    }
+
+    pub fn require_record(&self) -> Result<&Record> {
+        self.record.as_ref().ok_or_else(|| {
+            input!("the image has no build record that this Architect can read. Build it once with `architect build`.")
+        })
+    }
+
+    /// Images from other builders count too, by their variables.
+    pub fn summary(&self) -> ImageSummary {
+        let config = self.image.as_ref().map(|image| &image.config);
+        let labelled_base = || Digest::parse(config?.label(ANNOTATION_BASE_IMAGE_DIGEST)?).ok();
+        let asked = || ExtraTags::parse(config?.raw_env("PUSH_EXTRA_TAGS")?).ok();
+        let record = self.record.as_ref();
+        ImageSummary {
+            digest: self.top.digest.clone(),
+            version: record.map(Record::version).or_else(|| self.env("APP_VERSION").map(AppVersion::parse)),
+            aurora_version: record.map(|record| record.aurora_version.clone()),
+            builder_version: record.map(|record| record.builder_version.clone()),
+            base_name: record.map(|record| record.base.name.clone()),
+            base_digest: record.map(|record| record.base.digest.clone()).or_else(labelled_base),
+            extra_tags: record.map(Record::extra_tags).or_else(asked).unwrap_or_default(),
+            latest_for_snapshot: record.is_some_and(|record| record.latest_for_snapshot),
+            created: config.and_then(Config::created),
+        }
+    }
+}
+
+/// `None` unless the record is whole and describes this very image. An image built on top of another inherits
+/// its label, but not its last layers.
+fn read_record(Image { config, layers, .. }: &Image) -> Option<Record> {
+    let record: Record = serde_json::from_str(config.label(RECORD_LABEL)?).ok()?;
+    let first_own =
+        layers.len().checked_sub(record.layers.len()).filter(|_| layers.len() == config.diff_ids().len())?;
+    let own = layers.iter().zip(config.diff_ids()).skip(first_own);
+    let layers_agree = record.layers.iter().zip(own).all(|(recorded, (layer, diff_id))| {
+        (&recorded.digest, recorded.size) == (layer.digest(), layer.size()) && *diff_id == recorded.diff_id.to_string()
+    });
+    let versions_agree = config.env("AURORA_VERSION") == Some(record.aurora_version.as_str())
+        && config.env("APP_VERSION") == Some(&record.app_version);
+    let whole = record.bundle.sha256().is_ok() && record.layers.iter().any(|layer| layer.from_bundle);
+    (record.format == RECORD_FORMAT && whole && layers_agree && versions_agree).then_some(record)
+}

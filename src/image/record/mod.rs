@@ -1,0 +1,166 @@
+//! What an image was made from, kept in a label of its config. `docs/build-record.md` describes the format.
+//!
+//! Images outlive releases of Architect: every later release must read format 1 as it is written here. So the types
+//! in this folder are a stored format, and no other module's type decides its shape.
+
+mod facts;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Platforms;
+use crate::support::checksum::{Algorithm, Checksums};
+use crate::support::digest::{Digest, Hashed};
+use crate::support::error::Result;
+use crate::tags::version::{AppVersion, GivenVersion};
+use crate::tags::{Claim, ExtraTags, Tag};
+pub use facts::{BundleFacts, DoozerFacts, JavaFacts, Start, WebFacts};
+
+pub const RECORD_LABEL: &str = "no.skatteetaten.aurora.architect.record";
+pub const RECORD_FORMAT: u32 = 1;
+const SHA256: &str = "sha256";
+
+/// Fields that a later Architect wrote. A rebase by this one passes them on.
+pub type Unknown = BTreeMap<String, Value>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub format: u32,
+    /// The way the bundle was divided into layers, and the shape of `facts`.
+    #[serde(rename = "division")]
+    pub layering: u32,
+    pub given_version: GivenVersion,
+    pub app_version: String,
+    pub builder_version: String,
+    pub aurora_version: Tag,
+    pub extra_tags: Vec<String>,
+    pub latest_for_snapshot: bool,
+    pub temporary: bool,
+    pub bundle: RecordedBundle,
+    pub base: RecordedBase,
+    pub platforms: Vec<String>,
+    pub index: bool,
+    /// The fingerprint of the trust certificates.
+    pub trust: Option<Digest>,
+    pub labels: BTreeMap<String, String>,
+    pub launch: Launch,
+    /// The text of `openshift.json`.
+    pub metadata: String,
+    /// Kept as JSON, so that a record of another layering can still be read.
+    #[serde(rename = "findings")]
+    pub facts: Value,
+    /// The layers above the base's, in order.
+    pub layers: Vec<RecordedLayer>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RecordedBundle {
+    pub coordinates: Option<String>,
+    pub artifact: Option<String>,
+    /// Hex, by the name of the algorithm.
+    pub checksums: BTreeMap<String, String>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RecordedBase {
+    /// As it was asked for, with its tag.
+    pub name: String,
+    pub version: String,
+    pub digest: Digest,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RecordedLayer {
+    pub name: String,
+    /// Whether it holds the bundle's files, which cannot be made again without the bundle.
+    pub from_bundle: bool,
+    pub fingerprint: Digest,
+    pub digest: Digest,
+    pub size: u64,
+    pub diff_id: Digest,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+/// How the image starts. What is `None` or empty stays as the base has it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Launch {
+    pub entrypoint: Option<Vec<String>>,
+    pub cmd: Option<Vec<String>>,
+    pub working_dir: Option<String>,
+    /// Set over the base's environment.
+    pub env: BTreeMap<String, String>,
+    /// Set only where the base has no value.
+    pub default_env: BTreeMap<String, String>,
+    /// Whether a base that runs as root is changed to `1001:0`.
+    pub non_root: bool,
+    /// Replaces the base's, since the wrapper stops on TERM whatever the base's own program wanted.
+    pub stop_signal: Option<String>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+impl RecordedBundle {
+    pub fn new(coordinates: Option<String>, artifact: Option<String>, checksums: Checksums) -> Self {
+        let checksums = checksums.into_iter().map(|(algorithm, value)| (algorithm.name().to_owned(), value)).collect();
+        Self { coordinates, artifact, checksums, unknown: Unknown::new() }
+    }
+
+    /// Those whose algorithms this Architect knows.
+    pub fn known_checksums(&self) -> Checksums {
+        let recorded = |algorithm: Algorithm| Some((algorithm, self.checksums.get(algorithm.name())?.clone()));
+        Algorithm::ALL.into_iter().filter_map(recorded).collect()
+    }
+
+    pub fn sha256(&self) -> Result<Digest> {
+        Digest::parse(&format!("{SHA256}:{}", self.checksums.get(SHA256).map_or("", String::as_str)))
+    }
+}
+
+impl Record {
+    pub fn facts(&self) -> Option<BundleFacts> {
+        BundleFacts::deserialize(&self.facts).ok()
+    }
+
+    pub fn extra_tags(&self) -> ExtraTags {
+        ExtraTags::from_words(&self.extra_tags)
+    }
+
+    pub fn version(&self) -> AppVersion {
+        self.given_version.resolve(None).unwrap_or_else(|| AppVersion::parse(&self.app_version))
+    }
+
+    /// The choice that gives this image's platforms on any base.
+    pub fn platform_choice(&self) -> Result<Platforms> {
+        Platforms::parse(&self.platforms.join(","))
+    }
+
+    pub fn claim(&self) -> Claim {
+        Claim {
+            version: self.version(),
+            extra_tags: self.extra_tags(),
+            latest_for_snapshot: self.latest_for_snapshot,
+            base_name: self.base.name.clone(),
+            base_digest: self.base.digest.clone(),
+            overwrite: false,
+            rebased: None,
+        }
+    }
+
+    pub fn has_same_bundle(&self, other: &Self) -> bool {
+        self.bundle.checksums.get(SHA256) == other.bundle.checksums.get(SHA256)
+    }
+}

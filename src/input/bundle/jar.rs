@@ -1,0 +1,51 @@
+//! Looks inside one jar of the bundle, for its classes and its Maven coordinates.
+//!
+//! Unlike the bundle, a jar is read with `zip`. Here one entry is wanted by its name, inflated and checked, and of two
+//! entries with one name the last counts, as it does for the JVM. `rawzip` only lists records.
+
+use std::io::{BufReader, Seek, Write};
+
+use tempfile::SpooledTempFile;
+use zip::ZipArchive;
+
+use super::Content;
+use crate::support::error::Result;
+use crate::support::spool::unwritable;
+use crate::support::{limits, text};
+
+/// A jar's directory is at its end, so it must be inflated whole. Larger ones than this go to a temporary file.
+const IN_MEMORY_BYTES: usize = 4 * 1024 * 1024;
+
+pub struct Jar(ZipArchive<BufReader<SpooledTempFile>>);
+
+impl Jar {
+    /// `None` when the file is not a zip.
+    pub fn open(content: &Content) -> Result<Option<Self>> {
+        let mut copy = SpooledTempFile::new(IN_MEMORY_BYTES);
+        content.for_each_chunk(|chunk| copy.write_all(chunk).map_err(unwritable))?;
+        copy.rewind()?;
+        Ok(ZipArchive::new(BufReader::new(copy)).ok().map(Self))
+    }
+
+    pub fn holds_class(&self, class: &str) -> bool {
+        self.0.index_for_name(&format!("{}.class", class.replace('.', "/"))).is_some()
+    }
+
+    /// The text of each `pom.properties`. A shaded jar has one for every library folded into it.
+    pub fn pom_properties(&mut self) -> Vec<String> {
+        let is_pom = |name: &[u8]| name.starts_with(b"META-INF/maven/") && name.ends_with(b"/pom.properties");
+        let indices: Vec<usize> = self
+            .0
+            .file_names_raw()
+            .enumerate()
+            .filter(|(_, name)| is_pom(name))
+            .map(|(index, _)| index)
+            .take(1000)
+            .collect();
+        indices
+            .into_iter()
+            .filter_map(|index| text::read_bounded(self.0.by_index(index).ok()?, limits::SMALL_REPLY_BYTES / 16).ok())
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            .collect()
+    }
+}

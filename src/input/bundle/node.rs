@@ -1,0 +1,182 @@
+//! What stands at a path, and where its bytes can be read. Nothing is read until someone needs it.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read};
+use std::path::PathBuf;
+
+use flate2::bufread::DeflateDecoder;
+
+use crate::support::digest::Hasher;
+use crate::support::error::{Error, Result, input};
+use crate::support::spool::{CHUNK, Span, for_each_chunk, hash_all};
+
+#[derive(Clone, Debug)]
+pub enum Node {
+    Directory,
+    /// For group 0, which every UID on OpenShift is in. A bundle never holds one.
+    WritableDirectory,
+    File {
+        executable: bool,
+        content: Content,
+    },
+    Symlink(String),
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    Memory(Cow<'static, [u8]>),
+    Plain {
+        span: Span,
+        crc: Option<u32>,
+    },
+    /// One raw deflate stream that inflates to `size` bytes.
+    Deflated {
+        span: Span,
+        size: u64,
+        crc: u32,
+    },
+    Disk {
+        path: PathBuf,
+        size: u64,
+    },
+}
+
+impl Node {
+    pub fn file(bytes: impl Into<Cow<'static, [u8]>>) -> Self {
+        Self::File { executable: false, content: Content::Memory(bytes.into()) }
+    }
+
+    pub fn script(bytes: impl Into<Cow<'static, [u8]>>) -> Self {
+        Self::file(bytes).made_executable()
+    }
+
+    pub fn made_executable(self) -> Self {
+        match self {
+            Self::File { content, .. } => Self::File { executable: true, content },
+            other => other,
+        }
+    }
+
+    pub fn content(&self) -> Option<&Content> {
+        match self {
+            Self::File { content, .. } => Some(content),
+            _ => None,
+        }
+    }
+
+    /// Readable by any UID, and never setuid, setgid or writable by the world, whatever the archive said.
+    pub fn mode(&self) -> u32 {
+        match self {
+            Self::File { executable: false, .. } => 0o644,
+            Self::File { executable: true, .. } | Self::Directory => 0o755,
+            Self::WritableDirectory => 0o775,
+            Self::Symlink(_) => 0o777,
+        }
+    }
+
+    /// Hashes all that decides this node's bytes in a layer, without inflating anything.
+    pub fn fingerprint(&self, path: &str, hasher: &mut Hasher) -> Result<()> {
+        hasher.field(path.as_bytes());
+        hasher.update(&self.mode().to_le_bytes());
+        match self {
+            Self::Directory | Self::WritableDirectory => hasher.field(b"directory"),
+            Self::Symlink(target) => hasher.field(target.as_bytes()),
+            Self::File { content, .. } => {
+                let (form, stored_size) = match content {
+                    Content::Deflated { span, .. } => ("deflated", span.size()),
+                    _ => ("plain", content.size()),
+                };
+                hasher.field(format!("{form} {stored_size} {} {:?}", content.size(), content.crc()).as_bytes());
+                hash_all(content.stored_bytes()?, stored_size, hasher)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Content {
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Memory(bytes) => bytes.len() as u64,
+            Self::Plain { span, .. } => span.size(),
+            Self::Deflated { size, .. } | Self::Disk { size, .. } => *size,
+        }
+    }
+
+    fn crc(&self) -> Option<u32> {
+        match self {
+            Self::Plain { crc, .. } => *crc,
+            Self::Deflated { crc, .. } => Some(*crc),
+            Self::Memory(_) | Self::Disk { .. } => None,
+        }
+    }
+
+    fn stored_bytes(&self) -> Result<Box<dyn Read + '_>> {
+        Ok(match self {
+            Self::Memory(bytes) => Box::new(Cursor::new(bytes)),
+            Self::Plain { span, .. } | Self::Deflated { span, .. } => Box::new(span.reader()),
+            Self::Disk { path, .. } => {
+                Box::new(File::open(path).map_err(|error| input!("cannot read {}: {error}", path.display()))?)
+            }
+        })
+    }
+
+    /// The file's own bytes. Reading fails unless they have the declared length and CRC.
+    pub fn reader(&self) -> Result<impl Read + '_> {
+        let mut bytes = self.stored_bytes()?;
+        if let Self::Deflated { span, .. } = self {
+            let capacity = span.size().clamp(1, CHUNK as u64) as usize;
+            bytes = Box::new(DeflateDecoder::new(BufReader::with_capacity(capacity, bytes)));
+        }
+        Ok(Verified { bytes, remaining: self.size(), crc: self.crc().map(|crc| (crc, crc32fast::Hasher::new())) })
+    }
+
+    pub fn for_each_chunk(&self, take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        for_each_chunk(self.reader()?, self.size(), take)
+    }
+
+    pub fn hash_into(&self, hasher: &mut Hasher) -> Result<()> {
+        hash_all(self.reader()?, self.size(), hasher)
+    }
+
+    /// At most the first `count` bytes.
+    pub fn head(&self, count: u64) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.reader()?.take(count).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+pub fn damaged(why: impl std::fmt::Display) -> Error {
+    input!("the entry is damaged: {why}. Build the bundle again.")
+}
+
+struct Verified<R> {
+    bytes: R,
+    remaining: u64,
+    crc: Option<(u32, crc32fast::Hasher)>,
+}
+
+impl<R: Read> Read for Verified<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer).map_err(|error| match error.raw_os_error() {
+            Some(_) => error,
+            None => damaged(error).into(),
+        })?;
+        self.remaining =
+            self.remaining.checked_sub(count as u64).ok_or_else(|| damaged("it is larger than its declared size"))?;
+        if let Some((_, hasher)) = &mut self.crc {
+            hasher.update(&buffer[..count]);
+        }
+        if count == 0 && !buffer.is_empty() {
+            if self.remaining > 0 {
+                return Err(damaged("it is smaller than its declared size").into());
+            }
+            if self.crc.take().is_some_and(|(declared, hasher)| hasher.finalize() != declared) {
+                return Err(damaged("its CRC is wrong").into());
+            }
+        }
+        Ok(count)
+    }
+}

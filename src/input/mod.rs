@@ -1,0 +1,6 @@
+//! What a team hands over: a bundle, its metadata and certificates, read and checked.
+
+pub mod bundle;
+pub mod certificates;
+pub mod maven;
+pub mod metadata;

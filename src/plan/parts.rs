@@ -1,0 +1,28 @@
+//! What every kind of application is planned from, and into.
+
+use crate::image::layer::LayerSpec;
+use crate::image::record::{BundleFacts, Launch};
+
+/// What `analyze_bundle` may know beside the bundle and its metadata.
+pub struct PlanOptions<'a> {
+    pub artifact: Option<&'a str>,
+    pub version: Option<&'a str>,
+    /// The base's `DESTINATION_LABEL`.
+    pub base_destination: Option<&'a str>,
+    /// Set by `check`: what a build only warns of is an error, and slower checks run too.
+    pub thorough: bool,
+}
+
+pub struct Analysis {
+    pub facts: BundleFacts,
+    /// The bundle's files, from least to most changed.
+    pub layers: Vec<LayerSpec>,
+}
+
+pub struct RuntimeFiles {
+    /// Architect's own files, which are the same for many applications. They go below the bundle's layers.
+    pub common: Option<LayerSpec>,
+    /// The small files made for this application. They go on top.
+    pub generated: Option<LayerSpec>,
+    pub launch: Launch,
+}

@@ -1,0 +1,37 @@
+//! Every bound on outside input, in one place. Each is far above real use, and keeps time and memory finite.
+
+const MIB: u64 = 1024 * 1024;
+const GIB: u64 = 1024 * MIB;
+
+pub const BUNDLE_BYTES: u64 = 8 * GIB;
+pub const UNPACKED_BYTES: u64 = 16 * GIB;
+pub const BUNDLE_ENTRIES: u64 = 200_000;
+pub const PATH_BYTES: usize = 1024;
+/// What Linux file systems allow for one name in a path.
+pub const NAME_BYTES: usize = 255;
+pub const ALL_PATHS_BYTES: u64 = 24 * MIB;
+/// The headers of one tar entry, pax records and long names included.
+pub const TAR_HEADER_BYTES: u64 = 4 * MIB;
+pub const LINK_HOPS: usize = 40;
+
+/// `openshift.json`, which every image also carries in its build record.
+pub const METADATA_BYTES: u64 = MIB / 4;
+/// `serde_json` sets this one.
+pub const JSON_DEPTH: usize = 128;
+/// Files that people write: Docker configs, PEM files, Build files and lists.
+pub const TEXT_FILE_BYTES: u64 = 8 * MIB;
+/// Maven's metadata and checksum files.
+pub const XML_BYTES: u64 = 4 * MIB;
+pub const XML_DEPTH: usize = 32;
+/// Tokens and error bodies.
+pub const SMALL_REPLY_BYTES: u64 = MIB / 4;
+
+/// The size that the distribution specification asks every registry and client to accept.
+pub const MANIFEST_BYTES: u64 = 4 * MIB;
+pub const CONFIG_BYTES: u64 = 4 * MIB;
+pub const PLATFORMS: usize = 64;
+/// All pages of a tag list together.
+pub const TAG_LIST_BYTES: u64 = 16 * MIB;
+pub const TAG_PAGES: usize = 5_000;
+pub const LAYOUT_INDEX_BYTES: u64 = 32 * MIB;
+pub const REDIRECTS: usize = 10;

@@ -1,0 +1,12 @@
+//! What every step needs, and that knows nothing of images or bundles.
+
+pub mod checksum;
+pub mod digest;
+pub mod error;
+pub mod json;
+pub mod limits;
+pub mod log;
+pub mod problems;
+pub mod spool;
+pub mod text;
+pub mod threads;

@@ -1,0 +1,118 @@
+//! Faults in flags, archives and metadata are gathered, not returned one by one, so that all are mended in one round.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::support::error::{Result, input};
+use crate::support::json;
+use crate::support::log::warning;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Problem {
+    pub severity: Severity,
+    #[serde(skip)]
+    file: Option<&'static str>,
+    /// What is at fault: a flag, a variable, or a key of the file, such as `java.mainClass`.
+    pub key: Option<String>,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    /// The cause, then the remedy.
+    pub message: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Problems {
+    found: Vec<Problem>,
+    /// The name and the text of the JSON file that keys stand in.
+    document: Option<(&'static str, String)>,
+}
+
+impl Problems {
+    /// From here on, keys get their line and column from this text.
+    pub fn locate_in(&mut self, file: &'static str, text: &str) {
+        self.document = Some((file, text.to_owned()));
+    }
+
+    /// An error whose message says itself what is at fault.
+    pub fn refuse(&mut self, message: impl fmt::Display) {
+        self.error("", message);
+    }
+
+    /// The value, or `None` with an error added.
+    pub fn check<T>(&mut self, key: &str, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.error(key, error)).ok()
+    }
+
+    pub fn error(&mut self, key: &str, message: impl fmt::Display) {
+        self.add(Severity::Error, key, message);
+    }
+
+    pub fn warning(&mut self, key: &str, message: impl fmt::Display) {
+        self.add(Severity::Warning, key, message);
+    }
+
+    pub fn add(&mut self, severity: Severity, key: &str, message: impl fmt::Display) {
+        // Finding a position reads the text again, which is too slow to do for every key of a file full of faults.
+        let document = self.document.as_ref().filter(|_| self.found.len() < 100);
+        self.add_at(severity, key, document.and_then(|(_, text)| json::position(text, key)), message);
+    }
+
+    pub fn add_at(&mut self, severity: Severity, key: &str, place: Option<(usize, usize)>, message: impl fmt::Display) {
+        let key = (!key.is_empty()).then(|| key.to_owned());
+        let file = self.document.as_ref().map(|(file, _)| *file).filter(|_| key.is_some() || place.is_some());
+        let (line, column) = place.unzip();
+        self.found.push(Problem { severity, file, key, line, column, message: message.to_string() });
+    }
+
+    pub fn count(&self) -> usize {
+        self.found.len()
+    }
+
+    pub fn into_list(self) -> Vec<Problem> {
+        self.found
+    }
+
+    /// Logs the warnings so far, and fails with the errors, if there are any.
+    pub fn settle(&mut self) -> Result<()> {
+        let mut errors = Vec::new();
+        for problem in self.found.drain(..) {
+            match problem.severity {
+                Severity::Error => errors.push(problem.to_string()),
+                Severity::Warning => warning!("{problem}"),
+            }
+        }
+        match errors.as_slice() {
+            [] => Ok(()),
+            [only] => Err(input!("{only}")),
+            several => Err(input!("{} problems:\n  {}", several.len(), several.join("\n  "))),
+        }
+    }
+
+    /// Settles, and gives `value`, which is `None` only where an error has been added.
+    pub fn finish<T>(&mut self, value: Option<T>) -> Result<T> {
+        self.settle()?;
+        value.ok_or_else(|| input!("the input is incomplete"))
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.file, self.line.zip(self.column)) {
+            (Some(file), Some((line, column))) => write!(formatter, "{file}, line {line}, column {column}: ")?,
+            (Some(file), None) => write!(formatter, "{file}: ")?,
+            (None, _) => {}
+        }
+        if let Some(key) = &self.key {
+            write!(formatter, "{key}: ")?;
+        }
+        formatter.write_str(&self.message)
+    }
+}

@@ -1,0 +1,140 @@
+//! Bytes too large for memory. A spool is a temporary file without a name, so not even a kill leaves one behind.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rawzip::{FileReader, RangeReader};
+
+use crate::support::digest::{Digest, Hasher};
+use crate::support::error::{Error, Result, failed};
+
+/// Large enough to make system calls negligible, small enough to stay in the processor's cache.
+pub const CHUNK: usize = 128 * 1024;
+
+pub struct Spool {
+    file: BufWriter<File>,
+    shared: Arc<FileReader>,
+    size: u64,
+}
+
+impl Spool {
+    pub fn new() -> Result<Self> {
+        let file = tempfile::tempfile().map_err(unwritable)?;
+        let shared = Arc::new(FileReader::from(file.try_clone().map_err(unwritable)?));
+        Ok(Self { file: BufWriter::with_capacity(CHUNK / 2, file), shared, size: 0 })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.size += bytes.len() as u64;
+        self.file.write_all(bytes).map_err(unwritable)
+    }
+
+    /// What was appended from `offset` on. It can be read once the spool is finished.
+    pub fn since(&self, offset: u64) -> Span {
+        Span { file: Arc::clone(&self.shared), offset, size: self.size - offset }
+    }
+
+    pub fn finish(mut self) -> Result<Span> {
+        self.file.flush().map_err(unwritable)?;
+        Ok(self.since(0))
+    }
+}
+
+pub fn unwritable(error: io::Error) -> Error {
+    failed!(
+        "cannot write to the temporary directory {}: {error}. Free some space there, or set TMPDIR to a writable directory.",
+        std::env::temp_dir().display()
+    )
+}
+
+/// A part of an open file, which many threads can read at once.
+#[derive(Clone, Debug)]
+pub struct Span {
+    file: Arc<FileReader>,
+    offset: u64,
+    size: u64,
+}
+
+impl Span {
+    pub fn whole(file: File) -> io::Result<Self> {
+        Ok(Self { size: file.metadata()?.len(), offset: 0, file: Arc::new(file.into()) })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// `None` when the part reaches outside this span.
+    pub fn part(&self, offset: u64, size: u64) -> Option<Self> {
+        (offset.checked_add(size)? <= self.size).then(|| Self {
+            file: Arc::clone(&self.file),
+            offset: self.offset + offset,
+            size,
+        })
+    }
+
+    pub fn reader(&self) -> impl Read + Send + use<> {
+        RangeReader::new(Arc::clone(&self.file), self.offset..self.offset + self.size)
+    }
+
+    pub fn chunks(&self) -> impl Iterator<Item = io::Result<Bytes>> + Send + use<> {
+        let mut reader = self.reader();
+        let (size, step) = (self.size, 2 * CHUNK);
+        (0..size).step_by(step).map(move |offset| {
+            let mut chunk = vec![0; (size - offset).min(step as u64) as usize];
+            reader.read_exact(&mut chunk)?;
+            Ok(chunk.into())
+        })
+    }
+
+    pub fn digest(&self, mut hasher: Hasher) -> Result<Digest> {
+        hash_all(self.reader(), self.size, &mut hasher)?;
+        Ok(hasher.finish())
+    }
+}
+
+impl rawzip::ReaderAt for Span {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let available = self.size.saturating_sub(offset).min(buffer.len() as u64) as usize;
+        if available == 0 { Ok(0) } else { self.file.read_at(&mut buffer[..available], self.offset + offset) }
+    }
+}
+
+/// Reads until `buffer` is full or the input ends, and says how much came.
+pub fn fill(reader: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match reader.read(&mut buffer[filled..]) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(filled)
+}
+
+/// Hands over all of `reader`, in chunks whose sizes depend on the content's length alone.
+pub fn for_each_chunk(mut reader: impl Read, size_hint: u64, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    let mut buffer = vec![0; size_hint.saturating_add(1).min(CHUNK as u64) as usize];
+    loop {
+        let count = fill(&mut reader, &mut buffer)?;
+        take(&buffer[..count])?;
+        if count < buffer.len() {
+            return Ok(());
+        }
+    }
+}
+
+pub fn hash_all(reader: impl Read, size_hint: u64, hasher: &mut Hasher) -> Result<()> {
+    for_each_chunk(reader, size_hint, |chunk| {
+        hasher.update(chunk);
+        Ok(())
+    })
+}
