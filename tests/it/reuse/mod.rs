@@ -3,6 +3,7 @@
 mod equivalence;
 mod fallbacks;
 mod fleet;
+mod later_records;
 mod released_format;
 mod shortcuts;
 
