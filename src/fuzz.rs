@@ -147,7 +147,6 @@ pub fn names(data: &[u8], reached: &mut Reached) {
         base_name: String::new(),
         base_digest: digest.clone(),
         overwrite: false,
-        rebased: None,
     };
     // Each listed tag names an image of the version that it suggests.
     let image = |tag: &str| ImageSummary {
@@ -157,8 +156,8 @@ pub fn names(data: &[u8], reached: &mut Reached) {
     };
     for (role, tag) in claim.tags().unwrap_or_default() {
         let mut view = View { tags: &lines, ..View::default() };
-        view.images.extend(lines.iter().filter_map(|line| Some((Tag::parse(line).ok()?, Some(image(line))))));
-        view.images.insert(tag.clone(), Some(image("")));
+        view.images.extend(lines.iter().filter_map(|line| Some((Tag::parse(line).ok()?, Some(image(line)).into()))));
+        view.images.insert(tag.clone(), Some(image("")).into());
         let verdict = tags::decide(&claim, &Digest::of(b"own"), role, &tag, &view);
         reached.note("held", matches!(verdict, Ok(Verdict::Hold(_))));
         reached.note("successor", matches!(tags::successor(&claim, &digest, role, &tag, &view), Ok(Some(_))));

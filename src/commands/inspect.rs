@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::publish::LayerReport;
 use crate::image::{Descriptor, ImageName, Published, Record, RecordedBase, RecordedBundle, attachment};
 use crate::input::metadata::Technology;
-use crate::store::{Access, Stores};
+use crate::store::{Access, Attached, Stores};
 use crate::support::digest::Digest;
 use crate::support::error::Result;
 use crate::support::log::{self, warning};
@@ -113,7 +113,9 @@ pub async fn inspect(stores: &Stores, name: &ImageName) -> Result<Inspection> {
         current.map_err(|error| warning!("cannot tell whether the base has moved: {error}")).ok()
     };
     let (attachments, base_now) = tokio::join!(store.attachments(&image.top.digest, &attachment::CARRIED), base_now);
-    Ok(Inspection::new(name, &image, base_now, &attachments?))
+    let Attached { documents, refusal } = attachments?;
+    refusal.iter().for_each(|refusal| warning!("cannot tell whether an SBOM is attached: {refusal}."));
+    Ok(Inspection::new(name, &image, base_now, &documents))
 }
 
 async fn current_base(stores: &Stores, record: &Record) -> Result<RecordedBase> {

@@ -1,7 +1,7 @@
 //! Promotes a temporary build: the tested digest gets the tags that its record asks for.
 
-use crate::commands::publish::{ImageReport, Publication};
-use crate::image::{ImageName, attachment};
+use crate::commands::publish::{Carried, ImageReport, Publication};
+use crate::image::ImageName;
 use crate::store::{Access, Stores};
 use crate::support::error::{Result, failed};
 use crate::support::log::warning;
@@ -18,13 +18,15 @@ pub async fn retag(stores: &Stores, request: &RetagRequest) -> Result<ImageRepor
     let target = stores.open(&name.location, Access::write_unless(request.dry_run))?;
     let image = target.named(name).await?;
     let record = image.require_record().map_err(|error| error.context(name))?;
-    let (is_complete, attachments) =
-        tokio::try_join!(target.is_complete(&image), target.attachments(&image.top.digest, &attachment::CARRIED))?;
+    let (is_complete, carried) = tokio::try_join!(target.is_complete(&image), Carried::find(&target, &image))?;
     if !is_complete {
         return Err(failed!("{name} has lost some of its layers. Build it again."));
     }
+    carried.check().map_err(|error| error.context(name))?;
     let claim = Claim { overwrite: request.overwrite, ..record.claim() };
-    let report = Publication { stores, target: &target, wanted: record, claim, attachments }.tag(image.clone()).await?;
+    let report = Publication { stores, target: &target, wanted: record, attachments: carried.documents }
+        .tag(image.clone(), &claim)
+        .await?;
     if report.digest != image.top.digest {
         warning!(
             "{} exists, built from the same inputs, and never changes. Its image is kept in place of {name}.",

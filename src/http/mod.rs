@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, LOCATION};
 use reqwest::{Method, Proxy, StatusCode};
+use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::support::error::{Result, failed};
@@ -32,6 +33,12 @@ pub use tls::Authority;
 /// A registry may still be storing a blob long after its last byte has arrived.
 const PATIENCE_AFTER_UPLOAD: u32 = 4;
 
+/// Requests that await their answer at once, over all hosts. With the idle connections, this keeps any number of jobs
+/// within the usual limit of 1,024 open files.
+const MOST_REQUESTS: usize = 128;
+const IDLE_CONNECTIONS_PER_HOST: usize = 64;
+const IDLE_TIME: Duration = Duration::from_secs(10);
+
 pub struct Settings {
     pub authorities: Vec<Authority>,
     pub verify: bool,
@@ -48,6 +55,7 @@ pub struct Client {
     proxies: Proxies,
     verify: bool,
     stall: Duration,
+    turns: Semaphore,
 }
 
 impl Client {
@@ -62,6 +70,8 @@ impl Client {
             reqwest::Client::builder()
                 .user_agent(concat!("architect/", env!("CARGO_PKG_VERSION")))
                 .tls_backend_preconfigured(tls::config(&settings.authorities, verify)?)
+                .pool_max_idle_per_host(IDLE_CONNECTIONS_PER_HOST)
+                .pool_idle_timeout(IDLE_TIME)
                 .redirect(reqwest::redirect::Policy::none())
                 .proxy(Proxy::custom(move |url| proxies.choose(url).cloned()))
                 .build()
@@ -73,6 +83,7 @@ impl Client {
             proxies,
             verify: settings.verify,
             stall: settings.stall,
+            turns: Semaphore::new(MOST_REQUESTS),
         })
     }
 
@@ -146,6 +157,7 @@ impl Client {
         if let Some(authorization) = call.authorization.as_ref().filter(|_| is_home) {
             request = request.header(AUTHORIZATION, authorization);
         }
+        let _turn = self.turns.acquire().await;
         let deadline = Arc::new(Mutex::new(Instant::now() + self.stall));
         if let Some(payload) = &call.body {
             request = request.header(CONTENT_LENGTH, payload.size()).body(self.watched(

@@ -96,10 +96,9 @@ pub fn caveat(wanted: &Record, kept: &Published) -> Option<String> {
         Some(record) if record.labels != wanted.labels => Some(format!(
             "{aurora} exists with other labels. It is kept as it is; use a new builder version to change them."
         )),
-        Some(record) if record.extra_tags != wanted.extra_tags => Some(format!(
-            "{aurora} exists and records the extra tags {}, which are all that a rebase will move. Use a new builder \
-             version to change them.",
-            record.extra_tags()
+        Some(record) if record.base.name != wanted.base.name => Some(format!(
+            "{aurora} exists, and follows the base {}. It is kept as it is, so a rebase will look there and not at {}.",
+            record.base.name, wanted.base.name
         )),
         Some(_) => None,
     }

@@ -45,6 +45,7 @@ impl Published {
             version: record.map(Record::version).or_else(|| self.env("APP_VERSION").map(AppVersion::parse)),
             aurora_version: record.map(|record| record.aurora_version.clone()),
             builder_version: record.map(|record| record.builder_version.clone()),
+            build: record.map(Record::build),
             base_name: record.map(|record| record.base.name.clone()),
             base_digest: record.map(|record| record.base.digest.clone()).or_else(labelled_base),
             extra_tags: record.map(Record::extra_tags).or_else(asked).unwrap_or_default(),

@@ -1,10 +1,13 @@
 //! Attaches documents to an image as OCI referrers, with the fallback tag where a store lacks that API.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use futures_util::future::try_join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::registry::Referrers;
 use super::{Backend, Selector, Store};
 use crate::http::Payload;
 use crate::image::attachment::{self, EMPTY_CONFIG, fallback_tag};
@@ -12,26 +15,50 @@ use crate::image::{Contents, Descriptor, Family, Manifest};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::Result;
 
+/// A refusal may pass, but a gateway may give it every time.
+const TRIES_WHEN_REFUSED: usize = 3;
+const WAIT_WHEN_REFUSED: Duration = Duration::from_millis(100);
+
+/// What is attached to an image.
+#[derive(Default)]
+pub struct Attached {
+    /// Their blobs are in the store.
+    pub documents: Vec<Descriptor>,
+    /// The answer of a registry that would not list them, so that some may be missing.
+    pub refusal: Option<String>,
+}
+
 impl Store {
-    /// As JSON, since other tools' entries are written back.
-    async fn referrers(&self, subject: &Digest) -> Result<Vec<Value>> {
-        if let Backend::Registry(registry) = &self.backend
-            && let Some(referrers) = registry.referrers(subject).await?
-        {
-            return Ok(referrers);
+    /// As JSON, since other tools' entries are written back. With them comes the refusal of the API, if there was one.
+    async fn referrers(&self, subject: &Digest, tries: usize) -> Result<(Vec<Value>, Option<String>)> {
+        let mut refusal = None;
+        if let Backend::Registry(registry) = &self.backend {
+            for _ in 0..tries {
+                if refusal.take().is_some() {
+                    tokio::time::sleep(WAIT_WHEN_REFUSED).await;
+                }
+                match registry.referrers(subject).await? {
+                    Referrers::Listed(referrers) => return Ok((referrers, None)),
+                    Referrers::NoApi => break,
+                    Referrers::Refused(answer) => refusal = Some(answer),
+                }
+            }
         }
         let index = self.manifest(Selector::Tag(&fallback_tag(subject)?)).await?;
-        Ok(index.map(|index| index.entries("manifests")).unwrap_or_default())
+        Ok(index.map_or((Vec::new(), refusal), |index| (index.entries("manifests"), None)))
     }
 
     /// One document of each of these kinds that is attached to `subject`, if its blob is still there.
-    pub async fn attachments(&self, subject: &Digest, kinds: &[&str]) -> Result<Vec<Descriptor>> {
-        let referrers = if kinds.is_empty() { Vec::new() } else { self.referrers(subject).await? };
+    pub async fn attachments(&self, subject: &Digest, kinds: &[&str]) -> Result<Attached> {
+        if kinds.is_empty() {
+            return Ok(Attached::default());
+        }
+        let (referrers, refusal) = self.referrers(subject, TRIES_WHEN_REFUSED).await?;
         let entries = kinds.iter().filter_map(|kind| {
             Descriptor::deserialize(referrers.iter().find(|entry| entry["artifactType"] == *kind)?).ok()
         });
         let documents = try_join_all(entries.map(async |entry| self.document(entry.digest()).await)).await?;
-        Ok(documents.into_iter().flatten().collect())
+        Ok(Attached { documents: documents.into_iter().flatten().collect(), refusal })
     }
 
     async fn document(&self, referrer: &Digest) -> Result<Option<Descriptor>> {
@@ -44,7 +71,7 @@ impl Store {
     /// The document's blob must be in the store, and `lock_tags` be held.
     pub async fn attach(&self, subject: &Manifest, document: &Descriptor) -> Result<()> {
         let referrer = attachment::referrer(subject, document);
-        let mut referrers = self.referrers(&subject.digest).await?;
+        let (mut referrers, _) = self.referrers(&subject.digest, 1).await?;
         if referrers.iter().any(|entry| entry["digest"] == referrer.digest.as_ref()) {
             return Ok(());
         }
@@ -55,6 +82,10 @@ impl Store {
         let mut entry = referrer.descriptor();
         entry.set_artifact_type(Some(document.media_type().clone()));
         referrers.push(json!(entry));
+        // OpenShift's registry answers 500 to an index with an entry that has no platform.
+        for entry in referrers.iter_mut().filter_map(Value::as_object_mut) {
+            entry.entry("platform").or_insert_with(|| json!({ "os": "unknown", "architecture": "unknown" }));
+        }
         self.put_manifest(&Family::Oci.index(&referrers), Some(&fallback_tag(&subject.digest)?)).await.map(drop)
     }
 }

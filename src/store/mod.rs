@@ -1,5 +1,6 @@
 //! Where images are kept: a registry's repository or an OCI layout, behind one interface.
 
+mod adopt;
 mod archive;
 mod attachments;
 mod images;
@@ -8,6 +9,7 @@ mod open;
 pub mod registry;
 mod selector;
 mod tag_cache;
+mod transfers;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -17,16 +19,18 @@ use serde::Serialize;
 use tokio::sync::OnceCell;
 
 use crate::http::Payload;
-use crate::image::{Descriptor, Location, Manifest, Published, is_foreign};
+use crate::image::{Descriptor, Location, Manifest, Published};
 use crate::support::digest::Digest;
-use crate::support::error::{Result, failed};
+use crate::support::error::{Kind, Result, failed};
 use crate::support::text;
 use crate::tags::Tag;
+pub use attachments::Attached;
 use layout::Layout;
 pub use open::{Access, ResolvedBase, Settings, Stores};
-use registry::{Mount, Registry};
+use registry::Registry;
 pub use selector::Selector;
 pub use tag_cache::TagCache;
+use transfers::Transfers;
 
 /// How a blob got into the store, or would in a dry run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -49,6 +53,7 @@ pub struct Store {
     dry: bool,
     /// Holds an archive's layout until it is packed.
     _staging: Option<tempfile::TempDir>,
+    transfers: Rc<Transfers>,
     /// Which blobs are there, once asked.
     blobs: RefCell<HashMap<Digest, bool>>,
     /// By the digest of their top manifest, so these never go stale.
@@ -83,7 +88,14 @@ impl Store {
 
     pub async fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
         match &self.backend {
-            Backend::Registry(registry) => registry.manifest(selector).await,
+            Backend::Registry(registry) => match (registry.manifest(selector).await, selector) {
+                // Artifactory's virtual repositories answer 403 for a tag that does not exist.
+                (Err(error), Selector::Tag(tag)) if error.kind == Kind::Forbidden => match registry.tags().await {
+                    Ok(tags) if !tags.iter().any(|listed| listed == tag.as_str()) => Ok(None),
+                    _ => Err(error),
+                },
+                (found, _) => found,
+            },
             Backend::Layout(layout) => layout.manifest(selector),
         }
     }
@@ -137,36 +149,6 @@ impl Store {
         }
         self.blobs.borrow_mut().insert(digest.clone(), true);
         Ok(())
-    }
-
-    /// Brings a base's layer here: by a mount within one registry, else as a verified copy.
-    pub async fn adopt_blob(&self, blob: &Descriptor, source: &Self) -> Result<Action> {
-        if is_foreign(blob) || self.has_blob(blob.digest()).await? {
-            return Ok(Action::Present);
-        }
-        let mut opened = None;
-        if let (Backend::Registry(target), Backend::Registry(origin)) = (&self.backend, &source.backend)
-            && target.0.host.is_same(&origin.0.host)
-        {
-            match if self.dry { Mount::Done } else { target.mount(blob.digest(), &origin.0.name).await? } {
-                Mount::Declined(upload) => opened = upload,
-                Mount::Done => {
-                    self.blobs.borrow_mut().insert(blob.digest().clone(), true);
-                    return Ok(Action::Mounted);
-                }
-            }
-        }
-        if !self.dry {
-            let file = match &source.backend {
-                Backend::Registry(registry) => registry.large_blob(blob).await?,
-                Backend::Layout(layout) => layout.large_blob(blob.digest()).await?,
-            };
-            let file = file.ok_or_else(|| {
-                failed!("the base {} lacks its layer {}. Push the base again.", source.location, blob.digest())
-            })?;
-            self.upload(blob.digest(), &Payload::File(file), "base", opened).await?;
-        }
-        Ok(Action::Uploaded)
     }
 
     /// A tag may be set only while `lock_tags` is held. Says whether the store has noted the manifest's `subject`.

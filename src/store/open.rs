@@ -9,6 +9,7 @@ use tokio::sync::OnceCell;
 
 use super::layout::Layout;
 use super::registry::{Endpoint, Registry, Rules, Session, SessionSettings};
+use super::transfers::Transfers;
 use super::{Backend, Store};
 use crate::http::{self, Client};
 use crate::image::{Base, Host, ImageName, Location, Manifest, Platforms};
@@ -38,14 +39,15 @@ pub struct ResolvedBase {
     pub store: Rc<Store>,
 }
 
-type Resolved = Rc<OnceCell<Result<Rc<ResolvedBase>>>>;
+type Resolved = Rc<OnceCell<Rc<ResolvedBase>>>;
 
 pub struct Stores {
     pub client: Rc<Client>,
     settings: Settings,
+    transfers: Rc<Transfers>,
     endpoints: RefCell<HashMap<Host, Rc<Endpoint>>>,
     base_stores: RefCell<HashMap<Location, Rc<Store>>>,
-    /// Each base is resolved once, so a fleet moves to one digest.
+    /// Each base is resolved once, so a fleet moves to one digest. A failure is not remembered: the next image tries again.
     bases: RefCell<HashMap<(ImageName, Platforms), Resolved>>,
 }
 
@@ -61,6 +63,7 @@ impl Stores {
         Ok(Self {
             client,
             settings,
+            transfers: Rc::new(Transfers::new()),
             endpoints: RefCell::default(),
             base_stores: RefCell::default(),
             bases: RefCell::default(),
@@ -105,6 +108,7 @@ impl Stores {
             backend,
             dry,
             _staging: staging,
+            transfers: Rc::clone(&self.transfers),
             blobs: RefCell::default(),
             images: RefCell::default(),
         })
@@ -166,9 +170,9 @@ impl Stores {
             Ok(Rc::new(ResolvedBase { base, store }))
         };
         place
-            .get_or_init(resolve)
+            .get_or_try_init(resolve)
             .await
-            .clone()
+            .cloned()
             .map_err(|error: Error| error.context(format_args!("cannot use the base {name}")))
     }
 }

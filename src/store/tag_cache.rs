@@ -9,11 +9,11 @@ use tokio::sync::OnceCell;
 
 use super::Store;
 use crate::image::{Published, Record};
-use crate::support::error::Result;
+use crate::support::error::{Kind, Result};
 use crate::tags::version::{AppVersion, GivenVersion};
-use crate::tags::{Tag, earlier};
+use crate::tags::{Named, Tag, earlier};
 
-type Lookup = Rc<OnceCell<Option<Rc<Published>>>>;
+type Lookup = Rc<OnceCell<Result<Option<Rc<Published>>>>>;
 
 pub struct TagCache<'a> {
     pub store: &'a Store,
@@ -32,7 +32,30 @@ impl<'a> TagCache<'a> {
 
     pub async fn image(&self, tag: &Tag) -> Result<Option<Rc<Published>>> {
         let lookup = Rc::clone(self.images.borrow_mut().entry(tag.clone()).or_default());
-        lookup.get_or_try_init(|| self.store.tagged(tag)).await.cloned()
+        // That an image is withheld is an answer, where any other error is the lack of one.
+        let ask = async || match self.store.tagged(tag).await {
+            Err(error) if error.kind != Kind::Withheld => Err(error),
+            answer => Ok(answer),
+        };
+        lookup.get_or_try_init(ask).await?.clone()
+    }
+
+    pub async fn named(&self, tag: &Tag) -> Result<Named> {
+        match self.image(tag).await {
+            Err(error) if error.kind == Kind::Withheld => Ok(Named::Withheld),
+            image => Ok(image?.map(|image| image.summary()).into()),
+        }
+    }
+
+    /// For an image that it would be useful to know, but that can be done without.
+    pub async fn image_unless_withheld(&self, tag: &Tag) -> Result<Option<Rc<Published>>> {
+        self.listed_image(tag).await.or_else(|error| if error.kind == Kind::Withheld { Ok(None) } else { Err(error) })
+    }
+
+    /// The tags that have been asked for in vain.
+    pub fn withheld(&self) -> Vec<Tag> {
+        let lookups = self.images.borrow();
+        lookups.iter().filter(|(_, lookup)| matches!(lookup.get(), Some(Err(_)))).map(|(tag, _)| tag.clone()).collect()
     }
 
     /// Saves the request for a tag that the list lacks. Some registries cache their lists, so the answer is sure only
@@ -48,7 +71,7 @@ impl<'a> TagCache<'a> {
 
     /// Asks for the list and for these tags in one round trip.
     pub async fn look_ahead(&self, tags: impl IntoIterator<Item = &Tag>) -> Result<()> {
-        tokio::try_join!(self.tags(), try_join_all(tags.into_iter().map(|tag| self.image(tag)))).map(drop)
+        tokio::try_join!(self.tags(), try_join_all(tags.into_iter().map(|tag| self.named(tag)))).map(drop)
     }
 
     /// An image of this very version that has a record. Without `version`, a snapshot's newest.
@@ -59,7 +82,7 @@ impl<'a> TagCache<'a> {
         };
         let following = earlier::following(given);
         for tag in following.iter().chain(&builds) {
-            let image = self.listed_image(tag).await?;
+            let image = self.image_unless_withheld(tag).await?;
             // A temporary tag can start like an AuroraVersion, and its candidate binds nobody.
             let is_own_tag = |record: &&Record| following.as_ref() == Some(tag) || record.aurora_version == *tag;
             let record = image.as_ref().and_then(|image| image.record.as_ref()).filter(is_own_tag);

@@ -18,6 +18,10 @@ pub enum Kind {
     Input,
     /// May pass by itself, after the wait that the server asked for, if any.
     Transient(Option<Duration>),
+    /// As `Input`: the server answered 403, which some also do for what does not exist.
+    Forbidden,
+    /// The registry has the image, but its policy lets nobody read it.
+    Withheld,
     Failed,
 }
 
@@ -36,7 +40,7 @@ pub(crate) use {failed, input, transient};
 
 impl Error {
     pub fn exit_status(&self) -> u8 {
-        if self.kind == Kind::Input { 2 } else { 1 }
+        if matches!(self.kind, Kind::Input | Kind::Forbidden) { 2 } else { 1 }
     }
 
     /// Says what was being done, before the cause.

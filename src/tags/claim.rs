@@ -1,7 +1,6 @@
 //! The tags that an image asks for, before the repository has had its say.
 
 use super::role::{ExtraTags, Role};
-use super::summary::ImageSummary;
 use super::tag::{Tag, spell};
 use crate::support::digest::Digest;
 use crate::support::error::Result;
@@ -17,8 +16,6 @@ pub struct Claim {
     pub base_digest: Digest,
     /// Floating tags may move backwards.
     pub overwrite: bool,
-    /// The image that is being rebased. Its application is an old one, so being built last does not make it the newest.
-    pub rebased: Option<ImageSummary>,
 }
 
 impl Claim {

@@ -3,6 +3,7 @@
 mod claim;
 pub mod earlier;
 mod newer_versions;
+mod rebase;
 mod role;
 mod rules;
 #[cfg(test)]
@@ -10,9 +11,12 @@ mod simulation;
 mod summary;
 mod tag;
 pub mod version;
+mod view;
 
 pub use claim::{Claim, release_tag};
+pub use rebase::Rebase;
 pub use role::{ExtraTags, Role};
-pub use rules::{Need, Verdict, View, decide, describe, successor};
+pub use rules::{decide, describe, successor};
 pub use summary::ImageSummary;
 pub use tag::Tag;
+pub use view::{Named, Need, Verdict, View};

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::claim::{Claim, line_suffix};
 use super::role::Role;
-use super::tag::{Tag, leading_numbers, spell};
+use super::tag::{Tag, is_aurora_ending, leading_numbers, spell};
 use crate::tags::version::{AppVersion, Deployment, Release, SnapshotBuild};
 
 #[derive(Debug)]
@@ -26,7 +26,7 @@ pub fn keeps_tag(claim: &Claim, role: Role, version: &AppVersion) -> bool {
             match (build, other_build) {
                 (SnapshotBuild::Deployed(own), SnapshotBuild::Deployed(other)) if name == other_name => other > own,
                 // These have no order, so the last one built counts as the newest.
-                _ => claim.rebased.is_some() && claim.version != *version,
+                _ => false,
             }
         }
         _ => false,
@@ -80,11 +80,6 @@ pub fn listed(claim: &Claim, role: Role, tags: &[String]) -> Vec<NewerVersion> {
         })
     });
     candidates
-}
-
-/// Whether this can follow the app version in an AuroraVersion.
-fn is_aurora_ending(rest: &str) -> bool {
-    rest.strip_prefix("-b").is_some_and(|rest| rest.matches('-').count() >= 2)
 }
 
 /// Each tag that suggests a release of the same line, with its numbers and whether it is certain.

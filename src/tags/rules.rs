@@ -1,55 +1,20 @@
-//! Decides which tags an image gets. The rules are pure: where they need a fact that the `View` lacks, they stop and
-//! name it, and the caller fetches it and asks again. So a repository with thousands of tags costs a few lookups.
+//! Decides which tags a build or a promotion gets.
 
-use std::collections::BTreeMap;
-
-use super::claim::{Claim, tags_of};
+use super::claim::Claim;
 use super::newer_versions::{self, NewerVersion};
 use super::role::Role;
 use super::summary::ImageSummary;
 use super::tag::Tag;
+use super::view::{Named, Need, Verdict, View};
 use crate::support::digest::Digest;
 use crate::tags::version::AppVersion;
 
-/// What is known of a repository at one moment.
-#[derive(Debug, Default)]
-pub struct View<'a> {
-    pub tags: &'a [String],
-    /// The tags that have been looked up, `None` where there is no such tag.
-    pub images: BTreeMap<Tag, Option<ImageSummary>>,
-    /// The bases that have been looked up by name, with the digest that each tag has now, if there is such a tag.
-    pub base_tags: BTreeMap<String, Option<Digest>>,
-}
-
-#[derive(Debug)]
-pub enum Need {
-    Image(Tag),
-    BaseTag(String),
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Verdict {
-    Write,
-    AlreadyThere,
-    Hold(String),
-}
-
-impl View<'_> {
-    fn image(&self, tag: &Tag) -> Result<Option<&ImageSummary>, Need> {
-        self.images.get(tag).map(Option::as_ref).ok_or_else(|| Need::Image(tag.clone()))
-    }
-
-    fn base_tag(&self, name: &str) -> Result<Option<&Digest>, Need> {
-        self.base_tags.get(name).map(Option::as_ref).ok_or_else(|| Need::BaseTag(name.to_owned()))
-    }
-
-    /// The newer's image, if it really is of the version that its tag suggests. A temporary tag such as
-    /// `2.0.0-build-17-a` only looks like an AuroraVersion, and its candidate may have been rejected.
-    fn confirmed(&self, newer: &NewerVersion) -> Result<Option<&ImageSummary>, Need> {
-        let is_own_tag =
-            |image: &ImageSummary| newer.certain || image.aurora_version.as_ref().is_none_or(|own| *own == newer.tag);
-        Ok(self.image(&newer.tag)?.filter(|image| image.version.as_ref() == Some(&newer.version) && is_own_tag(image)))
-    }
+/// The image, if it really is of the version that its tag suggests. A temporary tag such as `2.0.0-build-17-a` only
+/// looks like an AuroraVersion, and its candidate may have been rejected.
+fn confirmed<'a>(newer: &NewerVersion, view: &'a View<'_>) -> Result<Option<&'a ImageSummary>, Need> {
+    let is_own_tag =
+        |image: &ImageSummary| newer.certain || image.aurora_version.as_ref().is_none_or(|own| *own == newer.tag);
+    Ok(view.image(&newer.tag)?.filter(|image| image.version.as_ref() == Some(&newer.version) && is_own_tag(image)))
 }
 
 /// Whether `tag` goes to the image `digest`.
@@ -62,33 +27,21 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
     if let Some(version) =
         named.filter(|version| newer_versions::keeps_tag(claim, role, version) && claim.yields_to(version))
     {
-        return Ok(Verdict::Hold(format!("it names {}", describe(claim, version))));
+        return Ok(Verdict::Hold(format!("it names {}", describe(&claim.version, version))));
     }
     let candidates = newer_versions::listed(claim, role, view.tags);
-    // A tag that speaks for itself saves the lookups.
+    // A tag that speaks for itself saves the look-ups. One that cannot be confirmed counts, which is the safe side.
     for newer in candidates.iter().filter(|newer| newer.certain).chain(&candidates) {
-        if newer.certain || view.confirmed(newer)?.is_some() {
-            return Ok(Verdict::Hold(format!("the repository has {}", describe(claim, &newer.version))));
+        if newer.certain || matches!(view.named(&newer.tag)?, Named::Withheld) || confirmed(newer, view)?.is_some() {
+            return Ok(Verdict::Hold(format!("the repository has {}", describe(&claim.version, &newer.version))));
         }
     }
-    let Some(current) = current.filter(|_| named == Some(&claim.version)) else { return Ok(Verdict::Write) };
-    let reason = if supersedes_rebased(current, claim) {
-        "it names a later build of the same version, by another builder or on another base; rebase that one"
-    } else if has_fresher_base(current, claim, view)? {
-        "it names the same version on the base tag's current digest, and this image is on another"
-    } else {
-        return Ok(Verdict::Write);
-    };
-    Ok(Verdict::Hold(reason.to_owned()))
-}
-
-/// A list of images taken from running pods names old builds, and rebasing those must not undo an upgrade.
-fn supersedes_rebased(other: &ImageSummary, claim: &Claim) -> bool {
-    let Some(rebased) = claim.rebased.as_ref().filter(|_| other.builder_version.is_some()) else { return false };
-    let is_other_base = other.base_name != rebased.base_name && other.base_name.as_ref() != Some(&claim.base_name);
-    // With equal times, another base may be what an interrupted rebase left. Another builder cannot be.
-    (other.builder_version != rebased.builder_version && other.created >= rebased.created)
-        || (is_other_base && other.created > rebased.created)
+    match current.filter(|_| named == Some(&claim.version)) {
+        Some(current) if has_fresher_base(current, claim, view)? => Ok(Verdict::Hold(
+            "it names the same version on the base tag's current digest, and this image is on another".to_owned(),
+        )),
+        _ => Ok(Verdict::Write),
+    }
 }
 
 /// Whether `other` is on the current digest of a base tag, while the claim's base tag has moved on.
@@ -109,13 +62,7 @@ fn has_fresher_base(other: &ImageSummary, claim: &Claim, view: &View<'_>) -> Res
 ///
 /// Registries cannot compare and swap, so a build may have overwritten a higher release that was tagged in the same
 /// moment. Whoever wrote last finds that here, since every build writes its AuroraVersion before its floating tags.
-pub fn successor<'a>(
-    claim: &Claim,
-    placed: &Digest,
-    role: Role,
-    tag: &Tag,
-    view: &'a View<'_>,
-) -> Result<Option<(Tag, &'a ImageSummary)>, Need> {
+pub fn successor(claim: &Claim, placed: &Digest, role: Role, tag: &Tag, view: &View<'_>) -> Result<Option<Tag>, Need> {
     let candidates = newer_versions::listed(claim, role, view.tags);
     if candidates.is_empty() || view.image(tag)?.is_none_or(|current| current.digest != *placed) {
         return Ok(None);
@@ -123,7 +70,7 @@ pub fn successor<'a>(
     for builds in candidates.chunk_by(|first, second| first.version == second.version) {
         let mut newest: Option<(&NewerVersion, &ImageSummary)> = None;
         for newer in builds {
-            let Some(image) = view.confirmed(newer)?.filter(|image| asked_for(image, tag)) else { continue };
+            let Some(image) = confirmed(newer, view)?.filter(|image| image.role_of(tag).is_some()) else { continue };
             if newest.is_none_or(|(_, newest)| image.created > newest.created) {
                 newest = Some((newer, image));
             }
@@ -133,19 +80,15 @@ pub fn successor<'a>(
             }
         }
         if let Some((newer, image)) = newest {
-            return Ok((image.digest != *placed).then(|| (newer.tag.clone(), image)));
+            return Ok((image.digest != *placed).then(|| newer.tag.clone()));
         }
     }
     Ok(None)
 }
 
-fn asked_for(image: &ImageSummary, tag: &Tag) -> bool {
-    let asked = image.version.as_ref().map(|version| tags_of(version, &image.extra_tags, image.latest_for_snapshot));
-    asked.and_then(Result::ok).is_some_and(|tags| tags.iter().any(|(_, asked)| asked == tag))
-}
-
-pub fn describe(claim: &Claim, newer: &AppVersion) -> String {
-    match (&claim.version, newer) {
+pub fn describe(own: &AppVersion, newer: &AppVersion) -> String {
+    match (own, newer) {
+        _ if own == newer => format!("a new build of {newer}"),
         (AppVersion::Release(_), _) => format!("the higher release {newer}"),
         (_, AppVersion::Release(_)) => format!("the release {newer}, and a snapshot does not take it from a release"),
         _ => format!("the newer snapshot build {newer}"),

@@ -28,15 +28,8 @@ impl Build {
     fn new(version: &str) -> Self {
         let (version, base_digest) = (AppVersion::parse(version), Digest::of(b"base"));
         let image = ImageSummary {
-            digest: Digest::of(version.to_string().as_bytes()),
             version: Some(version.clone()),
-            aurora_version: None,
-            builder_version: None,
-            base_name: None,
-            base_digest: Some(base_digest.clone()),
-            extra_tags: ExtraTags::default(),
-            latest_for_snapshot: false,
-            created: None,
+            ..ImageSummary::of(Digest::of(version.to_string().as_bytes()))
         };
         let extra_tags = ExtraTags::default();
         let claim = Claim {
@@ -46,7 +39,6 @@ impl Build {
             base_name: String::new(),
             base_digest,
             overwrite: false,
-            rebased: None,
         };
         Self { claim, image, placed: BTreeMap::new(), steps: vec![Step::Decide] }
     }
@@ -56,7 +48,7 @@ impl Build {
         let mut view = View { tags: &tags, ..View::default() };
         let wanted = self.claim.tags().unwrap();
         for tag in repository.keys().chain(wanted.iter().map(|(_, tag)| tag)) {
-            view.images.insert(tag.clone(), repository.get(tag).cloned());
+            view.images.insert(tag.clone(), repository.get(tag).cloned().into());
         }
         match self.steps.remove(0) {
             Step::Decide => {
@@ -75,8 +67,8 @@ impl Build {
             Step::LookAgain => {
                 for (role, tag) in wanted {
                     let placed = self.placed.get(&tag).unwrap_or(&self.image.digest);
-                    if let Some((_, image)) = successor(&self.claim, placed, role, &tag, &view).unwrap() {
-                        self.steps.push(Step::Write(tag, Box::new(image.clone())));
+                    if let Some(higher) = successor(&self.claim, placed, role, &tag, &view).unwrap() {
+                        self.steps.push(Step::Write(tag, Box::new(repository[&higher].clone())));
                     }
                 }
                 if !self.steps.is_empty() {

@@ -1,6 +1,7 @@
 //! What the tag rules know of an image.
 
-use super::role::ExtraTags;
+use super::claim::tags_of;
+use super::role::{ExtraTags, Role};
 use super::tag::Tag;
 use super::version::AppVersion;
 use crate::support::digest::Digest;
@@ -10,9 +11,11 @@ use crate::support::digest::Digest;
 pub struct ImageSummary {
     pub digest: Digest,
     pub version: Option<AppVersion>,
-    /// These three are known only from a build record.
+    /// These four are known only from a build record.
     pub aurora_version: Option<Tag>,
     pub builder_version: Option<String>,
+    /// Equal for images that differ in nothing but their base.
+    pub build: Option<Digest>,
     pub base_name: Option<String>,
     pub base_digest: Option<Digest>,
     pub extra_tags: ExtraTags,
@@ -20,15 +23,22 @@ pub struct ImageSummary {
     pub created: Option<jiff::Timestamp>,
 }
 
-#[cfg(any(test, fuzzing))]
 impl ImageSummary {
+    /// Why the image asked for `tag`, if it did.
+    pub fn role_of(&self, tag: &Tag) -> Option<Role> {
+        let asked = tags_of(self.version.as_ref()?, &self.extra_tags, self.latest_for_snapshot).ok()?;
+        asked.into_iter().find(|(_, asked)| asked == tag).map(|(role, _)| role)
+    }
+
     /// An image that says nothing of itself.
+    #[cfg(any(test, fuzzing))]
     pub fn of(digest: Digest) -> Self {
         Self {
             digest,
             version: None,
             aurora_version: None,
             builder_version: None,
+            build: None,
             base_name: None,
             base_digest: None,
             extra_tags: ExtraTags::default(),

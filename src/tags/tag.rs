@@ -34,6 +34,11 @@ pub fn leading_numbers<const COUNT: usize>(tag: &str) -> Option<([u64; COUNT], &
     parts.next().is_none().then_some((numbers, rest))
 }
 
+/// Whether this can follow the app version in an AuroraVersion.
+pub fn is_aurora_ending(rest: &str) -> bool {
+    rest.strip_prefix("-b").is_some_and(|rest| rest.matches('-').count() >= 2)
+}
+
 impl Tag {
     pub fn parse(text: &str) -> Result<Self> {
         if text.len() > LONGEST {
@@ -72,6 +77,15 @@ impl Tag {
             ));
         }
         Ok(tag)
+    }
+
+    /// Whether it starts with three numbers, as a tag that never moves does.
+    pub fn is_full_version(&self) -> bool {
+        leading_numbers::<3>(self.0.trim_start_matches('v')).is_some()
+    }
+
+    pub fn looks_like_aurora_version(&self) -> bool {
+        self.0.match_indices("-b").any(|(end, _)| is_aurora_ending(&self.0[end..]))
     }
 
     pub fn as_str(&self) -> &str {

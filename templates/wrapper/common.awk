@@ -1,4 +1,4 @@
-# Shared by the awk programs. common.sh describes the records that they print.
+# Shared by the awk programs.
 
 function say(message) {
     print "architect: " message > "/dev/stderr"
@@ -10,6 +10,14 @@ function die(message) {
     exit 2
 }
 
+# Prints one record for the shell. This is the only way that text gets from awk to the shell, which
+# never evaluates it. Each line starts with a letter that says what it is:
+#
+#   EGREETING=hello     E ends a NAME=value for export_records to export.
+#   A-Xmx512m           A ends an argument that launch gives to env(1): a variable that the shell
+#                       cannot hold, or a word of the command.
+#   +KEY=first line     + is a line of the same record before its last, so these two lines export
+#   Esecond line        KEY with a line break in its value.
 function emit(kind, text,    lines, count, i) {
     count = split(text, lines, "\n")
     for (i = 1; i < count; i++) print "+" lines[i]

@@ -1,9 +1,8 @@
 # shellcheck shell=sh
 # Shared by the wrapper, the start script and the probes.
 #
-# Text is parsed in awk and comes back as records, which are never evaluated. The first character
-# of a line tells what it is: E ends a NAME=value to export, A ends an argument for env(1), and
-# + is an earlier line of the same record. Tools are found whatever PATH holds.
+# Text is parsed in awk and comes back as records, which `emit` in common.awk describes. Tools are
+# found whatever PATH holds.
 
 # Inherited, these two crash an awk that BusyBox runs without exec.
 unset IFS

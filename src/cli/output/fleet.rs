@@ -9,8 +9,8 @@ impl fmt::Display for FleetReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.images.iter().map(|entry| entry.name.chars().count()).max().unwrap_or(0).min(100);
         writeln!(formatter, "{:width$}  {:9}  RESULT", "IMAGE", "STATUS")?;
-        for FleetEntry { name, status, result, error, .. } in &self.images {
-            let result = match (result, error) {
+        for FleetEntry { name, status, reason, result, error, .. } in &self.images {
+            let result = match (result.as_ref().filter(|_| reason.is_none()), error.as_ref().or(reason.as_ref())) {
                 (Some(report), _) if report.held_tags.is_empty() => joined(&report.tags),
                 (Some(report), _) => {
                     format!("{}; held: {}", joined(&report.tags), joined(report.held_tags.iter().map(|held| &held.tag)))
@@ -20,10 +20,10 @@ impl fmt::Display for FleetReport {
             };
             writeln!(formatter, "{name:width$}  {:9}  {result}", status.word(self.dry_run))?;
         }
-        let Self { rebased, current, failed, skipped, dry_run, .. } = self;
+        let Self { rebased, current, held, failed, skipped, dry_run, .. } = self;
         writeln!(
             formatter,
-            "\n{rebased} {}, {current} current, {failed} failed, {skipped} skipped",
+            "\n{rebased} {}, {current} current, {held} held, {failed} failed, {skipped} skipped",
             Status::Rebased.word(*dry_run)
         )
     }

@@ -22,7 +22,7 @@ use crate::support::threads;
 
 pub struct Draft {
     pub source: Rc<ResolvedBase>,
-    /// Without its layers.
+    /// Without its layers and attachments.
     pub record: Record,
     pub layers: Vec<Wanted>,
 }
@@ -78,6 +78,7 @@ impl Context<'_> {
             metadata: obtained.metadata_text.clone(),
             facts: serde_json::json!(facts),
             layers: Vec::new(),
+            attachments: None,
             launch,
             unknown: Unknown::new(),
         };

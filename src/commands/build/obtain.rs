@@ -11,6 +11,7 @@ use crate::input::bundle::{self, Bundle};
 use crate::input::maven::{self, Candidate};
 use crate::input::metadata;
 use crate::plan::{self, LAYERING_FORMAT};
+use crate::store::Attached;
 use crate::support::checksum::{self, Algorithm, Checksums};
 use crate::support::digest::Hashed;
 use crate::support::error::{Result, input};
@@ -143,7 +144,7 @@ impl Context<'_> {
 
         let bundle_layers = record.layers.iter().filter(|layer| layer.from_bundle).map(|layer| &layer.digest);
         let kinds = Vec::from_iter(self.request.sbom.then_some(attachment::SBOM));
-        let (base, present, attachments) = tokio::try_join!(
+        let (base, present, Attached { documents: attachments, .. }) = tokio::try_join!(
             self.base(&metadata),
             self.target.has_blobs(bundle_layers),
             self.target.attachments(&image.top.digest, &kinds)
@@ -164,7 +165,7 @@ impl Context<'_> {
 
     async fn temporary_image(&self) -> Result<Option<Rc<Published>>> {
         match &self.request.temporary {
-            Some(tag) => self.tag_cache.listed_image(tag).await,
+            Some(tag) => self.tag_cache.image_unless_withheld(tag).await,
             None => Ok(None),
         }
     }
@@ -179,7 +180,9 @@ impl Context<'_> {
         }
         let own_tags = self.request.temporary.clone().into_iter().chain(earlier::following(given));
         for tag in own_tags.chain(earlier::neighbours(given, self.tag_cache.tags().await?)) {
-            if let Some(image) = self.tag_cache.listed_image(&tag).await?.filter(|image| image.record.is_some()) {
+            if let Some(image) =
+                self.tag_cache.image_unless_withheld(&tag).await?.filter(|image| image.record.is_some())
+            {
                 return Ok(Some(image));
             }
         }

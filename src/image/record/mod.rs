@@ -7,10 +7,11 @@ mod facts;
 
 use std::collections::BTreeMap;
 
+use oci_spec::image::Descriptor;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Platforms;
+use super::{ImageName, Platforms};
 use crate::support::checksum::{Algorithm, Checksums};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::Result;
@@ -54,6 +55,9 @@ pub struct Record {
     pub facts: Value,
     /// The layers above the base's, in order.
     pub layers: Vec<RecordedLayer>,
+    /// The documents that were attached when the image was made. `None` where that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attachments: Option<Vec<RecordedAttachment>>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -94,6 +98,16 @@ pub struct RecordedLayer {
     pub unknown: Unknown,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RecordedAttachment {
+    pub media_type: String,
+    pub digest: Digest,
+    pub size: u64,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
 /// How the image starts. What is `None` or empty stays as the base has it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -111,6 +125,27 @@ pub struct Launch {
     pub stop_signal: Option<String>,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+impl RecordedAttachment {
+    pub fn of(document: &Descriptor) -> Self {
+        let (media_type, digest) = (document.media_type().to_string(), document.digest().clone());
+        Self { media_type, digest, size: document.size(), unknown: Unknown::new() }
+    }
+
+    pub fn descriptor(&self) -> Descriptor {
+        Descriptor::new(self.media_type.as_str().into(), self.size, self.digest.clone())
+    }
+}
+
+impl RecordedBase {
+    /// Whether its name will always stand for the same image, so that no rebase finds a patch.
+    pub fn is_pinned(&self) -> bool {
+        ImageName::parse_recorded(&self.name).is_ok_and(|name| match name.tag {
+            Some(tag) => tag.is_full_version() || (tag.as_str() == self.version && self.version.contains('.')),
+            None => name.digest.is_some(),
+        })
+    }
 }
 
 impl RecordedBundle {
@@ -156,8 +191,14 @@ impl Record {
             base_name: self.base.name.clone(),
             base_digest: self.base.digest.clone(),
             overwrite: false,
-            rebased: None,
         }
+    }
+
+    /// Equal for the images of one build, on whatever base.
+    pub fn build(&self) -> Digest {
+        let bundle = self.bundle.checksums.get(SHA256);
+        let inputs = json!([self.app_version, self.builder_version, bundle, self.trust, self.platforms, self.labels]);
+        Digest::of(inputs.to_string().as_bytes())
     }
 
     pub fn has_same_bundle(&self, other: &Self) -> bool {

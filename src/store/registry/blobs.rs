@@ -15,8 +15,11 @@ use crate::support::spool::Span;
 
 pub enum Mount {
     Done,
-    /// The registry may have opened an upload instead.
-    Declined(Option<Url>),
+    Declined {
+        why: String,
+        /// The registry may have opened an upload instead.
+        upload: Option<Url>,
+    },
 }
 
 impl Registry {
@@ -97,10 +100,14 @@ impl Registry {
         });
         Ok(match reply.await {
             Ok(reply) if reply.status == StatusCode::CREATED => Mount::Done,
-            Ok(reply) if reply.status == StatusCode::ACCEPTED => {
-                Mount::Declined(reply.header(LOCATION).map(|location| reply.resolve(location)).transpose()?)
-            }
-            _ => Mount::Declined(None),
+            Ok(reply) if reply.status == StatusCode::ACCEPTED => Mount::Declined {
+                why: format!(
+                    "It opened an upload instead, as it does when the login may not pull from {source}, or when it cannot mount."
+                ),
+                upload: reply.header(LOCATION).map(|location| reply.resolve(location)).transpose()?,
+            },
+            Ok(reply) => Mount::Declined { why: reply.into_error().await.message, upload: None },
+            Err(error) => Mount::Declined { why: error.message, upload: None },
         })
     }
 

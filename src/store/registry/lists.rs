@@ -1,5 +1,6 @@
 //! The two lists that a registry gives in pages: tags and referrers. Each comes whole or not at all.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use reqwest::header::{CONTENT_TYPE, LINK};
@@ -13,6 +14,13 @@ use crate::http::{Call, Reply, retrying};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Result, failed};
 use crate::support::{limits, text};
+
+pub enum Referrers {
+    Listed(Vec<Value>),
+    NoApi,
+    /// With the answer, which may be a passing fault, or a gateway's word for any path that it does not know.
+    Refused(String),
+}
 
 impl Registry {
     /// With a page missing, a floating tag could go backwards.
@@ -28,19 +36,29 @@ impl Registry {
         Ok(pages.into_iter().flat_map(|page| page.tags).flatten().collect())
     }
 
-    /// What refers to `digest`. `None` where the registry lacks that API.
-    pub async fn referrers(&self, digest: &Digest) -> Result<Option<Vec<Value>>> {
+    /// What refers to `digest`.
+    pub async fn referrers(&self, digest: &Digest) -> Result<Referrers> {
         #[derive(Deserialize)]
         struct Page {
             manifests: Option<Vec<Value>>,
         }
+        let refusal = Cell::new(None);
         // The specification says 404, but registries older than the API answer it in many ways.
-        let lacks_api = |reply: &Reply| match reply.status {
-            StatusCode::OK => !reply.header(CONTENT_TYPE).is_some_and(|served_as| served_as.contains("json")),
-            status => status.is_client_error() || status == StatusCode::NOT_IMPLEMENTED,
+        let has_no_list = |reply: &Reply| match reply.status.as_u16() {
+            200 => !reply.header(CONTENT_TYPE).is_some_and(|served_as| served_as.contains("json")),
+            400 | 404..=406 | 501 => true,
+            401..=499 => {
+                refusal.set(Some(format!("{} answered {}", reply.what, reply.status)));
+                true
+            }
+            _ => false,
         };
-        let pages = self.pages::<Page>(&format!("referrers/{digest}"), "list of referrers", lacks_api).await?;
-        Ok((!pages.is_empty()).then(|| pages.into_iter().flat_map(|page| page.manifests).flatten().collect()))
+        let pages = self.pages::<Page>(&format!("referrers/{digest}"), "list of referrers", has_no_list).await?;
+        Ok(match refusal.take() {
+            Some(answer) => Referrers::Refused(answer),
+            None if pages.is_empty() => Referrers::NoApi,
+            None => Referrers::Listed(pages.into_iter().flat_map(|page| page.manifests).flatten().collect()),
+        })
     }
 
     /// No pages at all if the first reply `is_absent`.
@@ -48,7 +66,7 @@ impl Registry {
         &self,
         path: &str,
         list: &str,
-        is_absent: fn(&Reply) -> bool,
+        is_absent: impl Fn(&Reply) -> bool,
     ) -> Result<Vec<P>> {
         let (mut pages, mut visited, mut size, mut next) = (Vec::new(), HashSet::new(), 0, None);
         loop {

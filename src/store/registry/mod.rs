@@ -18,9 +18,10 @@ use super::Selector;
 use crate::http::{Call, Payload, Reply, retrying};
 use crate::image::{Manifest, accepted_types};
 use crate::support::digest::{Digest, Hashed};
-use crate::support::error::{Error, Result, failed, input, transient};
+use crate::support::error::{Error, Kind, Result, failed, input, transient};
 use crate::support::{limits, text};
 pub use blobs::Mount;
+pub use lists::Referrers;
 pub use rules::{Mirror, Rule, Rules};
 pub use session::{Endpoint, Session, SessionSettings};
 
@@ -39,7 +40,14 @@ impl Registry {
     pub async fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
         retrying(async || {
             let call = self.manifest_call(Method::GET, selector)?.header(ACCEPT, &accepted_types())?;
-            let Some(mut reply) = self.found(self.0.send(call, None).await?).await? else { return Ok(None) };
+            let reply = self.0.send(call, None).await?;
+            // Harbor's answer for an image that is vulnerable or unsigned.
+            if reply.status == StatusCode::PRECONDITION_FAILED {
+                let error = reply.into_error().await;
+                let remedy = "Make an exception for it in the registry's policy, or build a new version.";
+                return Err(failed!("the registry withholds the image: {error} {remedy}").with_kind(Kind::Withheld));
+            }
+            let Some(mut reply) = self.found(reply).await? else { return Ok(None) };
             let bytes = reply.bytes(limits::MANIFEST_BYTES).await?;
             // Taken for some other tool's image, such a reply would let its tag be overwritten.
             if !serde_json::from_slice::<Versioned>(&bytes).is_ok_and(|document| document.schema_version > 0) {

@@ -16,7 +16,7 @@ use super::logins::{self, Login, Secret};
 use super::token::{Challenge, TokenRequest};
 use crate::http::{self, Call, Client, Reply};
 use crate::image::{DOCKER_HUB, Host};
-use crate::support::error::{Error, Result, input};
+use crate::support::error::{Error, Kind, Result, input};
 
 /// What has been learnt about a registry, shared by all its repositories.
 #[derive(Default)]
@@ -47,7 +47,8 @@ pub struct Session {
     insecure: bool,
     actions: &'static str,
     login_files: Vec<PathBuf>,
-    login: OnceCell<Result<Option<Login>>>,
+    /// A failure is not remembered, since a credential helper may work the next time.
+    login: OnceCell<Option<Login>>,
     /// By the other repository that the token also covers. The lock makes concurrent requests share one token.
     tokens: Mutex<HashMap<Option<String>, HeaderValue>>,
 }
@@ -120,8 +121,8 @@ impl Session {
         // The token may have expired, so it is renewed once.
         let what_was_sent = call.authorization.take();
         self.endpoint.learn_from(&reply);
-        call.authorization = self.authorization(source, what_was_sent.as_ref()).await?;
         reply.discard().await;
+        call.authorization = self.authorization(source, what_was_sent.as_ref()).await?;
         self.client.send(&call).await
     }
 
@@ -164,8 +165,7 @@ impl Session {
     }
 
     async fn login(&self) -> Result<Option<&Login>> {
-        let login = self.login.get_or_init(|| logins::find(&self.login_files, &self.host, &self.name)).await;
-        login.as_ref().map(Option::as_ref).map_err(Error::clone)
+        Ok(self.login.get_or_try_init(|| logins::find(&self.login_files, &self.host, &self.name)).await?.as_ref())
     }
 
     async fn authorization(&self, source: Option<&str>, rejected: Option<&HeaderValue>) -> Result<Option<HeaderValue>> {
@@ -194,17 +194,22 @@ impl Session {
             secret,
             insecure: self.insecure,
         };
-        let refused = || self.refused(format_args!("The token service {} said no.", http::shown(&realm)));
-        let token = request.send(&self.client).await?.ok_or_else(refused)?;
+        let Some(token) = request.send(&self.client).await? else {
+            return Err(self.refused(format!("The token service {} said no.", http::shown(&realm))).await);
+        };
         tokens.insert(key, token.clone());
         Ok(Some(token))
     }
 
     /// The error for a reply that the caller cannot use.
     pub async fn failure(&self, reply: Reply) -> Error {
-        let is_refusal = reply.is_refusal();
+        let (is_refusal, status) = (reply.is_refusal(), reply.status);
         let error = reply.into_error().await;
-        if is_refusal { self.refused(error) } else { error }
+        match status {
+            StatusCode::FORBIDDEN if is_refusal => self.refused(error).await.with_kind(Kind::Forbidden),
+            _ if is_refusal => self.refused(error).await,
+            _ => error,
+        }
     }
 
     fn files_read(&self) -> String {
@@ -213,12 +218,12 @@ impl Session {
         if files.is_empty() { String::new() } else { format!("No key in {} fits. ", files.join(" or ")) }
     }
 
-    fn refused(&self, evidence: impl std::fmt::Display) -> Error {
+    async fn refused(&self, evidence: impl std::fmt::Display) -> Error {
         let Self { host, name, .. } = self;
         let action = if self.actions == "pull" { "pull from" } else { "push to" };
-        match self.login.get() {
-            Some(Err(error)) => error.clone(),
-            Some(Ok(Some(Login { source, .. }))) => input!(
+        match self.login().await {
+            Err(error) => error,
+            Ok(Some(Login { source, .. })) => input!(
                 "the login from {source} was refused: it may not {action} {host}/{name}. Check the name, the password and the login's rights. {evidence}"
             ),
             _ => input!(

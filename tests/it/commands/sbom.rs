@@ -154,31 +154,3 @@ fn an_index_and_a_docker_manifest_get_an_sbom_too() {
         assert_eq!(sbom(&world.output, "latest")["bomFormat"], "CycloneDX");
     }
 }
-
-#[test]
-fn a_registry_with_the_referrers_api_gets_no_fallback_tag() {
-    let world = World::new();
-    deploy(&world);
-    let attached = std::sync::Arc::new(std::sync::Mutex::new(Vec::<(String, Value)>::new()));
-    let listed = attached.clone();
-    world.registry_proxy.on("PUT", "/manifests/sha256:", move |request, upstream| {
-        let (manifest, response) = (serde_json::from_slice::<Value>(&request.body).unwrap(), upstream.ask(&request));
-        let Some(subject) = manifest["subject"]["digest"].as_str() else { return response.into() };
-        let (digest, size) = (digest_of(&request.body), request.body.len());
-        let entry = json!({"mediaType": manifest["mediaType"], "artifactType": manifest["artifactType"], "digest": digest, "size": size});
-        attached.lock().unwrap().push((subject.into(), entry));
-        response.header("OCI-Subject", subject).into()
-    });
-    world.registry_proxy.on("GET", "/referrers/", move |request, _| {
-        let listed = listed.lock().unwrap();
-        let entries =
-            listed.iter().filter(|(subject, _)| request.path().ends_with(subject)).map(|(_, entry)| entry.clone());
-        let index = json!({"schemaVersion": 2, "mediaType": image::OCI_INDEX, "manifests": entries.collect::<Value>()});
-        http::Response::new(200).header("Content-Type", image::OCI_INDEX).body(index.to_string()).into()
-    });
-    world.build("1.2.3").arg("--sbom").ok();
-    Base::new("1.1.3").publish(&world.base, "1");
-    architect(["rebase", &world.output.at("latest")]).ok();
-    assert_eq!(sbom(&world.output, "latest")["bomFormat"], "CycloneDX");
-    assert!(!world.output.tags().iter().any(|tag| tag.starts_with("sha256-")));
-}

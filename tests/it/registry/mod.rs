@@ -1,6 +1,7 @@
 //! Registries as they are in the field.
 
 mod configs;
+mod dialects;
 mod downloads;
 mod logins;
 mod proxies;

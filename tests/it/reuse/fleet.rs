@@ -70,6 +70,17 @@ fn one_failure_does_not_stop_the_rest_and_a_rerun_does_only_what_is_left() {
 }
 
 #[test]
+fn a_failed_look_up_of_the_base_fails_one_image_and_is_not_remembered() {
+    for (times, status) in [(1, 403), (6, 503)] {
+        let fleet = Fleet::of(3);
+        let refuse = move |_, _: &_| http::Response::new(status).into();
+        fleet.world.registry_proxy.on_first(times, "GET", "/aurora/wingnut/manifests/1", refuse);
+        let report = fleet.rebase().arg("--json").run().json();
+        assert_eq!((&report["failed"], &report["rebased"]), (&1.into(), &2.into()), "{report}");
+    }
+}
+
+#[test]
 fn past_the_share_of_failures_no_more_images_are_started() {
     let fleet = Fleet::of(4);
     fleet.refuse("app-0");

@@ -6,6 +6,7 @@ mod fleet;
 mod later_records;
 mod released_format;
 mod shortcuts;
+mod transfers;
 
 use crate::support::image::RECORD;
 use crate::support::*;

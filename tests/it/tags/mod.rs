@@ -5,6 +5,8 @@ mod floating;
 mod histories;
 mod names;
 mod rebase;
+mod rebase_races;
+mod rebase_rule;
 mod snapshots;
 mod temporary;
 

@@ -1,4 +1,4 @@
-//! `rebase` changes the base alone, and follows the tag rules.
+//! `rebase` makes the image that a build on the new base would, or says why not.
 
 use super::{aurora, bases, move_base, put_foreign, versions};
 use crate::support::*;
@@ -140,50 +140,4 @@ fn a_doozer_image_is_refused_when_its_destination_would_change() {
     assert_eq!(bases(&world, ["latest"]), ["2"]);
     world.build("1.2.3").ok();
     assert_eq!(world.output.image("latest").text("/opt/b/tool"), "x");
-}
-
-#[test]
-fn a_tag_that_was_set_by_hand_stays_behind_with_a_warning() {
-    let world = World::new();
-    world.release("1.2.3").ok();
-    world.output.tag("1.2.3", "production");
-    move_base(&world, "1.1.3");
-    rebase(&world, "production").ok().says(&["warning", "production", "old base"]);
-    assert_eq!(bases(&world, ["production", "1.2.3"]), ["1.1.2", "1.1.3"]);
-}
-
-#[test]
-fn the_rebase_of_a_superseded_build_does_not_undo_a_new_builder_or_another_base() {
-    for (builder, base) in [("1.11.0", "1"), ("1.10.0", "2")] {
-        let world = World::new();
-        world.release("1.2.3").env("SOURCE_DATE_EPOCH", "100").ok();
-        Base::new("2.0.0").publish(&world.base, "2");
-        let upgrade = world.build_with("1.2.3", &world.base.at(base), &world.output.name);
-        upgrade.env("BUILDER_VERSION", builder).env("SOURCE_DATE_EPOCH", "200").ok();
-        let upgraded = aurora(&world, "1.2.3");
-        for patched in ["1.1.2", "1.1.3"] {
-            move_base(&world, patched);
-            rebase(&world, "1.2.3-b1.10.0-wingnut-1.1.2").ok();
-            assert_eq!([aurora(&world, "1.2.3"), aurora(&world, "latest")], [upgraded.clone(), upgraded.clone()]);
-        }
-    }
-}
-
-#[test]
-fn a_rebase_leaves_a_rollback_by_hand_alone_and_says_when_it_stays_unpatched() {
-    let world = World::new();
-    world.release("1.2.3").ok();
-    world.release("1.3.0").ok();
-    world.output.tag("1.2.3", "latest");
-    rebase(&world, "latest").ok();
-    move_base(&world, "1.1.3");
-    rebase(&world, "latest").ok().says(&["latest is held", "old base"]);
-    assert_eq!(versions(&world, ["latest"]), ["1.2.3"]);
-}
-
-#[test]
-fn a_rerun_with_more_tags_warns_that_a_rebase_will_not_move_them() {
-    let world = World::new();
-    world.release("1.2.3").args(["--extra-tags", "none"]).ok();
-    world.build("1.2.3").ok().says(&["warning", "extra tags none", "rebase"]);
 }

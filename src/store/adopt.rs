@@ -1,0 +1,91 @@
+//! Brings a base's layers into a repository: by a mount where the registry has them, else as a verified copy.
+
+use url::Url;
+
+use super::registry::{Mount, Registry};
+use super::{Action, Backend, Store};
+use crate::http::Payload;
+use crate::image::{Descriptor, is_foreign};
+use crate::support::error::{Result, failed};
+use crate::support::log::warning;
+use crate::support::spool::Span;
+
+impl Store {
+    pub async fn adopt_blob(&self, blob: &Descriptor, source: &Self) -> Result<Action> {
+        let is_present = is_foreign(blob) || self.has_blob(blob.digest()).await?;
+        let Backend::Registry(target) = &self.backend else {
+            return if is_present { Ok(Action::Present) } else { self.copy(blob, source, None, true).await };
+        };
+        let beside = match &source.backend {
+            Backend::Registry(origin) if origin.0.host.is_same(&target.0.host) => Some(&origin.0.name),
+            _ => None,
+        };
+        let holder = self.transfers.holder(&target.0.host, blob.digest());
+        let holder_now = holder.try_lock().ok().and_then(|mut known| {
+            if is_present && beside.is_none() {
+                known.get_or_insert_with(|| target.0.name.clone());
+            }
+            known.clone()
+        });
+        if is_present {
+            return Ok(Action::Present);
+        }
+
+        let mut opened = None;
+        for from in holder_now.iter().chain(beside) {
+            if self.mount(target, blob, from, &mut opened).await? {
+                return Ok(Action::Mounted);
+            }
+        }
+        let mut known = holder.lock().await;
+        let Some(from) = known.clone() else {
+            let action = self.copy(blob, source, opened, false).await?;
+            *known = Some(target.0.name.clone());
+            return Ok(action);
+        };
+        drop(known);
+        if holder_now.is_none() && self.mount(target, blob, &from, &mut opened).await? {
+            return Ok(Action::Mounted);
+        }
+        self.copy(blob, source, opened, true).await
+    }
+
+    async fn mount(&self, target: &Registry, blob: &Descriptor, from: &str, opened: &mut Option<Url>) -> Result<bool> {
+        match if self.dry { Mount::Done } else { target.mount(blob.digest(), from).await? } {
+            Mount::Done => {
+                self.blobs.borrow_mut().insert(blob.digest().clone(), true);
+                Ok(true)
+            }
+            Mount::Declined { why, upload } => {
+                if self.transfers.note_declined(&target.0.host) {
+                    warning!(
+                        "{} did not mount a layer from {from}, so layers of the base are copied. {why}",
+                        target.0.host
+                    );
+                }
+                *opened = upload.or(opened.take());
+                Ok(false)
+            }
+        }
+    }
+
+    async fn copy(&self, blob: &Descriptor, source: &Self, opened: Option<Url>, keep: bool) -> Result<Action> {
+        if !self.dry {
+            let _turn = self.transfers.turns.acquire().await;
+            let place = if keep { self.transfers.kept(blob.digest()) } else { Default::default() };
+            let file = place.get_or_try_init(|| source.layer(blob)).await?;
+            self.upload(blob.digest(), &Payload::File(file.clone()), "base", opened).await?;
+        }
+        Ok(Action::Uploaded)
+    }
+
+    async fn layer(&self, blob: &Descriptor) -> Result<Span> {
+        let file = match &self.backend {
+            Backend::Registry(registry) => registry.large_blob(blob).await?,
+            Backend::Layout(layout) => layout.large_blob(blob.digest()).await?,
+        };
+        file.ok_or_else(|| {
+            failed!("the base {} lacks its layer {}. Push the base again.", self.location, blob.digest())
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! What all stores of a run share, so that a base's layer travels once and only a few travel at a time.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::rc::Rc;
+
+use tokio::sync::{Mutex, OnceCell, Semaphore};
+
+use crate::image::Host;
+use crate::support::digest::Digest;
+use crate::support::spool::Span;
+
+/// Each holds a connection or two, a temporary file and a thread that hashes. More would not be faster.
+const MOST_TRANSFERS: usize = 8;
+/// Each is an open temporary file.
+const MOST_KEPT: usize = 32;
+
+/// A repository that is known to hold a blob. It is locked while the first copy is on its way.
+pub type Holder = Rc<Mutex<Option<String>>>;
+
+pub struct Transfers {
+    pub turns: Semaphore,
+    holders: RefCell<HashMap<(Host, Digest), Holder>>,
+    kept: RefCell<VecDeque<(Digest, Rc<OnceCell<Span>>)>>,
+    declining: RefCell<HashSet<Host>>,
+}
+
+impl Transfers {
+    pub fn new() -> Self {
+        Self {
+            turns: Semaphore::new(MOST_TRANSFERS),
+            holders: RefCell::default(),
+            kept: RefCell::default(),
+            declining: RefCell::default(),
+        }
+    }
+
+    pub fn holder(&self, host: &Host, blob: &Digest) -> Holder {
+        Rc::clone(self.holders.borrow_mut().entry((host.clone(), blob.clone())).or_default())
+    }
+
+    /// The place for a download that further stores will need, because they cannot mount.
+    pub fn kept(&self, blob: &Digest) -> Rc<OnceCell<Span>> {
+        let mut kept = self.kept.borrow_mut();
+        let known = kept.iter().position(|(digest, _)| digest == blob).and_then(|position| kept.remove(position));
+        let place = known.map(|(_, place)| place).unwrap_or_default();
+        kept.push_front((blob.clone(), Rc::clone(&place)));
+        kept.truncate(MOST_KEPT);
+        place
+    }
+
+    /// Whether this is the first mount that `host` has declined.
+    pub fn note_declined(&self, host: &Host) -> bool {
+        self.declining.borrow_mut().insert(host.clone())
+    }
+}

@@ -1,0 +1,160 @@
+//! Decides a rebase's tags: it changes the base under a tag, and nothing else.
+//!
+//! So a tag moves only if it names the same build already. No version is compared, and no clock.
+
+use std::collections::HashSet;
+
+use super::claim::{Claim, tags_of};
+use super::role::ExtraTags;
+use super::rules;
+use super::summary::ImageSummary;
+use super::tag::{Tag, spell};
+use super::version::AppVersion;
+use super::view::{Named, Need, Verdict, View};
+use crate::support::digest::Digest;
+
+pub struct Rebase {
+    /// The image that the user named.
+    pub old: ImageSummary,
+    /// The name of the new base, and the digest that it stands for in this run.
+    pub base_name: String,
+    pub base_digest: Digest,
+    /// The user gave that digest, so it holds wherever the base tag is.
+    pub exact: bool,
+}
+
+impl Rebase {
+    /// Every tag that this version can get from a build, whichever of them this build asked for.
+    pub fn tags(&self) -> Vec<Tag> {
+        let all = self.old.version.as_ref().and_then(|version| tags_of(version, &ExtraTags::default(), false).ok());
+        let others = all.into_iter().flatten().map(|(_, tag)| tag).filter(|tag| *tag != Tag::latest());
+        others.chain([Tag::latest()]).collect()
+    }
+
+    /// Whether `tag` goes to the rebased image `digest`. `None` for a tag that is no concern of this rebase.
+    pub fn decide(&self, digest: &Digest, tag: &Tag, view: &View<'_>) -> Result<Option<Verdict>, Need> {
+        let current = match view.named(tag)? {
+            Named::Nothing => return Ok(None),
+            Named::Withheld => return Ok(Some(Verdict::Hold("the registry withholds its image".to_owned()))),
+            Named::Image(current) if current.digest == *digest => return Ok(Some(Verdict::AlreadyThere)),
+            Named::Image(current) => current,
+        };
+        let reason = match (&current.version, &current.base_name) {
+            (version, _) if *version != self.old.version => {
+                let named = version.as_ref().map_or("another tool's image".to_owned(), AppVersion::to_string);
+                return Ok(self.old.role_of(tag).map(|_| Verdict::Hold(format!("it names {named}"))));
+            }
+            _ if current.build != self.old.build => "it names another build of the same version".to_owned(),
+            (_, Some(base)) if !self.covers_base(current) => format!("it names the same version on the base {base}"),
+            _ if self.has_fresher_base(current, view)? => {
+                "its base tag has moved again during this run, and it is on that newer base".to_owned()
+            }
+            _ => return Ok(Some(Verdict::Write)),
+        };
+        Ok(Some(Verdict::Hold(reason)))
+    }
+
+    /// A tag whose image would have the same AuroraVersion after its own rebase, but is another build, such as one with
+    /// other certificates. If the named image took that AuroraVersion, the one in use could never be patched.
+    pub fn superseding_tag(&self, view: &View<'_>) -> Result<Option<Tag>, Need> {
+        let mut found = None;
+        for tag in self.tags() {
+            let Some(image) = view.image(&tag)?.filter(|image| self.covers_base(image)) else { continue };
+            if image.build == self.old.build {
+                return Ok(None);
+            }
+            if (&image.version, &image.builder_version) == (&self.old.version, &self.old.builder_version) {
+                found.get_or_insert(tag);
+            }
+        }
+        Ok(found)
+    }
+
+    /// The tag of a release that was published during this run, and that takes `tag` over from the image `placed`.
+    ///
+    /// `before` lists the tags that were there when this rebase began, and those that this run wrote. A higher release
+    /// among them takes nothing, since someone may have moved `tag` back from it on purpose.
+    pub fn successor(
+        &self,
+        before: &[String],
+        placed: &[Digest],
+        tag: &Tag,
+        view: &View<'_>,
+    ) -> Result<Option<Tag>, Need> {
+        let known: HashSet<&String> = before.iter().collect();
+        let is_new = |listed: &&String| !known.contains(listed) && !listed.starts_with("sha256-");
+        // Sorted, a release's own tag comes before its AuroraVersions.
+        let mut new: Vec<Tag> = view.tags.iter().filter(is_new).filter_map(|tag| Tag::parse(tag).ok()).collect();
+        new.sort();
+        if new.is_empty() {
+            return Ok(None);
+        }
+        let Some(current) = view.image(tag)?.filter(|current| Some(&current.digest) == placed.last()) else {
+            return Ok(None);
+        };
+        for evidence in new {
+            let Some(image) = view.image(&evidence)?.filter(|image| !placed.contains(&image.digest)) else { continue };
+            let (Some(version), Some(role)) = (&image.version, image.role_of(tag)) else { continue };
+            let has_won_already = placed.len() > 1 && image.version == current.version;
+            if has_won_already || !self.is_new_build(image, &evidence, before, view)? {
+                continue;
+            }
+            let claim = Claim {
+                version: version.clone(),
+                extra_tags: image.extra_tags.clone(),
+                latest_for_snapshot: image.latest_for_snapshot,
+                base_name: image.base_name.clone().unwrap_or_else(|| self.base_name.clone()),
+                base_digest: image.base_digest.clone().unwrap_or_else(|| self.base_digest.clone()),
+                overwrite: false,
+            };
+            if rules::decide(&claim, &image.digest, role, tag, view)? == Verdict::Write {
+                return Ok(Some(evidence));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the new tag `evidence` comes from a build or a promotion, and not from another rebase or a candidate.
+    fn is_new_build(
+        &self,
+        image: &ImageSummary,
+        evidence: &Tag,
+        before: &[String],
+        view: &View<'_>,
+    ) -> Result<bool, Need> {
+        // A rebase creates no tag but an AuroraVersion.
+        if image.role_of(evidence).is_some() {
+            return Ok(true);
+        }
+        let Some((version, builder)) = image.version.as_ref().zip(image.builder_version.as_ref()) else {
+            return Ok(false);
+        };
+        if image.aurora_version.as_ref() != Some(evidence) {
+            return Ok(false);
+        }
+        let prefix = spell(&format!("{version}-b{builder}-"));
+        for earlier in before.iter().filter(|tag| tag.starts_with(&prefix)).filter_map(|tag| Tag::parse(tag).ok()) {
+            let Some(earlier) = view.image(&earlier)?.filter(|earlier| earlier.build == image.build) else { continue };
+            if image.version != self.old.version {
+                return Ok(false);
+            }
+            if earlier.base_name == image.base_name {
+                return Ok(image.build == self.old.build && self.has_fresher_base(image, view)?);
+            }
+        }
+        Ok(true)
+    }
+
+    fn covers_base(&self, image: &ImageSummary) -> bool {
+        image.base_name == self.old.base_name || image.base_name.as_ref() == Some(&self.base_name)
+    }
+
+    /// A fleet's run resolves each base once, and may last longer than the base tag stands still.
+    fn has_fresher_base(&self, image: &ImageSummary, view: &View<'_>) -> Result<bool, Need> {
+        let digest = image.base_digest.as_ref().filter(|digest| **digest != self.base_digest);
+        if self.exact || digest.is_none() || image.base_name.as_ref() != Some(&self.base_name) {
+            return Ok(false);
+        }
+        Ok(view.base_tag(&self.base_name)? == digest)
+    }
+}
