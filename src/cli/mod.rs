@@ -8,6 +8,7 @@ mod request;
 mod signals;
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 
@@ -15,18 +16,26 @@ use crate::commands;
 use crate::commands::timeout::within;
 use crate::input::metadata;
 use crate::store::Stores;
-use crate::support::error::{Error, Result, failed};
+use crate::support::error::{Result, failed};
 use crate::support::log::{self, Level};
-use arguments::{Arguments, Command, CommonFlags};
+use crate::support::{spool, threads};
+use arguments::{Arguments, CheckFlags, Command, CommonFlags};
 use output::{Report, build_status};
 use request::{Job, Request, Variables};
+
+/// What is left to do once the arguments, and the files that they name, are read.
+enum Task {
+    Perform(Box<Request>),
+    Check(CheckFlags),
+    Print(String),
+}
 
 /// Returns the exit status.
 pub fn run() -> u8 {
     let Arguments { command, common } = Arguments::parse();
-    let environment = Variables::from_process();
+    let (common, environment) = (Arc::new(common), Variables::from_process());
     let in_pod = command.is_none() && environment.get("BUILD").is_some();
-    execute(command, &common, &environment).unwrap_or_else(|error| {
+    until_done(execute(command, &common, &environment)).unwrap_or_else(|error| {
         start_log(&common, &environment);
         log::write(Level::Error, format_args!("{error}"));
         if in_pod {
@@ -36,7 +45,35 @@ pub fn run() -> u8 {
     })
 }
 
-fn execute(command: Option<Command>, common: &CommonFlags, environment: &Variables) -> Result<u8> {
+fn until_done(work: impl Future<Output = Result<u8>>) -> Result<u8> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| failed!("cannot start: {error}. {}", spool::remedy(&error, "Try again.")))?;
+    let outcome = runtime.block_on(signals::unless_cancelled(work));
+    // Threads that still hash or wait for a pipe hold nothing that needs cleaning up.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// Whatever may wait for a pipe runs on another thread, so that this one sees a signal.
+async fn execute(command: Option<Command>, common: &Arc<CommonFlags>, environment: &Variables) -> Result<u8> {
+    let (flags, variables) = (Arc::clone(common), environment.clone());
+    let report = match threads::compute(move || prepare(command, &flags, &variables)).await? {
+        Task::Perform(request) => perform(*request).await?,
+        Task::Check(flags) => {
+            Report::Check(threads::compute(move || commands::check::check(&flags.bundle, flags.technology)).await?)
+        }
+        Task::Print(text) => return print(text).await.map(|()| 0),
+    };
+    let text = if common.json {
+        format!("{:#}\n", serde_json::json!(report))
+    } else {
+        log::printable("", &report.to_string())
+    };
+    print(text).await?;
+    Ok(report.exit_status())
+}
+
+fn prepare(command: Option<Command>, common: &CommonFlags, environment: &Variables) -> Result<Task> {
     let build = match &command {
         Some(Command::Bc(flags)) => Some(request::openshift::CustomBuild::from_file(flags, environment)?),
         None => environment
@@ -52,25 +89,18 @@ fn execute(command: Option<Command>, common: &CommonFlags, environment: &Variabl
         (Some(Command::Retag(flags)), _) => request::retag(&flags, common, environment),
         (Some(Command::Rebase(flags)), _) => request::rebase(&flags, common, environment),
         (Some(Command::Inspect { image }), _) => request::inspect(&image, common, environment),
-        (Some(Command::Check(flags)), _) => {
-            return show(&Report::Check(commands::check::check(&flags.bundle, flags.technology)?), common);
-        }
-        (Some(Command::Schema), _) => return print(&format!("{:#}\n", metadata::schema())).map(|()| 0),
+        (Some(Command::Check(flags)), _) => return Ok(Task::Check(flags)),
+        (Some(Command::Schema), _) => return Ok(Task::Print(format!("{:#}\n", metadata::schema()))),
         (Some(Command::Completions { shell }), _) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "architect", &mut script);
-            return print(&String::from_utf8_lossy(&script)).map(|()| 0);
+            return Ok(Task::Print(String::from_utf8_lossy(&script).into_owned()));
         }
         (None | Some(Command::Bc(_)), None) => {
-            return print(&Arguments::command().render_long_help().to_string()).map(|()| 0);
+            return Ok(Task::Print(Arguments::command().render_long_help().to_string()));
         }
-    }?;
-
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(signals::unless_cancelled(perform(request)));
-    // Threads that still hash or wait for stdin hold nothing that needs cleaning up.
-    runtime.shutdown_background();
-    show(&outcome?, common)
+    };
+    request.map(Box::new).map(Task::Perform)
 }
 
 async fn perform(request: Request) -> Result<Report> {
@@ -105,18 +135,13 @@ fn start_log(common: &CommonFlags, variables: &Variables) {
     log::start(level, variables.get("NO_COLOR").is_none());
 }
 
-fn show(report: &Report, common: &CommonFlags) -> Result<u8> {
-    print(&if common.json {
-        format!("{:#}\n", serde_json::json!(report))
-    } else {
-        log::printable("", &report.to_string())
-    })?;
-    Ok(report.exit_status())
-}
-
-fn print(text: &str) -> Result<(), Error> {
-    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(failed!("cannot write the result: {error}")),
+async fn print(text: String) -> Result<()> {
+    let write = move || match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(failed!("cannot write the result: {error}. {}", spool::remedy(&error, "Check where stdout goes.")))
+        }
         _ => Ok(()),
-    }
+    };
+    // Not `threads::compute`, where a job that was given up may still hold the only turn.
+    tokio::task::spawn_blocking(write).await.map_err(io::Error::from)?
 }

@@ -13,14 +13,26 @@ pub async fn unless_cancelled<T>(work: impl Future<Output = Result<T>>) -> Resul
 
 #[cfg(unix)]
 async fn cancellation() {
+    use futures_util::future::select_all;
     use tokio::signal::unix::{SignalKind, signal};
-    let (Ok(mut term), Ok(mut interrupt)) = (signal(SignalKind::terminate()), signal(SignalKind::interrupt())) else {
+
+    // Once this is caught, a write past `ulimit -f` fails as one to a full disk does. Tokio never removes a handler.
+    let _ = signal(SignalKind::from_raw(libc::SIGXFSZ));
+    let kinds = [SignalKind::terminate(), SignalKind::interrupt()].into_iter();
+    let kinds = kinds.chain(would_end_on_hangup().then(SignalKind::hangup));
+    let mut signals: Vec<_> = kinds.filter_map(|kind| signal(kind).ok()).collect();
+    if signals.is_empty() {
         return std::future::pending().await;
-    };
-    tokio::select! {
-        _ = term.recv() => {}
-        _ = interrupt.recv() => {}
     }
+    select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
+}
+
+/// Catching HUP would undo `nohup`, so it is left alone unless the system says that it is not ignored.
+#[cfg(unix)]
+fn would_end_on_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask & (1 << (libc::SIGHUP - 1)) == 0)
 }
 
 #[cfg(not(unix))]

@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use rawzip::{FileReader, RangeReader};
 
 use crate::support::digest::{Digest, Hasher};
-use crate::support::error::{Error, Result, failed};
+use crate::support::error::{Error, Result, failed, input};
 
 /// Large enough to make system calls negligible, small enough to stay in the processor's cache.
 pub const CHUNK: usize = 128 * 1024;
@@ -47,10 +48,28 @@ impl Spool {
 }
 
 pub fn unwritable(error: io::Error) -> Error {
-    failed!(
-        "cannot write to the temporary directory {}: {error}. Free some space there, or set TMPDIR to a writable directory.",
-        std::env::temp_dir().display()
-    )
+    let remedy = remedy(&error, "Free some space there, or set TMPDIR to a writable directory.");
+    failed!("cannot write to the temporary directory {}: {error}. {remedy}", std::env::temp_dir().display())
+}
+
+/// What to do about a file that cannot be used: `usual`, unless the cause is a limit that free space does not lift.
+pub fn remedy<'a>(error: &io::Error, usual: &'a str) -> &'a str {
+    // These have no `ErrorKind`, and `tempfile` keeps only their text.
+    let is = |code| error.to_string().contains(&io::Error::from_raw_os_error(code).to_string());
+    if error.kind() == io::ErrorKind::FileTooLarge {
+        "Raise the limit on a file's size (ulimit -f), or use a file system that takes larger files."
+    } else if is(libc::EMFILE) {
+        "Raise the limit on open files (ulimit -n)."
+    } else if is(libc::ENFILE) {
+        "Close other programs, or raise the system's limit on open files."
+    } else {
+        usual
+    }
+}
+
+/// For a file that the user has named, or that lies in a directory that they have named.
+pub fn unreadable(path: &Path, error: &io::Error) -> Error {
+    input!("cannot read {}: {error}. {}", path.display(), remedy(error, "Check the path and its permissions."))
 }
 
 /// A part of an open file, which many threads can read at once.

@@ -9,7 +9,7 @@ use flate2::bufread::DeflateDecoder;
 
 use crate::support::digest::Hasher;
 use crate::support::error::{Error, Result, input};
-use crate::support::spool::{CHUNK, Span, for_each_chunk, hash_all};
+use crate::support::spool::{CHUNK, Span, for_each_chunk, hash_all, unreadable};
 
 #[derive(Clone, Debug)]
 pub enum Node {
@@ -116,9 +116,7 @@ impl Content {
         Ok(match self {
             Self::Memory(bytes) => Box::new(Cursor::new(bytes)),
             Self::Plain { span, .. } | Self::Deflated { span, .. } => Box::new(span.reader()),
-            Self::Disk { path, .. } => {
-                Box::new(File::open(path).map_err(|error| input!("cannot read {}: {error}", path.display()))?)
-            }
+            Self::Disk { path, .. } => Box::new(File::open(path).map_err(|error| unreadable(path, &error))?),
         })
     }
 

@@ -9,7 +9,7 @@ use super::{Bundle, Content, directory, tar, top_directory, zip};
 use crate::input::metadata;
 use crate::support::digest::{Digest, Hasher};
 use crate::support::error::{Error, Result, input};
-use crate::support::spool::{Span, Spool, fill, for_each_chunk};
+use crate::support::spool::{Span, Spool, fill, for_each_chunk, remedy};
 use crate::support::{limits, text};
 
 /// Opens a bundle file, a directory, or stdin for `-`. A directory or archive around one bundle file stands for it.
@@ -53,7 +53,7 @@ fn list_local(path: &Path) -> Result<(Nodes, Digest, Option<String>)> {
         nodes.iter().try_for_each(|(path, node)| node.fingerprint(path, &mut hasher))?;
         return Ok((nodes, hasher.finish(), name));
     }
-    let file = File::open(path).map_err(|error| input!("{error}. Check the path."))?;
+    let file = File::open(path).map_err(|error| input!("{error}. {}", remedy(&error, "Check the path.")))?;
     // A pipe, such as a shell's <(...), can be read only once.
     let file = if file.metadata()?.is_file() { Span::whole(file)? } else { spool(file)? };
     Ok((list_file(&file)?, file.digest(Hasher::default())?, name))
