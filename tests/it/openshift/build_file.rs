@@ -92,3 +92,46 @@ fn a_temporary_tag_that_only_a_cluster_can_fill_in_is_not_taken_as_unset() {
     bc(&world, "build.json", from_config_map).args(["--env", "TAG_WITH=candidate"]).ok();
     assert_eq!(world.output.tags(), ["candidate"]);
 }
+
+#[test]
+fn the_one_build_among_other_objects_is_run() {
+    const STREAM: &str = r#"{"kind": "ImageStream", "metadata": {"name": "orders"}}"#;
+    type Edit = fn(String) -> String;
+    let world = World::new();
+    let cases: [(&str, Edit); 5] = [
+        ("buildconfig.yaml", |text| format!("{text}---\n")),
+        ("buildconfig.yaml", |text| format!("---\n{STREAM}\n---\n{text}---\n# the end\n")),
+        ("buildconfig.yaml", |text| format!("kind: List\nitems:\n- {STREAM}\n-\n  {}", text.replace('\n', "\n  "))),
+        ("build.json", |text| format!(r#"{{"kind": "List", "items": [{text}, {STREAM}]}}"#)),
+        ("build.json", |text| format!("{text}---\n")),
+    ];
+    for (name, edit) in cases {
+        let report = bc(&world, name, |text| edit(text).into()).json();
+        assert_eq!(report["digest"], world.output.digest("1.2.3"));
+    }
+}
+
+#[test]
+fn a_file_with_no_build_or_several_says_what_it_holds() {
+    let dir = Scratch::new();
+    let secret = "{kind: Secret, metadata: {name: s3cret}, stringData: {password: s3cret}}";
+    let build = |name: &str, strategy: &str| {
+        format!("{{kind: BuildConfig, metadata: {{name: {name}}}, spec: {{strategy: {{{strategy}: {{}}}}}}}}")
+    };
+    let (orders, stock) = (build("orders", "customStrategy"), build("stock", "customStrategy"));
+    let cases: [(String, &[&str]); 7] = [
+        (
+            format!("kind: List\nitems: [{orders}, {secret}, {stock}]"),
+            &["BuildConfig/orders, BuildConfig/stock", "oc get"],
+        ),
+        (format!("{orders}\n---\n{stock}"), &["2 builds"]),
+        (format!("{secret}\n---\n{}", build("web", "dockerStrategy")), &["Secret, BuildConfig/web", "Custom"]),
+        ("spec:\n\tpassword: s3cret".into(), &["line 2", "a tab"]),
+        ("kind: List\nitems: []".into(), &["no object"]),
+        (format!("kind: Template\nobjects: [{orders}]"), &["oc process"]),
+        (format!("{orders}\n---\npassword: \"s3cret\n b: ["), &["line"]),
+    ];
+    for (text, words) in cases {
+        architect(["bc", "-v", "--file", &dir.write("file", text)]).fails(2, words).hides(&["s3cret"]);
+    }
+}

@@ -1,5 +1,6 @@
 //! Turns an OpenShift Build or BuildConfig into the same request that flags and variables make.
 
+mod build_file;
 mod mounts;
 mod registries_conf;
 
@@ -11,7 +12,7 @@ use crate::cli::arguments::{BcFlags, BuildFlags};
 use crate::commands::build::BundleSource;
 use crate::plan::Trigger;
 use crate::support::digest::{Digest, Hashed};
-use crate::support::error::{Error, Result, input};
+use crate::support::error::{Result, input};
 use crate::support::json::items;
 use crate::support::log::warning;
 use crate::support::problems::Problems;
@@ -76,7 +77,7 @@ impl CustomBuild {
 
     pub fn from_file(flags: &BcFlags, environment: &Variables) -> Result<Self> {
         let text = text::read_file(&flags.file)?;
-        let mut build = parse(&text)
+        let mut build = build_file::only_build(&text)
             .and_then(|document| Self::new(document, environment))
             .map_err(|error| error.context(flags.file.display()))?;
         for pair in &flags.env {
@@ -179,17 +180,6 @@ impl CustomBuild {
         // With stand-ins for what is missing, the other variables are still checked.
         Some(format!("{}/{}", registry.unwrap_or("localhost"), image.unwrap_or("image")))
     }
-}
-
-fn parse(text: &str) -> Result<Value> {
-    if text.trim_start().starts_with('{') {
-        return serde_json::from_str(text).map_err(|error| input!("not valid JSON: {error}. Mend the file there."));
-    }
-    serde_saphyr::from_str(text).map_err(|error: serde_saphyr::Error| -> Error {
-        // The parser's own message quotes the lines around the fault.
-        let place = error.location().map(|place| format!(" at line {}, column {}", place.line(), place.column()));
-        input!("not valid YAML{}. Mend the file there; it must hold one document.", place.unwrap_or_default())
-    })
 }
 
 /// The kubelet replaces `$(NAME)` with an earlier variable in the pod's environment, but not inside the Build.
