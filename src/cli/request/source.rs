@@ -79,14 +79,18 @@ fn repositories(flags: &[String], variables: &Variables, problems: &mut Problems
             .refuse(format!("no Maven repository is named. Give --maven-repo, set NEXUS_URL, or mount {NEXUS_FILE}."));
     }
 
-    let mut urls: Vec<url::Url> =
-        named.iter().filter_map(|setting| problems.parse(Some(*setting), Repository::urls)).flatten().collect();
+    let parse = if flags.is_empty() { Repository::on_nexus } else { Repository::named };
+    let mut repositories: Vec<Repository> =
+        named.iter().filter_map(|setting| problems.parse(Some(*setting), parse)).flatten().collect();
     if named.is_empty() {
-        urls.extend(mounted.iter().map(|repository| repository.url.clone()));
+        repositories.clone_from(&mounted);
     }
     // The mounted login is for the server that it is mounted with, whatever server a BuildConfig names.
     let mounted_login = |url: &url::Url| mounted.iter().find(|known| known.url.origin() == url.origin())?.login.clone();
-    urls.into_iter().map(|url| Repository { login: login.clone().or_else(|| mounted_login(&url)), url }).collect()
+    for repository in &mut repositories {
+        repository.login = login.clone().or_else(|| mounted_login(&repository.url));
+    }
+    repositories
 }
 
 fn mounted(file: &Path) -> Result<Vec<Repository>> {
@@ -98,5 +102,8 @@ fn mounted(file: &Path) -> Result<Vec<Repository>> {
     let field = |name: &str| secret[name].as_str().filter(|value| !value.is_empty()).map(str::to_owned);
     let login = field("username").zip(field("password")).map(|(user, secret)| Password { user, secret });
     let url = field("nexusUrl").ok_or_else(|| input!("it has no nexusUrl. Add it to the secret."))?;
-    Ok(Repository::urls(url.trim())?.into_iter().map(|url| Repository { url, login: login.clone() }).collect())
+    Ok(Repository::on_nexus(url.trim())?
+        .into_iter()
+        .map(|found| Repository { login: login.clone(), ..found })
+        .collect())
 }

@@ -89,10 +89,7 @@ impl Context<'_> {
                 let known_version = given.resolve(candidate.deployment.as_ref());
                 let (download, earlier) =
                     tokio::try_join!(candidate.download(client), self.nearest_image(given, known_version.as_ref()))?;
-                let Some((file, checksums)) = download else {
-                    tried.push(candidate.url());
-                    continue;
-                };
+                let Ok((file, checksums)) = download.map_err(|place| tried.push(place)) else { continue };
                 let origin = origin(source, checksums);
                 let (sha256, name) = (origin.sha256()?, candidate.file_name);
                 let bundle = threads::compute(move || bundle::open_file(&file, sha256, &name)).await?;

@@ -16,6 +16,7 @@ use crate::support::text;
 use crate::tags::version::Deployment;
 pub use coordinates::{Coordinates, Flavour, Name};
 pub use repository::Repository;
+use repository::{Answer, Standing};
 pub use snapshots::SnapshotMetadata;
 
 /// Where the bundle would be, and what is published about it.
@@ -25,6 +26,8 @@ pub struct Candidate<'a> {
     pub file_name: String,
     pub deployment: Option<Deployment>,
     pub published: Checksums,
+    /// An answer that only a path without this artifact may give.
+    odd: Option<Error>,
 }
 
 pub async fn locate<'a>(
@@ -38,45 +41,74 @@ pub async fn locate<'a>(
     if version.contains(['/', '\\']) {
         return Err(input!("{version:?} is not a Maven version, since it holds a slash."));
     }
-    let mut deployment = None;
+    let (mut deployment, mut odd) = (None, None);
     if let Some((name, None)) = coordinates.version.snapshot() {
         let path = coordinates.path("maven-metadata.xml");
-        if let Some(bytes) = repository.small_file(client, &path, false).await? {
-            let found = SnapshotMetadata::parse(&bytes).and_then(|metadata| metadata.deployment(flavour));
-            deployment = found.map_err(|error| error.context(http::shown(&repository.locate(&path))))?;
+        match repository.small_file(client, &path, false).await? {
+            Answer::Found(bytes) => {
+                let found = SnapshotMetadata::parse(&bytes).and_then(|metadata| metadata.deployment(flavour));
+                deployment = found.map_err(|error| error.context(http::shown(&repository.locate(&path))))?;
+            }
+            Answer::Absent => {}
+            Answer::Odd(error) => odd = Some(error),
         }
         version = deployment.as_ref().map_or(version, |deployment| format!("{name}-{deployment}"));
     }
     let file_name = coordinates.file_name(&version, flavour);
-    let published = try_join_all(Algorithm::ALL.map(async |algorithm| {
+    let answers = try_join_all(Algorithm::ALL.map(async |algorithm| {
         let path = coordinates.path(&format!("{file_name}.{}", algorithm.name()));
-        let Some(bytes) = repository.small_file(client, &path, true).await? else {
-            return Ok(None);
-        };
-        let value = text::decode(&bytes).ok().and_then(|text| algorithm.find_in(&text));
-        let url = http::shown(&repository.locate(&path));
-        value
-            .map(|value| Some((algorithm, value)))
-            .ok_or_else(|| input!("{url} holds no checksum. Deploy the bundle again."))
+        repository.small_file(client, &path, true).await.map(|answer| (algorithm, path, answer))
     }));
-    let published = published.await?.into_iter().flatten().collect();
-    Ok(Candidate { repository, path: coordinates.path(&file_name), file_name, deployment, published })
+    let mut published = Checksums::new();
+    for (algorithm, path, answer) in answers.await? {
+        match answer {
+            Answer::Found(bytes) => {
+                let value = text::decode(&bytes).ok().and_then(|text| algorithm.find_in(&text));
+                let url = http::shown(&repository.locate(&path));
+                let value = value.ok_or_else(|| input!("{url} holds no checksum. Deploy the bundle again."))?;
+                published.insert(algorithm, value);
+            }
+            Answer::Absent => {}
+            Answer::Odd(error) => odd = odd.or(Some(error)),
+        }
+    }
+    let path = coordinates.path(&file_name);
+    let candidate = Candidate { repository, path, file_name, deployment, published, odd };
+    match &candidate.odd {
+        Some(error) if candidate.is_published() => Err(error.clone()),
+        _ => Ok(candidate),
+    }
 }
 
 impl Candidate<'_> {
-    pub fn url(&self) -> String {
+    /// Whether the repository has shown that it knows the artifact.
+    fn is_published(&self) -> bool {
+        self.deployment.is_some() || !self.published.is_empty()
+    }
+
+    fn url(&self) -> String {
         http::shown(&self.repository.locate(&self.path))
     }
 
-    /// The verified file, with its SHA-256 and the strongest published checksum. `None` when there is no such file.
-    pub async fn download(&self, client: &Client) -> Result<Option<(Span, Checksums)>> {
+    /// The verified file, with its SHA-256 and the strongest published checksum. When there is no such file, the
+    /// inner error says where it was sought.
+    pub async fn download(&self, client: &Client) -> Result<Result<(Span, Checksums), String>> {
         let strongest = self.published.last_key_value();
         let mut algorithms = vec![Algorithm::Sha256];
         algorithms
             .extend(strongest.map(|(algorithm, _)| *algorithm).filter(|algorithm| *algorithm != Algorithm::Sha256));
-        let Some((file, checksums)) = self.repository.bundle(client, &self.path, &algorithms).await? else {
-            return Ok(None);
+        let (file, checksums) = match (self.repository.bundle(client, &self.path, &algorithms).await?, &self.odd) {
+            (Answer::Found(found), None) => found,
+            (Answer::Found(_), Some(error)) => return Err(error.clone()),
+            (Answer::Odd(error), _) if self.is_published() => return Err(error),
+            (Answer::Odd(error), _) => return Ok(Err(error.to_string())),
+            (Answer::Absent, Some(error)) => return Ok(Err(error.to_string())),
+            (Answer::Absent, None) => return Ok(Err(self.url())),
         };
+        if self.repository.standing == Standing::Guessed {
+            let url = http::shown(&self.repository.url);
+            warning!("the bundle is not under the path of NEXUS_URL or nexusUrl, so it is taken from {url}");
+        }
         match strongest {
             None => warning!("{} has no published checksum, so it cannot be verified", self.url()),
             Some((algorithm, published)) if checksums[algorithm] != *published => {
@@ -88,7 +120,7 @@ impl Candidate<'_> {
             Some(_) => {}
         }
         step!("Fetched {} ({})", self.url(), text::size(file.size()));
-        Ok(Some((file, checksums)))
+        Ok(Ok((file, checksums)))
     }
 }
 

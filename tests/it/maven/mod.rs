@@ -4,6 +4,7 @@ mod checksums;
 mod layout;
 mod snapshots;
 mod transfers;
+mod wrong_path;
 
 use crate::support::{Architect, Base, Bundle, Maven, Proxy, Repo, Scratch, architect, maven};
 
