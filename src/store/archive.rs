@@ -11,7 +11,7 @@ use super::layout::{self, Layout, blob_path};
 use crate::http::Payload;
 use crate::image::{Contents, Family, Published};
 use crate::support::error::{Error, Result, failed, input};
-use crate::support::spool::Span;
+use crate::support::spool::{Span, remedy};
 use crate::tags::Tag;
 
 /// podman loads only an index with one entry, so that has the first tag. Docker reads all from `manifest.json`.
@@ -23,7 +23,7 @@ pub async fn pack(staged: &Layout, file: &Path, image: &Published, tags: &[Tag])
     let names: Vec<String> = tags.iter().map(|tag| format!("localhost/{repository}:{tag}")).collect();
 
     let mut entry = json!(image.top.descriptor());
-    entry["annotations"] = json!({ ANNOTATION_REF_NAME: names.first(), "io.containerd.image.name": names.first() });
+    entry["annotations"] = json!({ ANNOTATION_REF_NAME: names.first(), layout::NAME_ANNOTATION: names.first() });
     let mut members = vec![
         (layout::MARKER.0.to_owned(), Payload::Memory(layout::MARKER.1.into())),
         (layout::INDEX.to_owned(), Payload::Memory(Family::Oci.index(&[entry]).bytes)),
@@ -35,9 +35,10 @@ pub async fn pack(staged: &Layout, file: &Path, image: &Published, tags: &[Tag])
         members.push(("manifest.json".to_owned(), Payload::Memory(for_docker.to_string().into())));
     }
     for blob in WalkDir::new(staged.root.join("blobs")).min_depth(2).sort_by_file_name() {
-        let path = blob.map_err(io::Error::from)?.into_path();
+        let path = blob.map_err(|error| unwritable(file, error.into()))?.into_path();
         let name = path.strip_prefix(&staged.root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
-        members.push((name, Payload::File(Span::whole(std::fs::File::open(&path)?)?)));
+        let content = std::fs::File::open(&path).and_then(Span::whole).map_err(|error| unwritable(file, error))?;
+        members.push((name, Payload::File(content)));
     }
     write(file, members).await.map_err(|error| unwritable(file, error))
 }
@@ -54,7 +55,8 @@ pub fn check_writable(file: &Path) -> Result<()> {
 }
 
 fn unwritable(file: &Path, error: io::Error) -> Error {
-    failed!("cannot write {}: {error}. Check its directory, permissions and free space.", file.display())
+    let remedy = remedy(&error, "Check its directory, permissions and free space.");
+    failed!("cannot write {}: {error}. {remedy}", file.display())
 }
 
 async fn write(file: &Path, members: Vec<(String, Payload)>) -> io::Result<()> {

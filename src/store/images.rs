@@ -23,9 +23,11 @@ impl Store {
             Backend::Layout(layout) if name.tag.is_none() => layout.only_image()?,
             _ => None,
         };
-        match name.digest.as_ref().or(only_image.as_ref()) {
-            Some(digest) => self.manifest(Selector::Digest(digest)).await,
-            None => self.manifest(Selector::Tag(name.tag.as_ref().unwrap_or(&Tag::latest()))).await,
+        let tag = name.tag.clone().unwrap_or_else(Tag::latest);
+        match (name.digest.as_ref().or(only_image.as_ref()), &self.backend) {
+            (Some(digest), _) => self.manifest(Selector::Digest(digest)).await,
+            (None, Backend::Layout(layout)) => layout.find(&tag),
+            (None, Backend::Registry(_)) => self.manifest(Selector::Tag(&tag)).await,
         }
     }
 

@@ -16,12 +16,15 @@ use crate::image::{Descriptor, Family, Manifest};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Error, Result, failed, input};
 use crate::support::json::items;
-use crate::support::spool::Span;
+use crate::support::log::warning;
+use crate::support::spool::{Span, remedy, unreadable};
 use crate::support::{limits, text, threads};
 use crate::tags::Tag;
 
 pub const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
 pub const INDEX: &str = "index.json";
+/// Where Docker, BuildKit and containerd keep an image's whole name.
+pub const NAME_ANNOTATION: &str = "io.containerd.image.name";
 const UNFINISHED: &str = ".unfinished-";
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -48,9 +51,7 @@ impl Layout {
     fn open(&self, path: &str) -> Result<Option<File>> {
         match File::open(self.root.join(path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            opened => {
-                opened.map(Some).map_err(|error| input!("cannot read {}: {error}", self.root.join(path).display()))
-            }
+            opened => opened.map(Some).map_err(|error| unreadable(&self.root.join(path), &error)),
         }
     }
 
@@ -84,18 +85,46 @@ impl Layout {
             .and_then(|only| only.as_str()?.parse().ok()))
     }
 
+    /// The image that a user means by `tag`: the layout's own, or else the one whose whole name ends in that tag.
+    pub fn find(&self, tag: &Tag) -> Result<Option<Manifest>> {
+        if let Some(own) = self.manifest(Selector::Tag(tag))? {
+            return Ok(Some(own));
+        }
+        let index = self.index()?;
+        let ends_in_tag =
+            |entry: &&Value| reference_of(entry).and_then(|name| name.rsplit(':').next()) == Some(tag.as_str());
+        let found: Vec<&Value> = entries(&index).iter().filter(ends_in_tag).collect();
+        let Some(first) = found.first() else { return Ok(None) };
+        if found.iter().any(|entry| entry["digest"] != first["digest"]) {
+            let names: Vec<&str> = found.iter().filter_map(|entry| other_name_of(entry)).take(10).collect();
+            return Err(input!(
+                "the tag {tag} is ambiguous in {root}, which holds {}. Name one by its digest, as oci:{root}@{}.",
+                names.join(" and "),
+                first["digest"].as_str().unwrap_or("DIGEST"),
+                root = self.root.display()
+            ));
+        }
+        self.listed(first, tag)
+    }
+
     pub fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
-        let descriptor = match selector {
-            Selector::Digest(digest) => Descriptor::new(MediaType::ImageManifest, 0, digest.clone()),
+        match selector {
+            Selector::Digest(digest) => self.described(&Descriptor::new(MediaType::ImageManifest, 0, digest.clone())),
             Selector::Tag(tag) => {
                 let index = self.index()?;
-                let Some(entry) = entries(&index).iter().rfind(|entry| tag_of(entry) == Some(tag.as_str())) else {
-                    return Ok(None);
-                };
-                Descriptor::deserialize(entry)
-                    .map_err(|error| input!("{}: the entry of {tag} is damaged: {error}", self.root.display()))?
+                let entry = entries(&index).iter().rfind(|entry| tag_of(entry) == Some(tag.as_str()));
+                entry.map_or(Ok(None), |entry| self.listed(entry, tag))
             }
-        };
+        }
+    }
+
+    fn listed(&self, entry: &Value, tag: &Tag) -> Result<Option<Manifest>> {
+        let descriptor = Descriptor::deserialize(entry)
+            .map_err(|error| input!("{}: the entry of {tag} is damaged: {error}", self.root.display()))?;
+        self.described(&descriptor)
+    }
+
+    fn described(&self, descriptor: &Descriptor) -> Result<Option<Manifest>> {
         let bytes = self.small_blob(descriptor.digest(), limits::MANIFEST_BYTES)?;
         Ok(bytes.map(|bytes| Manifest {
             digest: descriptor.digest().clone(),
@@ -150,7 +179,8 @@ impl Layout {
 
     fn unwritable(&self, error: io::Error) -> Error {
         Error::from_io(error, |error| {
-            failed!("cannot write to {}: {error}. Check its permissions and free space.", self.root.display())
+            let remedy = remedy(&error, "Check its permissions and free space.");
+            failed!("cannot write to {}: {error}. {remedy}", self.root.display())
         })
     }
 
@@ -200,7 +230,15 @@ impl Layout {
             entries(&index).iter().filter(|entry| tag_of(entry) != Some(tag.as_str())).cloned().collect();
         let mut entry = json!(manifest.descriptor());
         entry["annotations"][TAG_ANNOTATION] = tag.as_str().into();
-        kept.push(entry);
+        // skopeo and podman take the first entry that has the tag.
+        let rival = kept.iter().position(|entry| reference_of(entry) == Some(tag.as_str()));
+        if let Some(name) = rival.and_then(|place| other_name_of(&kept[place])) {
+            warning!(
+                "{} also lists {name} as {tag}. It is kept, but some tools cannot tell the two apart. Give each image its own layout.",
+                self.root.display()
+            );
+        }
+        kept.insert(rival.unwrap_or(kept.len()), entry);
         index["manifests"] = kept.into();
         self.write(INDEX, &Payload::Memory(index.to_string().into()), true).await
     }
@@ -240,7 +278,17 @@ fn entries(index: &Value) -> &[Value] {
     items(&index["manifests"])
 }
 
-/// Some tools write a whole image name here.
+/// A tag, or a whole image name.
+fn reference_of(entry: &Value) -> Option<&str> {
+    entry["annotations"][TAG_ANNOTATION].as_str()
+}
+
+/// A layout's own images have nothing but a tag, so an entry with a whole name belongs to another image.
+fn other_name_of(entry: &Value) -> Option<&str> {
+    let names = [entry["annotations"][NAME_ANNOTATION].as_str(), reference_of(entry)];
+    names.into_iter().flatten().find(|name| name.contains([':', '/', '@']))
+}
+
 fn tag_of(entry: &Value) -> Option<&str> {
-    entry["annotations"][TAG_ANNOTATION].as_str()?.rsplit(':').next()
+    reference_of(entry).filter(|_| other_name_of(entry).is_none())
 }

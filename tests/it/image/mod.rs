@@ -7,6 +7,7 @@ mod layouts;
 mod pinned;
 mod platforms;
 mod reproducible;
+mod shared_layouts;
 
 use crate::support::*;
 
