@@ -149,7 +149,7 @@ fn trust(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> 
     };
     let trust = problems.check(name, TrustStore::read(&paths))?;
     if trust.is_none() {
-        problems.refuse(format!("{name}: the directory holds no certificate. Put PEM files in it."));
+        problems.refuse(format!("{name}: it holds no certificate to trust. Give a PEM file, or a directory of them."));
     }
     trust
 }

@@ -1,6 +1,7 @@
 //! The image that Architect makes, read back by code and programs that share nothing with it.
 
 mod bases;
+mod certificates;
 mod contents;
 mod layers;
 mod layouts;

@@ -55,7 +55,7 @@ fn the_store_is_the_same_however_the_certificates_are_given() {
     let saved_on_windows = format!("\u{feff}{}{}{}", other.cert, other.key, pki::CA.cert).replace('\n', "\r\n");
     let file = world.dir.write("both.pem", saved_on_windows);
     world.dir.write("trust/company.CER", pki::CA.cert_der());
-    world.dir.write("trust/other.pem", [b"# Latin-1: bl\xe5\n", other.cert.as_bytes()].concat());
+    world.dir.write("trust/other.pem", format!("# bl\u{e5}\n{}", other.cert));
     world.dir.write("trust/other-key.pem", &other.key);
     world.dir.write("trust/README", "Ask before you add one.");
     world.release("1.0.0").args(["--trust-cert", &file]).ok();
