@@ -4,7 +4,7 @@ set -eu
 corpus=$1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir -p "$corpus/joiner" "$corpus/bundle" "$corpus/metadata" "$corpus/names" "$corpus/documents"
+mkdir -p "$corpus/joiner" "$corpus/bundle" "$corpus/metadata" "$corpus/names" "$corpus/documents" "$corpus/base"
 
 for size in 0 40 900 9000; do
     for level in 1 9; do
@@ -37,6 +37,17 @@ ln -s app-1.0.jar "$work/app-1.0/lib/link.jar"
     tar -cf gnu.tar app-1.0 && tar --format=pax -czf pax.tgz app-1.0
 )
 cp "$work"/*.zip "$work/gnu.tar" "$work/pax.tgz" "$corpus/bundle"
+
+mkdir -p "$work/root/opt/bin" "$work/root/etc" "$work/root/u01"
+(
+    cd "$work/root"
+    chmod 775 u01 && ln -s opt/bin bin && touch opt/.wh..wh..opq etc/.wh.gone
+    head -c 1024 /bin/sh >opt/bin/java && chmod +x opt/bin/java && ln opt/bin/java opt/bin/nginx
+    printf 'JAVA_VERSION="21.0.4"\nMODULES="java.base"\n' >opt/release
+    echo 'app:x:1001:0::/:' >etc/passwd
+    tar -cf ../layer.tar . && tar --format=pax -czf ../layer.tgz .
+)
+cp "$work/layer.tar" "$work/layer.tgz" "$work/app-1.0/lib/app-1.0.jar" "$corpus/base"
 
 printf '%s\n' 1.2.3+lts 1.3.0_lts 1.4.0_lts-b1-wingnut-1 latest,major linux/arm/v7 g.h:a:1 >"$corpus/names/release"
 printf '%s\n' x-20260105.101500-7 SNAPSHOT-x-20260105.101501-8-b1-w-1 app-x-SNAPSHOT-Leveransepakke.zip >"$corpus/names/snapshot"

@@ -41,6 +41,7 @@ test,bench                           apt    nodejs                        node
 test,bench                           apt    npm                           npm
 test,test-fast,bench                 conda  crane                         crane
 test                                 apt    git                           git
+test                       apt    shfmt                         shfmt
 test,test-fast,bench                 apt    openssl                       openssl
 test                                 apt    apache2-utils                 htpasswd
 test,bench                           apt    umoci                         umoci

@@ -3,11 +3,13 @@
 use std::io::Read;
 
 use crate::image::layer::{self, LayerSpec, test_support};
-use crate::image::{self, Base, Config, Contents, Host, Image, ImageName, Manifest, Platforms, Published};
+use crate::image::record::BaseFacts;
+use crate::image::{self, Base, Config, Contents, Host, Image, ImageName, Manifest, Platforms, Published, contents};
 use crate::input::bundle::{self, BundlePath, Node};
 use crate::input::maven::{Coordinates, Flavour, Repository, SnapshotMetadata};
 use crate::input::metadata::Technology;
-use crate::input::{certificates, metadata};
+use crate::input::{certificates, class_file, metadata};
+use crate::plan::start_check::{self, needs};
 use crate::plan::{self, JarName, PlanOptions, sbom};
 use crate::store::registry::token::Challenge;
 use crate::store::registry::{lists, logins};
@@ -105,8 +107,13 @@ fn plan_all(text: &str, bundle: &bundle::Bundle, reached: &mut Reached) {
     let kinds = [("java", Technology::Java), ("web", Technology::Web), ("doozer", Technology::Doozer)];
     // A check refuses a main class that no jar holds, where a build goes on.
     for ((stage, technology), thorough) in kinds.into_iter().flat_map(|kind| [(kind, true), (kind, false)]) {
-        let options =
-            PlanOptions { artifact: Some("app"), version: Some("1.0"), base_destination: Some("/opt"), thorough };
+        let options = PlanOptions {
+            artifact: Some("app"),
+            version: Some("1.0"),
+            base_destination: Some("/opt"),
+            base: None,
+            thorough,
+        };
         let mut problems = Problems::default();
         problems.locate_in(metadata::PATH, text);
         if let Ok(Some(analysis)) = plan::analyze_bundle(technology, &metadata, bundle, &options, &mut problems)
@@ -164,6 +171,29 @@ pub fn names(data: &[u8], reached: &mut Reached) {
     }
 }
 
+/// A layer, applied twice so that it also meets its own files and whiteouts. A record's excerpt must say what the whole does.
+pub fn base(data: &[u8], reached: &mut Reached) {
+    let config = Config::parse(br#"{"config":{"Env":["JOLOKIA_PATH=/j.jar"],"User":"app"}}"#).unwrap();
+    let mut reader = contents::Reader::new(&config);
+    reached.note("first class", class_file::first_class_version(data).is_some());
+    if reader.apply(data).and_then(|()| reader.apply(data)).is_err() {
+        return;
+    }
+    let facts = contents::describe(&reader, &config);
+    reached.note("Java version", facts.java_major().is_some());
+    reached.note("loader", facts.nginx.as_ref().is_some_and(|nginx| nginx.lacks.is_some()));
+    reached.note("user", facts.user.as_ref().is_some_and(|user| user.uid.is_some()));
+    let all = BaseFacts { format: 1, digest: Digest::of(b""), platforms: [("linux/amd64".to_owned(), facts)].into() };
+    for needs in [needs::of_java(), needs::of_web(true)] {
+        let excerpt = start_check::excerpt(&all, &needs);
+        assert_eq!(start_check::compare(&needs, &excerpt).lines(), start_check::compare(&needs, &all).lines());
+        if let Some(layer) = start_check::directories_layer(&needs, &excerpt, &mut Vec::new()) {
+            layer::write(&layer).unwrap();
+            reached.note("directories", true);
+        }
+    }
+}
+
 /// What servers send and what operators mount: headers, checksums, XML, logins, PEM, manifests, configs and records.
 pub fn documents(data: &[u8], reached: &mut Reached) {
     if let Ok(snapshots) = SnapshotMetadata::parse(data) {
@@ -210,6 +240,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{RngSeed, TestRunner};
     use serde_json::{Value, json};
+    use tar::EntryType;
 
     use super::*;
 
@@ -272,6 +303,41 @@ mod tests {
             tar.append_data(&mut header, name, *bytes).unwrap();
         }
         explore(bundle, tar.into_inner().unwrap(), &["java", "package URL", "layer"]);
+    }
+
+    #[test]
+    fn a_damaged_layer_is_refused_or_described() {
+        let mut nginx = b"\x7fELF\x02\x01\x01".to_vec();
+        nginx.resize(120, 0);
+        // The machine, where the program headers lie and how many there are, and one that names a loader at 120.
+        for (offset, byte) in [(18, 62), (32, 64), (56, 1), (64, 3), (72, 120)] {
+            nginx[offset] = byte;
+        }
+        nginx.extend(b"/lib/ld.so\0nginx/1.26.0\0");
+        let jar =
+            zip(&[("META-INF/MANIFEST.MF", b"Manifest-Version: 1.0"), ("a/B.class", b"\xca\xfe\xba\xbe\0\0\0\x41")]);
+        let mut tar = tar::Builder::new(Vec::new());
+        for (name, kind, bytes) in [
+            ("u01", EntryType::Directory, &b""[..]),
+            ("bin", EntryType::Symlink, b""),
+            ("opt/.wh..wh..opq", EntryType::Regular, b""),
+            ("opt/bin/java", EntryType::Regular, b"#!/bin/sh"),
+            ("opt/bin/nginx", EntryType::Regular, &nginx),
+            ("opt/release", EntryType::Regular, b"JAVA_VERSION=\"21\"\nMODULES=\"java.base\""),
+            ("etc/passwd", EntryType::Regular, b"app:x:1001:0::/:"),
+            ("j.jar", EntryType::Regular, &jar),
+        ] {
+            let mut header = tar::Header::new_gnu();
+            header.set_entry_type(kind);
+            header.set_link_name("opt/bin").unwrap();
+            header.set_mode(0o775);
+            header.set_size(bytes.len() as u64);
+            tar.append_data(&mut header, name, bytes).unwrap();
+        }
+        let tar = tar.into_inner().unwrap();
+        explore(base, &tar, &["Java version", "loader", "user", "directories"]);
+        explore(base, zstd::encode_all(&tar[..], 1).unwrap(), &["Java version"]);
+        explore(base, jar, &["first class"]);
     }
 
     #[test]

@@ -16,6 +16,8 @@ start_rootfs "$root"
 modules=java.base,java.instrument,java.logging,java.management,java.naming,java.sql,java.xml
 modules=$modules,jdk.crypto.ec,jdk.httpserver,jdk.jdwp.agent,jdk.management,jdk.unsupported
 jlink --add-modules "$modules" --no-header-files --no-man-pages --output "$root/opt/java"
+# Without the default class-data archive, which jlink leaves out, every start is slower.
+"$root/opt/java/bin/java" -Xshare:dump -XX:-UsePerfData >/dev/null
 copy_libraries "$root" "$root/opt/java/bin/java" "$root"/opt/java/lib/*.so "$root"/opt/java/lib/server/*.so
 # Native code that was built for an older glibc asks for these by name.
 libc=$(ldd "$root/opt/java/bin/java" | sed -n 's|.* => \(.*\)/libc\.so.*|\1|p')

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Parser, Subcommand};
 
+use crate::commands::start_check::Mode;
 use crate::input::metadata::Technology;
 
 /// Builds container images from Delivery Bundles, without a daemon, and tags them with care.
@@ -34,7 +35,7 @@ pub enum Command {
     #[command(after_help = "\
 Examples:
   architect build --gav org.example:orders:1.2.3 --maven-repo https://nexus.example/repository/releases \\
-      --from registry.example/aurora/wingnut:1 --output registry.example/shop/orders
+      --from registry.example/aurora/wingnut:1 --output registry.example/shop/orders --start-check strict
   architect build -f target/orders-1.2.3-Leveransepakke.zip --from oci:wingnut:1 -o oci:orders --dry-run")]
     Build(Box<BuildFlags>),
     /// Run the build that a Build or BuildConfig file describes
@@ -52,13 +53,19 @@ Examples:
     #[command(after_help = "\
 Examples:
   architect rebase registry.example/shop/orders:1.2.3
-  architect rebase --list fleet.txt --jobs 16 --max-fail-percentage 5")]
+  architect rebase --list fleet.txt --jobs 16 --max-fail-percentage 5 --start-check strict")]
     Rebase(RebaseFlags),
-    /// Validate a bundle offline and list every problem
+    /// Validate a bundle and list every problem
     #[command(after_help = "\
 Examples:
-  architect check target/orders-1.2.3-Leveransepakke.zip")]
+  architect check target/orders-1.2.3-Leveransepakke.zip
+  architect check target/orders-1.2.3-Leveransepakke.zip --from registry.example/aurora/wingnut:1")]
     Check(CheckFlags),
+    /// Show what a base holds, and which kinds of application can start on it
+    #[command(after_help = "\
+Examples:
+  architect check-base registry.example/aurora/wingnut:1 --attach")]
+    CheckBase(CheckBaseFlags),
     /// Show an image's versions, bundle and layers, and whether its base tag has moved since
     #[command(after_help = "\
 Examples:
@@ -161,6 +168,9 @@ pub struct BuildFlags {
     /// Let floating tags move backwards
     #[arg(long, help_heading = "Output")]
     pub tag_overwrite: bool,
+    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: regressions]
+    #[arg(long, value_name = "MODE", ignore_case = true, help_heading = "Output")]
+    pub start_check: Option<Mode>,
     /// The builder's part of the AuroraVersion [env: BUILDER_VERSION] [default: Architect's version]
     #[arg(long, value_name = "VERSION", help_heading = "Output")]
     pub builder_version: Option<String>,
@@ -192,6 +202,9 @@ pub struct RetagFlags {
     /// Let floating tags move backwards
     #[arg(long)]
     pub tag_overwrite: bool,
+    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: regressions]
+    #[arg(long, value_name = "MODE", ignore_case = true)]
+    pub start_check: Option<Mode>,
     /// Print the tags and write nothing
     #[arg(long, visible_alias = "no-push")]
     pub dry_run: bool,
@@ -217,6 +230,9 @@ pub struct RebaseFlags {
     /// Start no more images once more than this share of all has failed
     #[arg(long, value_name = "P", default_value_t = 100, value_parser = clap::value_parser!(u8).range(0..=100))]
     pub max_fail_percentage: u8,
+    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: regressions]
+    #[arg(long, value_name = "MODE", ignore_case = true)]
+    pub start_check: Option<Mode>,
     /// Print what would change and write nothing
     #[arg(long, visible_alias = "no-push")]
     pub dry_run: bool,
@@ -229,4 +245,22 @@ pub struct CheckFlags {
     /// The kind of application [default: from openshift.json]
     #[arg(short = 't', long = "type", value_name = "TYPE", ignore_case = true)]
     pub technology: Option<Technology>,
+    /// Also check that it can start on this base, named with its host or as oci:DIR[:TAG]
+    #[arg(long, value_name = "IMAGE")]
+    pub from: Option<String>,
+    /// The base's platforms to check, or all [default: linux/amd64]
+    #[arg(long, value_name = "LIST", requires = "from")]
+    pub platform: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct CheckBaseFlags {
+    /// The base, as HOST/NAME:TAG or oci:DIR:TAG
+    pub image: String,
+    /// The platforms to read [default: all]
+    #[arg(long, value_name = "LIST")]
+    pub platform: Vec<String>,
+    /// Store the findings beside the base, so that builds need not read its layers
+    #[arg(long)]
+    pub attach: bool,
 }

@@ -89,7 +89,9 @@ fn prepare(command: Option<Command>, common: &CommonFlags, environment: &Variabl
         (Some(Command::Retag(flags)), _) => request::retag(&flags, common, environment),
         (Some(Command::Rebase(flags)), _) => request::rebase(&flags, common, environment),
         (Some(Command::Inspect { image }), _) => request::inspect(&image, common, environment),
-        (Some(Command::Check(flags)), _) => return Ok(Task::Check(flags)),
+        (Some(Command::Check(flags)), _) if flags.from.is_none() => return Ok(Task::Check(flags)),
+        (Some(Command::Check(flags)), _) => request::check(&flags, common, environment),
+        (Some(Command::CheckBase(flags)), _) => request::check_base(&flags, common, environment),
         (Some(Command::Schema), _) => return Ok(Task::Print(format!("{:#}\n", metadata::schema()))),
         (Some(Command::Completions { shell }), _) => {
             let mut script = Vec::new();
@@ -110,6 +112,12 @@ async fn perform(request: Request) -> Result<Report> {
         Job::Build(build) => within(timeout, commands::build::build(&stores, &build)).await?,
         Job::Retag(retag) => within(timeout, commands::retag::retag(&stores, &retag)).await?,
         Job::Rebase(fleet) => return Ok(Report::Fleet(commands::rebase::rebase_all(&stores, &fleet, timeout).await)),
+        Job::Check(check) => {
+            return within(timeout, commands::check::check_on_base(&stores, check)).await.map(Report::Check);
+        }
+        Job::CheckBase(base) => {
+            return within(timeout, commands::check_base::check_base(&stores, &base)).await.map(Report::Base);
+        }
         Job::Inspect(image) => {
             return within(timeout, commands::inspect::inspect(&stores, &image))
                 .await

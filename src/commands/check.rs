@@ -1,15 +1,20 @@
-//! Finds, offline, everything about a bundle that would stop a build or a start.
+//! Finds everything about a bundle that would stop a build or a start.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::image::{Host, ImageName};
+use super::start_check::base_facts;
+use crate::image::record::{BaseFacts, Needs};
+use crate::image::{Host, ImageName, Platforms};
 use crate::input::bundle::{self, Bundle};
 use crate::input::metadata::{self, Docker, Technology};
-use crate::plan::{self, PlanOptions};
+use crate::plan::start_check::{compare, directories_layer, needs};
+use crate::plan::{self, Analysis, PlanOptions};
+use crate::store::Stores;
 use crate::support::error::{Kind, Result};
 use crate::support::problems::{Problem, Problems, Severity};
+use crate::support::threads;
 use crate::tags::Tag;
 
 #[derive(Serialize)]
@@ -36,10 +41,35 @@ impl CheckReport {
     }
 }
 
+pub struct CheckRequest {
+    pub bundle: PathBuf,
+    pub technology: Option<Technology>,
+    pub base: ImageName,
+    pub platforms: Platforms,
+}
+
+/// A base, and what it holds.
+struct KnownBase {
+    destination: Option<String>,
+    facts: BaseFacts,
+}
+
 pub fn check(path: &Path, technology: Option<Technology>) -> Result<CheckReport> {
+    check_bundle(path, technology, None)
+}
+
+/// Runs the start check too, strictly.
+pub async fn check_on_base(stores: &Stores, request: CheckRequest) -> Result<CheckReport> {
+    let source = stores.base(&request.base, &request.platforms).await?;
+    let facts = base_facts(stores, &source, None, &[], &Needs::default()).await?;
+    let base = KnownBase { destination: source.base.destination().map(str::to_owned), facts };
+    threads::compute(move || check_bundle(&request.bundle, request.technology, Some(&base))).await
+}
+
+fn check_bundle(path: &Path, technology: Option<Technology>, base: Option<&KnownBase>) -> Result<CheckReport> {
     let mut problems = Problems::default();
     let mut found = None;
-    match bundle::open_local(path).and_then(|bundle| examine(&bundle, technology, &mut problems)) {
+    match bundle::open_local(path).and_then(|bundle| examine(&bundle, technology, base, &mut problems)) {
         Ok(technology) => found = technology,
         Err(error) if error.kind == Kind::Input => problems.refuse(error),
         Err(error) => return Err(error),
@@ -47,7 +77,12 @@ pub fn check(path: &Path, technology: Option<Technology>) -> Result<CheckReport>
     Ok(CheckReport::new(path, found, problems.into_list()))
 }
 
-fn examine(bundle: &Bundle, technology: Option<Technology>, problems: &mut Problems) -> Result<Option<Technology>> {
+fn examine(
+    bundle: &Bundle,
+    technology: Option<Technology>,
+    base: Option<&KnownBase>,
+    problems: &mut Problems,
+) -> Result<Option<Technology>> {
     for (path, node) in &bundle.nodes {
         if let Some(Err(error)) = node.content().map(|content| content.for_each_chunk(|_| Ok(()))) {
             problems.refuse(error.context(path));
@@ -61,10 +96,20 @@ fn examine(bundle: &Bundle, technology: Option<Technology>, problems: &mut Probl
     let options = PlanOptions {
         artifact: artifact.as_deref(),
         version: version.as_deref(),
-        base_destination: None,
+        base_destination: base.and_then(|base| base.destination.as_deref()),
+        base: base.and_then(|base| base.facts.platforms.values().next()),
         thorough: true,
     };
-    plan::analyze_bundle(technology, &metadata, bundle, &options, problems)?;
+    let analysis = plan::analyze_bundle(technology, &metadata, bundle, &options, problems)?;
+    if let Some((Analysis { facts, needs, .. }, base)) = analysis.zip(base) {
+        // Where the runtime files cannot be made, the analysis has said why.
+        let files = plan::generate_runtime_files(&metadata, &facts, None).unwrap_or_default();
+        let needs = needs::complete(needs, &metadata, &facts, &files);
+        let mut comparison = compare(&needs, &base.facts);
+        directories_layer(&needs, &base.facts, &mut comparison.warnings);
+        comparison.lines().into_iter().for_each(|line| problems.refuse(format_args!("it cannot start on {line}")));
+        comparison.warnings.into_iter().for_each(|warning| problems.warning("", warning));
+    }
     Ok(Some(technology))
 }
 

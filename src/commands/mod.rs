@@ -3,8 +3,10 @@
 
 pub mod build;
 pub mod check;
+pub mod check_base;
 pub mod inspect;
 pub mod publish;
 pub mod rebase;
 pub mod retag;
+pub mod start_check;
 pub mod timeout;

@@ -9,6 +9,8 @@ use crate::support::error::Result;
 use crate::tags::Tag;
 
 pub const SBOM: &str = "application/vnd.cyclonedx+json";
+/// Attached to a base, by `check-base`.
+pub const BASE_FACTS: &str = "application/vnd.skatteetaten.architect.base-facts.v1+json";
 /// The config of every referrer.
 pub const EMPTY_CONFIG: &[u8] = b"{}";
 

@@ -5,8 +5,32 @@ use jiff::Timestamp;
 use oci_spec::image::{ANNOTATION_BASE_IMAGE_DIGEST, ANNOTATION_BASE_IMAGE_NAME, ANNOTATION_CREATED};
 use serde_json::json;
 
-use super::record::RECORD_LABEL;
+use super::record::{BundleFacts, PlatformFacts, RECORD_LABEL};
 use super::{Base, Config, Descriptor, Family, Image, Manifest, Record};
+
+/// Labels that say what an image is or where it came from. The base's would be false of the application.
+const IDENTITY_PREFIXES: [&str; 4] =
+    ["org.opencontainers.image.", "org.label-schema.", "io.openshift.build.", "org.opencontainers.artifact."];
+const IDENTITY_LABELS: [&str; 18] = [
+    "authoritative-source-url",
+    "build-date",
+    "com.redhat.build-host",
+    "com.redhat.component",
+    "description",
+    "io.k8s.description",
+    "io.k8s.display-name",
+    "io.openshift.tags",
+    "maintainer",
+    "name",
+    "release",
+    "summary",
+    "url",
+    "vcs-ref",
+    "vcs-type",
+    "vcs-url",
+    "vendor",
+    "version",
+];
 
 pub struct Composed {
     /// What the tags will name: the index, or the only image's manifest.
@@ -22,9 +46,10 @@ pub fn compose(base: &Base, record: &Record, created: Timestamp, oci_only: bool)
         if !oci_only && base.images.iter().all(|(_, image)| is_docker(image)) { Family::Docker } else { Family::Oci };
     let own: Vec<Descriptor> =
         record.layers.iter().map(|layer| family.own_layer(layer.digest.clone(), layer.size)).collect();
+    let facts = record.base_facts().map(|facts| facts.platforms).unwrap_or_default();
     let (mut images, mut entries) = (Vec::new(), Vec::new());
     for (platform, base) in &base.images {
-        let config = config_on(&base.config, record, created);
+        let config = config_on(&base.config, record, facts.get(&platform.normalized().to_string()), created);
         let manifest = family.image(&config.to_bytes(), &base.manifest, &own);
         let mut entry = manifest.descriptor();
         entry.set_platform(Some(platform.into()));
@@ -35,8 +60,22 @@ pub fn compose(base: &Base, record: &Record, created: Timestamp, oci_only: bool)
     Composed { top: only.unwrap_or_else(|| family.index(&entries)), images }
 }
 
-fn config_on(base: &Config, record: &Record, created: Timestamp) -> Config {
+fn config_on(base: &Config, record: &Record, facts: Option<&PlatformFacts>, created: Timestamp) -> Config {
     let mut config = base.clone();
+    config.remove_labels(is_identity);
+    // A pod with `runAsNonRoot` needs a number.
+    if let Some(uid) =
+        facts.and_then(|facts| facts.user.as_ref()).filter(|user| user.name != "root").and_then(|user| user.uid)
+    {
+        config.set_uid(uid);
+    }
+    // Set here, it also protects images whose start script is older than its own check.
+    if let Some(fault) =
+        facts.and_then(PlatformFacts::jolokia_fault).filter(|_| matches!(record.facts(), Some(BundleFacts::Java(_))))
+    {
+        config.set_env("DISABLE_JOLOKIA", Some("true"));
+        config.set_env("ARCHITECT_JOLOKIA_FAULT", Some(&fault));
+    }
     config.set_launch(&record.launch);
     config.add_layers(&record.layers, created);
 
@@ -59,4 +98,8 @@ fn config_on(base: &Config, record: &Record, created: Timestamp) -> Config {
     );
     config.set_labels(labels);
     config
+}
+
+fn is_identity(label: &str) -> bool {
+    IDENTITY_LABELS.contains(&label) || IDENTITY_PREFIXES.iter().any(|prefix| label.starts_with(prefix))
 }

@@ -49,6 +49,15 @@ impl Config {
         self.0["config"]["Labels"][name].as_str().filter(|value| !value.trim().is_empty())
     }
 
+    /// The user without the group, unless none is set.
+    pub fn user(&self) -> Option<&str> {
+        self.0["config"]["User"].as_str()?.split(':').next().filter(|user| !user.is_empty())
+    }
+
+    pub fn has_entrypoint(&self) -> bool {
+        !items(&self.0["config"]["Entrypoint"]).is_empty()
+    }
+
     pub fn created(&self) -> Option<Timestamp> {
         self.0["created"].as_str()?.parse().ok()
     }
@@ -63,6 +72,21 @@ impl Config {
         entries.retain(|entry| entry.as_str().and_then(|entry| entry.split('=').next()) != Some(name));
         entries.extend(value.map(|value| format!("{name}={value}").into()));
         self.0["config"]["Env"] = entries.into();
+    }
+
+    /// Keeps the group, if one is set.
+    pub fn set_uid(&mut self, uid: u32) {
+        let group = self.0["config"]["User"]
+            .as_str()
+            .and_then(|user| user.split_once(':'))
+            .map(|(_, group)| format!(":{group}"));
+        self.0["config"]["User"] = format!("{uid}{}", group.unwrap_or_default()).into();
+    }
+
+    pub fn remove_labels(&mut self, is_unwanted: impl Fn(&str) -> bool) {
+        if let Some(Value::Object(labels)) = self.0.pointer_mut("/config/Labels") {
+            labels.retain(|name, _| !is_unwanted(name));
+        }
     }
 
     pub fn set_labels(&mut self, labels: BTreeMap<String, String>) {

@@ -4,6 +4,7 @@ pub mod attachment;
 mod base;
 mod compose;
 mod config;
+pub mod contents;
 pub mod immutability;
 pub mod layer;
 mod manifest;

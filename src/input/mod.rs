@@ -2,5 +2,8 @@
 
 pub mod bundle;
 pub mod certificates;
+pub mod class_file;
 pub mod maven;
 pub mod metadata;
+pub mod program;
+pub mod tar_stream;

@@ -9,20 +9,22 @@ mod doozer;
 mod java;
 mod parts;
 pub mod sbom;
+pub mod start_check;
 pub mod trust;
 mod web;
 mod words;
 mod wrapper;
 
-use crate::image::record::BundleFacts;
+use crate::image::record::{BundleFacts, Needs, Record};
 use crate::input::bundle::Bundle;
-use crate::input::metadata::{Metadata, Technology};
+use crate::input::metadata::{self, Metadata, Technology};
 use crate::plan::trust::TrustStore;
 use crate::support::error::Result;
 use crate::support::problems::Problems;
 pub use base_choice::{BaseChoice, Trigger, parse_base};
-pub use java::JarName;
+pub use java::{JarName, newest_own_class};
 pub use parts::{Analysis, PlanOptions, RuntimeFiles};
+use start_check::needs;
 
 /// Raise this when `analyze_bundle` would divide a bundle, or note its facts, in another way.
 pub const LAYERING_FORMAT: u32 = 1;
@@ -50,6 +52,7 @@ pub fn analyze_bundle(
     }?;
     if let Some(analysis) = &mut analysis {
         analysis.layers.retain(|layer| !layer.nodes.is_empty());
+        analysis.needs.directories = needs::outer_directories(&analysis.layers);
     }
     Ok(analysis)
 }
@@ -64,4 +67,16 @@ pub fn generate_runtime_files(
         BundleFacts::Web(facts) => web::generate_runtime_files(metadata, facts, trust),
         BundleFacts::Doozer(_) => doozer::generate_runtime_files(metadata),
     }
+}
+
+/// What an image needs whose record does not say, as far as the rest of the record shows.
+pub fn derive_needs(record: &Record) -> Option<Needs> {
+    let (facts, metadata) = record.facts().zip(metadata::read(&record.metadata, &mut Problems::default()))?;
+    let bundle = match &facts {
+        BundleFacts::Java(facts) => java::derive_needs(facts),
+        BundleFacts::Web(_) => Needs::default(),
+        BundleFacts::Doozer(facts) => doozer::derive_needs(&metadata, facts),
+    };
+    let files = generate_runtime_files(&metadata, &facts, None).ok()?;
+    Some(Needs { tools_on_path: false, ..needs::complete(bundle, &metadata, &facts, &files) })
 }

@@ -1,7 +1,7 @@
 //! What every kind of application is planned from, and into.
 
 use crate::image::layer::LayerSpec;
-use crate::image::record::{BundleFacts, Launch};
+use crate::image::record::{BundleFacts, Launch, Needs, PlatformFacts};
 
 /// What `analyze_bundle` may know beside the bundle and its metadata.
 pub struct PlanOptions<'a> {
@@ -9,16 +9,21 @@ pub struct PlanOptions<'a> {
     pub version: Option<&'a str>,
     /// The base's `DESTINATION_LABEL`.
     pub base_destination: Option<&'a str>,
+    /// What the base holds, where that is known. Only a Doozer image's layer depends on it.
+    pub base: Option<&'a PlatformFacts>,
     /// Set by `check`: what a build only warns of is an error, and slower checks run too.
     pub thorough: bool,
 }
 
 pub struct Analysis {
     pub facts: BundleFacts,
+    /// What the bundle's own files need of a base.
+    pub needs: Needs,
     /// The bundle's files, from least to most changed.
     pub layers: Vec<LayerSpec>,
 }
 
+#[derive(Default)]
 pub struct RuntimeFiles {
     /// Architect's own files, which are the same for many applications. They go below the bundle's layers.
     pub common: Option<LayerSpec>,

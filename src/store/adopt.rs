@@ -11,13 +11,17 @@ use crate::support::log::warning;
 use crate::support::spool::Span;
 
 impl Store {
+    pub fn can_mount_from(&self, source: &Self) -> bool {
+        self.location.host().zip(source.location.host()).is_some_and(|(own, other)| own.is_same(other))
+    }
+
     pub async fn adopt_blob(&self, blob: &Descriptor, source: &Self) -> Result<Action> {
         let is_present = is_foreign(blob) || self.has_blob(blob.digest()).await?;
         let Backend::Registry(target) = &self.backend else {
             return if is_present { Ok(Action::Present) } else { self.copy(blob, source, None, true).await };
         };
         let beside = match &source.backend {
-            Backend::Registry(origin) if origin.0.host.is_same(&target.0.host) => Some(&origin.0.name),
+            Backend::Registry(origin) if self.can_mount_from(source) => Some(&origin.0.name),
             _ => None,
         };
         let holder = self.transfers.holder(&target.0.host, blob.digest());
@@ -72,20 +76,28 @@ impl Store {
     async fn copy(&self, blob: &Descriptor, source: &Self, opened: Option<Url>, keep: bool) -> Result<Action> {
         if !self.dry {
             let _turn = self.transfers.turns.acquire().await;
-            let place = if keep { self.transfers.kept(blob.digest()) } else { Default::default() };
-            let file = place.get_or_try_init(|| source.layer(blob)).await?;
-            self.upload(blob.digest(), &Payload::File(file.clone()), "base", opened).await?;
+            let file = source.layer(blob, keep).await?;
+            let file = file.ok_or_else(|| {
+                failed!("the base {} lacks its layer {}. Push the base again.", source.location, blob.digest())
+            })?;
+            self.upload(blob.digest(), &Payload::File(file), "base", opened).await?;
         }
         Ok(Action::Uploaded)
     }
 
-    async fn layer(&self, blob: &Descriptor) -> Result<Span> {
-        let file = match &self.backend {
-            Backend::Registry(registry) => registry.large_blob(blob).await?,
-            Backend::Layout(layout) => layout.large_blob(blob.digest()).await?,
+    /// A verified layer on disk. Those who ask at the same time share one download, and with `keep` so do later ones.
+    pub async fn layer(&self, blob: &Descriptor, keep: bool) -> Result<Option<Span>> {
+        let download = async || {
+            let file = match &self.backend {
+                Backend::Registry(registry) => registry.large_blob(blob).await,
+                Backend::Layout(layout) => layout.large_blob(blob.digest()).await,
+            };
+            // An absent layer is not remembered either, since another store may have it.
+            file.map_err(Some)?.ok_or(None)
         };
-        file.ok_or_else(|| {
-            failed!("the base {} lacks its layer {}. Push the base again.", self.location, blob.digest())
-        })
+        match self.transfers.download(blob.digest(), keep).get_or_try_init(download).await {
+            Ok(file) => Ok(Some(file.clone())),
+            Err(error) => error.map_or(Ok(None), Err),
+        }
     }
 }

@@ -19,6 +19,8 @@ use crate::support::error::Result;
 const TRIES_WHEN_REFUSED: usize = 3;
 const WAIT_WHEN_REFUSED: Duration = Duration::from_millis(100);
 
+const MOST_OF_A_KIND: usize = 8;
+
 /// What is attached to an image.
 #[derive(Default)]
 pub struct Attached {
@@ -57,15 +59,31 @@ impl Store {
         let entries = kinds.iter().filter_map(|kind| {
             Descriptor::deserialize(referrers.iter().find(|entry| entry["artifactType"] == *kind)?).ok()
         });
-        let documents = try_join_all(entries.map(async |entry| self.document(entry.digest()).await)).await?;
+        let present = async |entry: Descriptor| match self.document(entry.digest()).await? {
+            Some(document) => self.has_blob(document.digest()).await.map(|is_there| is_there.then_some(document)),
+            None => Ok(None),
+        };
+        let documents = try_join_all(entries.map(present)).await?;
         Ok(Attached { documents: documents.into_iter().flatten().collect(), refusal })
+    }
+
+    /// The content of the last few documents of one kind.
+    pub async fn attached_bytes(&self, subject: &Digest, kind: &str, limit: u64) -> Result<Vec<Vec<u8>>> {
+        let (referrers, _) = self.referrers(subject, 1).await?;
+        let entries = referrers.iter().rev().filter(|entry| entry["artifactType"] == kind).take(MOST_OF_A_KIND);
+        let read = async |entry: Descriptor| match self.document(entry.digest()).await? {
+            Some(document) => self.small_blob(&document, limit).await,
+            None => Ok(None),
+        };
+        let found = try_join_all(entries.filter_map(|entry| Descriptor::deserialize(entry).ok()).map(read)).await?;
+        Ok(found.into_iter().flatten().collect())
     }
 
     async fn document(&self, referrer: &Digest) -> Result<Option<Descriptor>> {
         let contents = self.manifest(Selector::Digest(referrer)).await?.map(|manifest| manifest.contents());
         let Some(Ok(Contents::Image(manifest))) = contents else { return Ok(None) };
         let [document] = &manifest.layers()[..] else { return Ok(None) };
-        Ok(self.has_blob(document.digest()).await?.then(|| document.clone()))
+        Ok(Some(document.clone()))
     }
 
     /// The document's blob must be in the store, and `lock_tags` be held.

@@ -78,7 +78,10 @@ impl Layout {
     /// The digest of the layout's only image, whatever its tags.
     pub fn only_image(&self) -> Result<Option<Digest>> {
         let index = self.index()?;
-        let mut digests = entries(&index).iter().map(|entry| &entry["digest"]);
+        // The lists of what is attached to it are no images.
+        let images =
+            entries(&index).iter().filter(|entry| !reference_of(entry).is_some_and(|tag| tag.starts_with("sha256-")));
+        let mut digests = images.map(|entry| &entry["digest"]);
         Ok(digests
             .next()
             .filter(|first| digests.all(|other| other == *first))

@@ -3,6 +3,7 @@
 mod adopt;
 mod archive;
 mod attachments;
+mod base_facts;
 mod images;
 mod layout;
 mod open;
@@ -25,6 +26,7 @@ use crate::support::error::{Kind, Result, failed};
 use crate::support::text;
 use crate::tags::Tag;
 pub use attachments::Attached;
+pub use base_facts::Layers;
 use layout::Layout;
 pub use open::{Access, ResolvedBase, Settings, Stores};
 use registry::Registry;

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use tokio::sync::OnceCell;
-
+use super::base_facts::BaseReader;
 use super::layout::Layout;
 use super::registry::{Endpoint, Registry, Rules, Session, SessionSettings};
 use super::transfers::Transfers;
@@ -15,6 +14,7 @@ use crate::http::{self, Client};
 use crate::image::{Base, Host, ImageName, Location, Manifest, Platforms};
 use crate::support::error::{Error, Result, input};
 use crate::support::log::step;
+use crate::support::shared::Shared;
 use crate::support::spool::unwritable;
 
 pub struct Settings {
@@ -39,15 +39,16 @@ pub struct ResolvedBase {
     pub store: Rc<Store>,
 }
 
-type Resolved = Rc<OnceCell<Rc<ResolvedBase>>>;
+type Resolved = Rc<Shared<Rc<ResolvedBase>>>;
 
 pub struct Stores {
     pub client: Rc<Client>,
+    pub base_reader: BaseReader,
     settings: Settings,
     transfers: Rc<Transfers>,
     endpoints: RefCell<HashMap<Host, Rc<Endpoint>>>,
     base_stores: RefCell<HashMap<Location, Rc<Store>>>,
-    /// Each base is resolved once, so a fleet moves to one digest. A failure is not remembered: the next image tries again.
+    /// Each base is resolved once, so a fleet moves to one digest.
     bases: RefCell<HashMap<(ImageName, Platforms), Resolved>>,
 }
 
@@ -62,6 +63,7 @@ impl Stores {
         let client = Rc::new(Client::new(&settings.http)?);
         Ok(Self {
             client,
+            base_reader: BaseReader::new(),
             settings,
             transfers: Rc::new(Transfers::new()),
             endpoints: RefCell::default(),
@@ -170,7 +172,7 @@ impl Stores {
             Ok(Rc::new(ResolvedBase { base, store }))
         };
         place
-            .get_or_try_init(resolve)
+            .get(resolve)
             .await
             .cloned()
             .map_err(|error: Error| error.context(format_args!("cannot use the base {name}")))

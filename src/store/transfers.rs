@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use tokio::sync::{Mutex, OnceCell, Semaphore};
 
@@ -18,10 +18,13 @@ const MOST_KEPT: usize = 32;
 /// A repository that is known to hold a blob. It is locked while the first copy is on its way.
 pub type Holder = Rc<Mutex<Option<String>>>;
 
+type Download = Rc<OnceCell<Span>>;
+
 pub struct Transfers {
     pub turns: Semaphore,
     holders: RefCell<HashMap<(Host, Digest), Holder>>,
-    kept: RefCell<VecDeque<(Digest, Rc<OnceCell<Span>>)>>,
+    downloads: RefCell<HashMap<Digest, Weak<OnceCell<Span>>>>,
+    kept: RefCell<VecDeque<Download>>,
     declining: RefCell<HashSet<Host>>,
 }
 
@@ -30,6 +33,7 @@ impl Transfers {
         Self {
             turns: Semaphore::new(MOST_TRANSFERS),
             holders: RefCell::default(),
+            downloads: RefCell::default(),
             kept: RefCell::default(),
             declining: RefCell::default(),
         }
@@ -39,13 +43,17 @@ impl Transfers {
         Rc::clone(self.holders.borrow_mut().entry((host.clone(), blob.clone())).or_default())
     }
 
-    /// The place for a download that further stores will need, because they cannot mount.
-    pub fn kept(&self, blob: &Digest) -> Rc<OnceCell<Span>> {
-        let mut kept = self.kept.borrow_mut();
-        let known = kept.iter().position(|(digest, _)| digest == blob).and_then(|position| kept.remove(position));
-        let place = known.map(|(_, place)| place).unwrap_or_default();
-        kept.push_front((blob.clone(), Rc::clone(&place)));
-        kept.truncate(MOST_KEPT);
+    /// The place for a blob's download. It lasts while anyone uses it, and with `keep` until newer ones push it out.
+    pub fn download(&self, blob: &Digest, keep: bool) -> Download {
+        let mut downloads = self.downloads.borrow_mut();
+        let place = downloads.get(blob).and_then(Weak::upgrade).unwrap_or_default();
+        downloads.insert(blob.clone(), Rc::downgrade(&place));
+        if keep {
+            let mut kept = self.kept.borrow_mut();
+            kept.retain(|other| !Rc::ptr_eq(other, &place));
+            kept.push_front(Rc::clone(&place));
+            kept.truncate(MOST_KEPT);
+        }
         place
     }
 

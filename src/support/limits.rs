@@ -35,3 +35,16 @@ pub const TAG_LIST_BYTES: u64 = 16 * MIB;
 pub const TAG_PAGES: usize = 5_000;
 pub const LAYOUT_INDEX_BYTES: u64 = 32 * MIB;
 pub const REDIRECTS: usize = 10;
+
+/// All layers of a base together, inflated.
+pub const BASE_BYTES: u64 = 32 * GIB;
+pub const BASE_ENTRIES: u64 = 4_000_000;
+/// What Linux allows for a path.
+pub const BASE_PATH_BYTES: usize = 4096;
+/// What is remembered of a base's directories, links and programs. Other files cost nothing.
+pub const BASE_TREE_BYTES: u64 = 32 * MIB;
+/// The document that `check-base --attach` stores.
+pub const BASE_FACTS_BYTES: u64 = 4 * MIB;
+
+/// How many entries of a subdirectory are searched for certificates to warn of.
+pub const CERTIFICATE_DIRECTORY_ENTRIES: usize = 1000;

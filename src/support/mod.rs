@@ -7,6 +7,7 @@ pub mod json;
 pub mod limits;
 pub mod log;
 pub mod problems;
+pub mod shared;
 pub mod spool;
 pub mod text;
 pub mod threads;

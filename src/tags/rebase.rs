@@ -5,12 +5,12 @@
 use std::collections::HashSet;
 
 use super::claim::{Claim, tags_of};
-use super::role::ExtraTags;
-use super::rules;
+use super::role::{ExtraTags, Role};
 use super::summary::ImageSummary;
-use super::tag::{Tag, spell};
+use super::tag::Tag;
 use super::version::AppVersion;
 use super::view::{Named, Need, Verdict, View};
+use super::{earlier, rules};
 use crate::support::digest::Digest;
 
 pub struct Rebase {
@@ -31,12 +31,12 @@ impl Rebase {
         others.chain([Tag::latest()]).collect()
     }
 
-    /// Whether `tag` goes to the rebased image `digest`. `None` for a tag that is no concern of this rebase.
-    pub fn decide(&self, digest: &Digest, tag: &Tag, view: &View<'_>) -> Result<Option<Verdict>, Need> {
+    /// Whether `tag` goes to the rebased image `new`. `None` for a tag that is no concern of this rebase.
+    pub fn decide(&self, new: &ImageSummary, tag: &Tag, view: &View<'_>) -> Result<Option<Verdict>, Need> {
         let current = match view.named(tag)? {
             Named::Nothing => return Ok(None),
             Named::Withheld => return Ok(Some(Verdict::Hold("the registry withholds its image".to_owned()))),
-            Named::Image(current) if current.digest == *digest => return Ok(Some(Verdict::AlreadyThere)),
+            Named::Image(current) if current.digest == new.digest => return Ok(Some(Verdict::AlreadyThere)),
             Named::Image(current) => current,
         };
         let reason = match (&current.version, &current.base_name) {
@@ -46,6 +46,9 @@ impl Rebase {
             }
             _ if current.build != self.old.build => "it names another build of the same version".to_owned(),
             (_, Some(base)) if !self.covers_base(current) => format!("it names the same version on the base {base}"),
+            _ if new.build != self.old.build => {
+                "its AuroraVersion on the new base is taken by another build, such as one with other labels".to_owned()
+            }
             _ if self.has_fresher_base(current, view)? => {
                 "its base tag has moved again during this run, and it is on that newer base".to_owned()
             }
@@ -72,7 +75,7 @@ impl Rebase {
 
     /// The tag of a release that was published during this run, and that takes `tag` over from the image `placed`.
     ///
-    /// `before` lists the tags that were there when this rebase began, and those that this run wrote. A higher release
+    /// `before` lists the tags that were there when this rebase began, and the AuroraVersions that this run makes. A higher release
     /// among them takes nothing, since someone may have moved `tag` back from it on purpose.
     pub fn successor(
         &self,
@@ -126,19 +129,24 @@ impl Rebase {
         if image.role_of(evidence).is_some() {
             return Ok(true);
         }
-        let Some((version, builder)) = image.version.as_ref().zip(image.builder_version.as_ref()) else {
+        let Some(version) = image.version.as_ref().filter(|_| image.aurora_version.as_ref() == Some(evidence)) else {
             return Ok(false);
         };
-        if image.aurora_version.as_ref() != Some(evidence) {
+        let is_own_version = image.version == self.old.version;
+        let own_tags = tags_of(version, &ExtraTags::default(), false).unwrap_or_default();
+        let was_listed = |(role, tag): &(Role, Tag)| *role == Role::Patch && before.iter().any(|it| it == tag.as_str());
+        if !is_own_version && own_tags.iter().any(was_listed) {
             return Ok(false);
         }
-        let prefix = spell(&format!("{version}-b{builder}-"));
-        for earlier in before.iter().filter(|tag| tag.starts_with(&prefix)).filter_map(|tag| Tag::parse(tag).ok()) {
-            let Some(earlier) = view.image(&earlier)?.filter(|earlier| earlier.build == image.build) else { continue };
-            if image.version != self.old.version {
+        for tag in earlier::builds_of(version, before) {
+            let Some(earlier) = view.image(&tag)?.filter(|earlier| earlier.aurora_version.as_ref() == Some(&tag))
+            else {
+                continue;
+            };
+            if !is_own_version {
                 return Ok(false);
             }
-            if earlier.base_name == image.base_name {
+            if (&earlier.build, &earlier.base_name) == (&image.build, &image.base_name) {
                 return Ok(image.build == self.old.build && self.has_fresher_base(image, view)?);
             }
         }

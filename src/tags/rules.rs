@@ -1,8 +1,8 @@
 //! Decides which tags a build or a promotion gets.
 
-use super::claim::Claim;
+use super::claim::{Claim, tags_of};
 use super::newer_versions::{self, NewerVersion};
-use super::role::Role;
+use super::role::{ExtraTags, Role};
 use super::summary::ImageSummary;
 use super::tag::Tag;
 use super::view::{Named, Need, Verdict, View};
@@ -67,21 +67,31 @@ pub fn successor(claim: &Claim, placed: &Digest, role: Role, tag: &Tag, view: &V
     if candidates.is_empty() || view.image(tag)?.is_none_or(|current| current.digest != *placed) {
         return Ok(None);
     }
+    let placed_version = view.image(tag)?.and_then(|current| current.version.as_ref());
     for builds in candidates.chunk_by(|first, second| first.version == second.version) {
-        let mut newest: Option<(&NewerVersion, &ImageSummary)> = None;
+        let mut asking = Vec::new();
         for newer in builds {
-            let Some(image) = confirmed(newer, view)?.filter(|image| image.role_of(tag).is_some()) else { continue };
-            if newest.is_none_or(|(_, newest)| image.created > newest.created) {
-                newest = Some((newer, image));
-            }
-            // `1.2.3` follows the right build of its version, so the others need no look.
-            if newer.certain {
+            asking.extend(
+                confirmed(newer, view)?.filter(|image| image.role_of(tag).is_some()).map(|image| (newer, image)),
+            );
+            // `1.3.0` follows the right build of its version, so the others need no look.
+            if newer.certain && !asking.is_empty() {
                 break;
             }
         }
-        if let Some((newer, image)) = newest {
-            return Ok((image.digest != *placed).then(|| newer.tag.clone()));
+        let Some((last_built, _)) = asking.iter().rev().max_by_key(|(_, image)| image.created) else { continue };
+        if placed_version == Some(&last_built.version) {
+            return Ok(None);
         }
+        // The build that the release's own tags name is the one in use, whichever was made last.
+        for (_, own) in tags_of(&last_built.version, &ExtraTags::default(), false).unwrap_or_default() {
+            if view.tags.iter().any(|listed| listed == own.as_str())
+                && view.image(&own)?.is_some_and(|image| image.version.as_ref() == Some(&last_built.version))
+            {
+                return Ok(Some(own));
+            }
+        }
+        return Ok(Some(last_built.tag.clone()));
     }
     Ok(None)
 }

@@ -1,4 +1,5 @@
-# Emits the java command line. Operands: the launcher, text with its version, extra arguments.
+# Emits the java command line. Operands: the launcher, text with its version, text with its
+# modules if they are known, extra arguments.
 # Architect's options come first and the user's after them, since the JVM takes the last.
 
 BEGIN {
@@ -14,7 +15,7 @@ BEGIN {
     split_words("JAVA_OPTS", 0, options)
     split_words("JAVA_OPTIONS", 0, options)
     split_words("APPLICATION_ARGS", 1, arguments)
-    for (i = 3; i < operands; i++) arguments[++arguments[0]] = ARGV[i]
+    for (i = 4; i < operands; i++) arguments[++arguments[0]] = ARGV[i]
 
     emit("A", ARGV[1])
     if (env["HOME"] != "" && !given("-Duser[.]home=")) emit("A", "-Duser.home=" env["HOME"])
@@ -73,10 +74,16 @@ function add_debugger(    host, port) {
 }
 
 # Jolokia can run code in the JVM, so only a client certificate lets another host in.
-function add_jolokia(    jar, ca, agent, principal, parts, count, i) {
+function add_jolokia(    jar, fault, ca, agent, principal, parts, count, i) {
     jar = setting("JOLOKIA_PATH")
-    if (enabled("DISABLE_JOLOKIA", 0) + !enabled("ENABLE_JOLOKIA", 1)) return
+    fault = setting("ARCHITECT_JOLOKIA_FAULT")
+    if (enabled("DISABLE_JOLOKIA", 0) + !enabled("ENABLE_JOLOKIA", 1))
+        return fault == "" ? "" : say("warning: starting without Jolokia: " fault)
     if (!readable(jar) || given("-javaagent:[^ =]*jolokia")) return
+    # An agent that fails takes the JVM with it.
+    for (i = split("jdk.httpserver java.management java.instrument", parts, " "); i > 0; i--)
+        if (ARGV[3] != "" && ARGV[3] !~ ("[\" ]" parts[i] "[\" ]"))
+            return say("warning: starting without Jolokia: this Java lacks the module " parts[i])
     agent = "-javaagent:" jar "=port=8778,discoveryEnabled=false,"
     ca = "/var/run/secrets/kubernetes.io/serviceaccount/service-ca.crt"
     if (!readable(ca)) {

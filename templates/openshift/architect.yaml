@@ -136,6 +136,8 @@ objects:
               value: ${IMAGE_GROUP}/${BASE_NAME}
             - name: DOCKER_BASE_VERSION
               value: ${BASE_VERSION}
+            - name: START_CHECK
+              value: strict
           secrets:
             - secretSource:
                 name: ${NEXUS_SECRET}
@@ -180,6 +182,8 @@ objects:
               value: ${IMAGE_GROUP}/${BASE_NAME}
             - name: DOCKER_BASE_VERSION
               value: ${BASE_VERSION}
+            - name: START_CHECK
+              value: strict
       output:
         to:
           kind: ImageStreamTag

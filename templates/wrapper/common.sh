@@ -2,13 +2,15 @@
 # Shared by the wrapper, the start script and the probes.
 #
 # Text is parsed in awk and comes back as records, which `emit` in common.awk describes. Tools are
-# found whatever PATH holds.
+# looked for in /usr/bin and /bin, and then on PATH.
 
 # Inherited, these two crash an awk that BusyBox runs without exec.
 unset IFS
 OPTIND=1
 __newline='
 '
+# Taken now, since the mounted configuration may change PATH.
+__tools=/usr/bin:/bin${PATH:+:$PATH}
 
 say() {
     printf 'architect: %s\n' "$*" >&2
@@ -19,9 +21,9 @@ die() {
     exit 2
 }
 
-# Sets __program to the file that PATH gives for a name.
+# find_program NAME [DIRECTORIES] sets __program to the file that they, or else PATH, give for a name.
 find_program() {
-    __directories=$PATH:
+    __directories=${2-$PATH}:
     while [ -n "$__directories" ]; do
         __program=${__directories%%:*}/$1 __directories=${__directories#*:}
         [ -f "$__program" ] && [ -x "$__program" ] && return
@@ -31,8 +33,13 @@ find_program() {
 
 # Replaces a subshell with one of the system's tools, working on bytes.
 become() {
-    export LC_ALL=C PATH=/usr/bin:/bin
+    export LC_ALL=C PATH="$__tools"
     exec "$@"
+}
+
+# Runs one of the system's tools.
+tool() {
+    LC_ALL=C PATH=$__tools "$@"
 }
 
 # The environment as it was before this shell dropped or changed any of it, one variable a line.
@@ -115,5 +122,6 @@ launch() {
         shift
         __given=$((__given - 1))
     done
-    exec /usr/bin/env -- "$@"
+    find_program env "$__tools" || die "found no env; build on a base image that has it"
+    exec "$__program" -- "$@"
 }

@@ -15,7 +15,7 @@ use_port() {
 }
 
 has_bash() {
-    command -pv bash >/dev/null
+    find_program bash "$__tools"
 }
 
 not_ready() {
@@ -26,10 +26,10 @@ not_ready() {
 # shellcheck disable=SC2016 # bash expands its own arguments.
 check_connection() {
     if has_bash; then
-        command -p bash -c 'exec 3<>"/dev/tcp/127.0.0.1/$1"' bash "$__port"
+        tool bash -c 'exec 3<>"/dev/tcp/127.0.0.1/$1"' bash "$__port"
     else
         # BusyBox has two versions of nc, and only one knows -z.
-        command -p nc -z -w 10 127.0.0.1 "$__port" || command -p nc -w 10 127.0.0.1 "$__port" -e /bin/true
+        tool nc -z -w 10 127.0.0.1 "$__port" || tool nc -w 10 127.0.0.1 "$__port" -e /bin/true
     fi </dev/null 2>/dev/null || not_ready "nothing accepts connections on port $__port"
 }
 
@@ -37,11 +37,11 @@ check_connection() {
 # shellcheck disable=SC2016 # bash expands its own arguments.
 check_http() {
     if has_bash; then
-        __reply=$(command -p bash -c 'exec 3<>"/dev/tcp/127.0.0.1/$1" &&
+        __reply=$(tool bash -c 'exec 3<>"/dev/tcp/127.0.0.1/$1" &&
             printf "GET %s HTTP/1.1\r\nHost: 127.0.0.1:%s\r\nConnection: close\r\n\r\n" "$2" "$1" >&3 &&
             read -r -t 10 line <&3 && printf %s "$line"' bash "$__port" "$1" 2>/dev/null)
     else
-        __reply=$(command -p wget -q -S -Y off -O /dev/null "http://127.0.0.1:$__port$1" 2>&1)
+        __reply=$(tool wget -q -S -Y off -O /dev/null "http://127.0.0.1:$__port$1" 2>&1)
     fi
     __reply=${__reply#*HTTP/1.? }
     case $__reply in

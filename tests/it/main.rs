@@ -15,6 +15,7 @@ mod registry;
 mod released;
 mod reuse;
 mod runtime;
+mod start_check;
 mod structure;
 mod tags;
 mod web;

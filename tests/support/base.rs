@@ -23,9 +23,15 @@ const DOCKER: Family = [
     "application/vnd.docker.image.rootfs.diff.tar.gzip",
 ];
 
+/// Enough for the start check, which runs nothing.
+const PROGRAMS: &str = "awk bash cat chmod env grep java mktemp mv nginx node sed sleep tr";
+const OTHERS: [(&str, u32, &str); 3] =
+    [("bin/sh", 0o755, ""), ("usr/release", 0o644, "JAVA_VERSION=\"21.0.4\"\n"), ("etc/nginx/mime.types", 0o644, "")];
+
 #[must_use]
 pub struct Base {
     version: String,
+    is_bare: bool,
     family: Family,
     platforms: Vec<String>,
     extra_layers: Vec<Vec<u8>>,
@@ -38,12 +44,18 @@ impl Base {
     pub fn new(version: &str) -> Self {
         Self {
             version: version.into(),
+            is_bare: false,
             family: OCI,
             platforms: Vec::new(),
             extra_layers: Vec::new(),
             config_edits: Vec::new(),
             manifest_edits: Vec::new(),
         }
+    }
+
+    /// Without the stand-ins for a shell, Java, nginx and Node.
+    pub fn bare(self) -> Self {
+        Self { is_bare: true, ..self }
     }
 
     /// Docker's media types.
@@ -59,6 +71,12 @@ impl Base {
     /// One more layer, which holds this file.
     pub fn layer(mut self, path: &str, content: &[u8]) -> Self {
         self.extra_layers.push(tar([(path, 0o755, content)]));
+        self
+    }
+
+    /// One more layer, which is this tar.
+    pub fn tar(mut self, tar: Vec<u8>) -> Self {
+        self.extra_layers.push(tar);
         self
     }
 
@@ -90,7 +108,12 @@ impl Base {
     fn image(&self, repo: &Repo, platform_name: &str) -> Value {
         let [_, manifest_type, config_type, layer_type] = self.family;
         let release = format!("{} {platform_name}\n", self.version);
-        let tars = [&[tar([("etc/base-release", 0o644, release.as_bytes())])], &self.extra_layers[..]].concat();
+        let mut files = vec![("etc/base-release".to_owned(), 0o644, release.as_bytes())];
+        if !self.is_bare {
+            files.extend(PROGRAMS.split(' ').map(|name| (format!("usr/bin/{name}"), 0o755, &b"nginx/1.26.0\n"[..])));
+            files.extend(OTHERS.map(|(path, mode, text)| (path.to_owned(), mode, text.as_bytes())));
+        }
+        let tars = [&[tar(files)], &self.extra_layers[..]].concat();
         let mut config = platform(platform_name);
         config["config"] = json!({"Env": ["PATH=/usr/bin:/bin", format!("BASE_IMAGE_VERSION={}", self.version)]});
         config["rootfs"] = json!({"type": "layers", "diff_ids": tars.iter().map(|t| digest_of(t)).collect::<Value>()});

@@ -10,6 +10,7 @@ impl fmt::Display for FleetReport {
         let width = self.images.iter().map(|entry| entry.name.chars().count()).max().unwrap_or(0).min(100);
         writeln!(formatter, "{:width$}  {:9}  RESULT", "IMAGE", "STATUS")?;
         for FleetEntry { name, status, reason, result, error, .. } in &self.images {
+            let cannot_start = result.as_ref().is_some_and(|report| !report.start_check.found.mismatches.is_empty());
             let result = match (result.as_ref().filter(|_| reason.is_none()), error.as_ref().or(reason.as_ref())) {
                 (Some(report), _) if report.held_tags.is_empty() => joined(&report.tags),
                 (Some(report), _) => {
@@ -18,7 +19,12 @@ impl fmt::Display for FleetReport {
                 (None, Some(error)) => error.replace('\n', " "),
                 (None, None) => "--max-fail-percentage was passed".to_owned(),
             };
-            writeln!(formatter, "{name:width$}  {:9}  {result}", status.word(self.dry_run))?;
+            writeln!(
+                formatter,
+                "{name:width$}  {:9}  {result}{}",
+                status.word(self.dry_run),
+                if cannot_start { "; CANNOT START" } else { "" }
+            )?;
         }
         let Self { rebased, current, held, failed, skipped, dry_run, .. } = self;
         writeln!(

@@ -46,6 +46,7 @@ impl fmt::Display for ImageReport {
         self.held_tags
             .iter()
             .try_for_each(|held| row(formatter, "Tag held", format_args!("{}: {}", held.tag, held.reason)))?;
+        self.start_check.found.lines().iter().try_for_each(|line| row(formatter, "CANNOT START", line))?;
         self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;
         let count = self.layers.iter().filter(|layer| layer.action == Action::Uploaded).count();
         row(

@@ -1,5 +1,6 @@
 //! What a command prints on stdout. Each report is one JSON object with `--json`, and text otherwise.
 
+mod base;
 pub mod build_status;
 mod check;
 mod fleet;
@@ -12,6 +13,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::commands::check::CheckReport;
+use crate::commands::check_base::BaseReport;
 use crate::commands::inspect::Inspection;
 use crate::commands::publish::ImageReport;
 use crate::commands::rebase::FleetReport;
@@ -22,6 +24,7 @@ pub enum Report {
     Image(Box<ImageReport>),
     Fleet(FleetReport),
     Check(CheckReport),
+    Base(BaseReport),
     Inspection(Box<Inspection>),
 }
 
@@ -30,7 +33,7 @@ impl Report {
         match self {
             Self::Fleet(fleet) => fleet.exit_status(),
             Self::Check(check) => check.exit_status(),
-            Self::Image(_) | Self::Inspection(_) => 0,
+            Self::Base(_) | Self::Image(_) | Self::Inspection(_) => 0,
         }
     }
 }
@@ -40,6 +43,7 @@ impl fmt::Display for Report {
         match self {
             Self::Image(report) => report.fmt(formatter),
             Self::Fleet(report) => report.fmt(formatter),
+            Self::Base(report) => report.fmt(formatter),
             Self::Check(report) => report.fmt(formatter),
             Self::Inspection(report) => report.fmt(formatter),
         }

@@ -1,9 +1,13 @@
 //! What flags and variables say of the base.
 
+use clap::ValueEnum;
+
 use super::variables::Variables;
 use crate::cli::arguments::BuildFlags;
+use crate::commands::start_check::Mode;
 use crate::image::{Host, Location};
 use crate::plan::{BaseChoice, parse_base};
+use crate::support::error::input;
 use crate::support::problems::Problems;
 use crate::tags::Tag;
 
@@ -34,4 +38,11 @@ pub fn resolve(
         name.tag = name.tag.take().or(tag.clone());
     }
     BaseChoice { named, tag, registry, triggers: Vec::new() }
+}
+
+pub fn start_check(flag: Option<Mode>, variables: &Variables, problems: &mut Problems) -> Mode {
+    let parse = |text: &str| {
+        Mode::from_str(text, true).map_err(|_| input!("{text:?} is no mode. Write regressions, strict or off."))
+    };
+    flag.or_else(|| problems.parse(variables.first(&["START_CHECK"]), parse)).unwrap_or_default()
 }

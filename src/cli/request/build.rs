@@ -34,8 +34,9 @@ pub fn job(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
             .refuse("TAG_WITH and RETAG_WITH name different tags. Build with the one, then promote with the other.");
     }
     let tag = problems.parse(Some(retag), Tag::parse);
+    let start_check = base::start_check(flags.start_check, variables, problems);
     let image = ImageName { tag, ..output(flags, problems)? };
-    Some(Job::Retag(RetagRequest { image, overwrite: flags.tag_overwrite, dry_run: flags.dry_run }))
+    Some(Job::Retag(RetagRequest { image, overwrite: flags.tag_overwrite, start_check, dry_run: flags.dry_run }))
 }
 
 fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<BuildRequest> {
@@ -76,6 +77,7 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
     let mut switch =
         |flag: bool, name: &str| flag || problems.parse(variables.first(&[name]), parse_switch).unwrap_or(false);
     let (sbom, reuse) = (switch(flags.sbom, "SBOM"), !switch(flags.no_reuse, "NO_REUSE"));
+    let start_check = base::start_check(flags.start_check, variables, problems);
     let created = creation_time(variables, problems);
     let output = output?.location;
     problems.check("the output", check_output(&output, flags, sbom));
@@ -95,6 +97,7 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
         trust,
         labels,
         sbom,
+        start_check,
         reuse,
         created,
     })

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::base::start_check;
 use super::build::creation_time;
 use super::variables::Variables;
 use crate::cli::arguments::RebaseFlags;
@@ -50,6 +51,7 @@ pub fn rebase(flags: &RebaseFlags, variables: &Variables, problems: &mut Problem
         jobs: flags.jobs.into(),
         max_fail_percentage: flags.max_fail_percentage,
         dry_run: flags.dry_run,
+        start_check: start_check(flags.start_check, variables, problems),
         created: creation_time(variables, problems),
     }
 }

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use crate::cli::output::build_status::Cluster;
 use crate::commands::build::BuildRequest;
+use crate::commands::check::CheckRequest;
+use crate::commands::check_base::CheckBaseRequest;
 use crate::commands::rebase::RebaseRequest;
 use crate::commands::retag::RetagRequest;
 use crate::image::ImageName;
@@ -22,4 +24,6 @@ pub enum Job {
     Retag(RetagRequest),
     Rebase(RebaseRequest),
     Inspect(ImageName),
+    Check(CheckRequest),
+    CheckBase(CheckBaseRequest),
 }

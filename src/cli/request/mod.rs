@@ -11,10 +11,13 @@ mod variables;
 
 use std::time::Duration;
 
-use crate::cli::arguments::{BuildFlags, CommonFlags, RebaseFlags, RetagFlags};
+use crate::cli::arguments::{BuildFlags, CheckBaseFlags, CheckFlags, CommonFlags, RebaseFlags, RetagFlags};
 use crate::commands::build::BundleSource;
+use crate::commands::check::CheckRequest;
+use crate::commands::check_base::CheckBaseRequest;
 use crate::commands::retag::RetagRequest;
 use crate::http::check_scheme;
+use crate::image::Platforms;
 use crate::support::error::Result;
 use crate::support::problems::Problems;
 pub use job::{Job, Request};
@@ -29,8 +32,9 @@ pub fn build(flags: &BuildFlags, common: &CommonFlags, variables: &Variables) ->
 
 pub fn retag(flags: &RetagFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
     resolve(common, variables, |problems| {
+        let start_check = base::start_check(flags.start_check, variables, problems);
         let image = problems.check("IMAGE", images::stored_image(&flags.image))?;
-        Some(Job::Retag(RetagRequest { image, overwrite: flags.tag_overwrite, dry_run: flags.dry_run }))
+        Some(Job::Retag(RetagRequest { image, overwrite: flags.tag_overwrite, start_check, dry_run: flags.dry_run }))
     })
 }
 
@@ -40,6 +44,30 @@ pub fn rebase(flags: &RebaseFlags, common: &CommonFlags, variables: &Variables) 
 
 pub fn inspect(image: &str, common: &CommonFlags, variables: &Variables) -> Result<Request> {
     resolve(common, variables, |problems| problems.check("IMAGE", images::stored_image(image)).map(Job::Inspect))
+}
+
+pub fn check(flags: &CheckFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| {
+        let base = problems.check("--from", images::stored_image(flags.from.as_deref()?));
+        let platforms = problems.check("--platform", Platforms::parse(&flags.platform.join(",")))?;
+        Some(Job::Check(CheckRequest {
+            bundle: flags.bundle.clone(),
+            technology: flags.technology,
+            base: base?,
+            platforms,
+        }))
+    })
+}
+
+pub fn check_base(flags: &CheckBaseFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| {
+        let image = problems.check("IMAGE", images::stored_image(&flags.image));
+        let platforms = match problems.check("--platform", Platforms::parse(&flags.platform.join(",")))? {
+            Platforms::Usual => Platforms::All,
+            chosen => chosen,
+        };
+        Some(Job::CheckBase(CheckBaseRequest { image: image?, platforms, attach: flags.attach }))
+    })
 }
 
 pub fn from_openshift(

@@ -2,10 +2,14 @@
 
 use std::rc::Rc;
 
-use super::request::BuildRequest;
+use super::request::{BuildRequest, BundleSource};
+use crate::commands::start_check::{Mode, base_facts};
+use crate::image::Published;
+use crate::image::record::{BaseFacts, Needs};
 use crate::input::metadata::{Metadata, Technology};
 use crate::store::{ResolvedBase, Store, Stores, TagCache};
 use crate::support::error::Result;
+use crate::tags::{Tag, earlier};
 
 pub struct Context<'a> {
     pub stores: &'a Stores,
@@ -22,5 +26,43 @@ impl Context<'_> {
 
     pub async fn base(&self, metadata: &Metadata) -> Result<Rc<ResolvedBase>> {
         self.stores.base(&self.request.base.choose(metadata, self.technology(metadata))?, &self.request.platforms).await
+    }
+
+    /// The images whose records are most likely to have the base's facts.
+    pub async fn recent_images(&self) -> Result<Vec<Rc<Published>>> {
+        let given = match &self.request.source {
+            BundleSource::Maven(source) => Some(&source.coordinates.version),
+            BundleSource::Local(source) => source.version.as_ref(),
+        };
+        let listed = self.tag_cache.tags().await?;
+        let nearest = given
+            .into_iter()
+            .flat_map(|given| earlier::following(given).into_iter().chain(earlier::neighbours(given, listed)));
+        let tags = self
+            .request
+            .temporary
+            .clone()
+            .into_iter()
+            .chain(nearest)
+            .chain([Tag::latest()])
+            .filter(|_| self.request.reuse);
+        let mut images = Vec::new();
+        // The first is looked at for its layers anyway, and `latest` for its tag.
+        for tag in tags {
+            if images.is_empty() || tag == Tag::latest() {
+                images.extend(self.tag_cache.image_unless_withheld(&tag).await?);
+            }
+        }
+        Ok(images)
+    }
+
+    /// What the base holds, unless the start check is off.
+    pub async fn base_facts(&self, source: &ResolvedBase, needs: &Needs) -> Result<Option<BaseFacts>> {
+        if self.request.start_check == Mode::Off {
+            return Ok(None);
+        }
+        let recent = self.recent_images().await?;
+        let recent: Vec<&Published> = recent.iter().map(|image| &**image).collect();
+        base_facts(self.stores, source, Some(self.target), &recent, needs).await.map(Some)
     }
 }

@@ -5,14 +5,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use oci_spec::image::{ANNOTATION_AUTHORS, ANNOTATION_TITLE, ANNOTATION_VERSION};
+use serde_json::Value;
 
 use super::context::Context;
-use super::layers::Wanted;
 use super::obtain::{Material, Obtained};
-use crate::image::record::RECORD_FORMAT;
+use crate::commands::publish::layers::Wanted;
+use crate::image::record::{Needs, RECORD_FORMAT};
 use crate::image::{Platforms, Record, Unknown};
 use crate::input::bundle::Bundle;
 use crate::input::metadata::{self, Metadata, Technology};
+use crate::plan::start_check::needs;
 use crate::plan::trust::TrustStore;
 use crate::plan::{self, Analysis, LAYERING_FORMAT, PlanOptions, RuntimeFiles};
 use crate::store::ResolvedBase;
@@ -22,8 +24,9 @@ use crate::support::threads;
 
 pub struct Draft {
     pub source: Rc<ResolvedBase>,
-    /// Without its layers and attachments.
+    /// Without its layers, its attachments and the start check's part.
     pub record: Record,
+    pub needs: Needs,
     pub layers: Vec<Wanted>,
 }
 
@@ -36,17 +39,19 @@ impl Context<'_> {
         let metadata = Arc::new(metadata.ok_or_else(|| input!("{} cannot be read", metadata::PATH))?);
         let technology = self.technology(&metadata);
 
-        let (source, (facts, bundle_layers)) = tokio::try_join!(self.base(&metadata), async {
+        let (source, (facts, needs, bundle_layers)) = tokio::try_join!(self.base(&metadata), async {
             Ok(match &obtained.material {
                 Material::Bundle(bundle) => {
-                    let Analysis { facts, layers } = self.analyze_bundle(obtained, bundle, &metadata, problems).await?;
-                    (facts, layers.into_iter().map(|spec| Wanted::spec(spec, true)).collect::<Vec<_>>())
+                    let Analysis { facts, needs, layers } =
+                        self.analyze_bundle(obtained, bundle, &metadata, problems).await?;
+                    (facts, needs, layers.into_iter().map(|spec| Wanted::spec(spec, true)).collect::<Vec<_>>())
                 }
-                Material::Recorded { facts, .. } => {
+                Material::Recorded { facts, needs, .. } => {
                     let layers =
                         obtained.earlier.iter().flat_map(|image| &image.record).flat_map(|record| &record.layers);
                     (
                         (**facts).clone(),
+                        (**needs).clone(),
                         layers.filter(|layer| layer.from_bundle).cloned().map(Wanted::Recorded).collect(),
                     )
                 }
@@ -54,7 +59,9 @@ impl Context<'_> {
         })?;
         // A Doozer image gets no trust store, so there the certificates are no input.
         let trust = request.trust.as_ref().filter(|_| technology != Technology::Doozer);
-        let RuntimeFiles { common, generated, launch } = plan::generate_runtime_files(&metadata, &facts, trust)?;
+        let files = plan::generate_runtime_files(&metadata, &facts, trust)?;
+        let needs = needs::complete(needs, &metadata, &facts, &files);
+        let RuntimeFiles { common, generated, launch } = files;
         let own = |spec| Wanted::spec(spec, false);
         let layers = common.map(own).into_iter().chain(bundle_layers).chain(generated.map(Wanted::generated)).collect();
 
@@ -79,10 +86,12 @@ impl Context<'_> {
             facts: serde_json::json!(facts),
             layers: Vec::new(),
             attachments: None,
+            needs: Value::Null,
+            base_facts: Value::Null,
             launch,
             unknown: Unknown::new(),
         };
-        Ok(Draft { source, record, layers })
+        Ok(Draft { source, record, needs, layers })
     }
 
     async fn analyze_bundle(
@@ -93,9 +102,12 @@ impl Context<'_> {
         mut problems: Problems,
     ) -> Result<Analysis> {
         let technology = self.technology(metadata);
-        let destination = match technology {
-            Technology::Doozer => self.base(metadata).await?.base.destination().map(str::to_owned),
-            Technology::Java | Technology::Web => None,
+        let (destination, base) = match technology {
+            Technology::Doozer => {
+                let source = self.base(metadata).await?;
+                (source.base.destination().map(str::to_owned), self.base_facts(&source, &Needs::default()).await?)
+            }
+            Technology::Java | Technology::Web => (None, None),
         };
         let (bundle, metadata) = (Arc::clone(bundle), Arc::clone(metadata));
         let (artifact, version) = (obtained.origin.artifact.clone(), obtained.given_version.unpinned());
@@ -104,6 +116,7 @@ impl Context<'_> {
                 artifact: artifact.as_deref(),
                 version: Some(&version),
                 base_destination: destination.as_deref(),
+                base: base.as_ref().and_then(|base| base.platforms.values().next()),
                 thorough: false,
             };
             let analysis = plan::analyze_bundle(technology, &metadata, &bundle, &options, &mut problems)?;

@@ -2,18 +2,20 @@
 
 mod context;
 mod draft;
-mod layers;
 mod obtain;
 mod request;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::commands::publish::layers::{self, Wanted};
 use crate::commands::publish::{Assembly, ImageReport, LayerReport, Publication, adopt_base, check_immutability};
+use crate::commands::start_check::{Examined, StartCheck, examine};
 use crate::http::Payload;
 use crate::image::record::RecordedAttachment;
 use crate::image::{Descriptor, Published, Record, attachment, describe, immutability};
 use crate::plan::sbom;
+use crate::plan::start_check::needs;
 use crate::store::{Access, Stores, TagCache};
 use crate::support::error::{Kind, Result, failed};
 use crate::support::log::{step, warning};
@@ -28,16 +30,37 @@ pub use request::{BuildRequest, BundleSource, LocalSource, MavenSource};
 pub async fn build(stores: &Stores, request: &BuildRequest) -> Result<ImageReport> {
     let target = stores.open(&request.output, Access::write_unless(request.dry_run))?;
     let build = Context { stores, request, target: &target, tag_cache: TagCache::new(&target) };
-    let known_base = async {
-        match request.base.known() {
-            Some(name) => stores.base(&name, &request.platforms).await.map(drop),
-            None => Ok(()),
-        }
+    let known_base = async || match request.base.known() {
+        Some(name) => stores.base(&name, &request.platforms).await.map(Some),
+        None => Ok(None),
     };
-    let (_, _, _, obtained) =
-        tokio::try_join!(target.check_push(), known_base, build.tag_cache.tags(), Box::pin(build.obtain()))?;
-    let draft = Box::pin(build.draft(&obtained)).await?;
-    Box::pin(build.complete(&obtained, draft)).await
+    // The base is read while the bundle downloads. Whoever needs its facts waits for that, and meets any fault again.
+    let read_ahead = async {
+        if let Ok(Some(source)) = known_base().await {
+            let _ = build.base_facts(&source, &needs::of_java()).await;
+        }
+        std::future::pending().await
+    };
+    let work = async {
+        let (_, _, _, obtained) =
+            tokio::try_join!(target.check_push(), known_base(), build.tag_cache.tags(), Box::pin(build.obtain()))?;
+        let draft = Box::pin(build.draft(&obtained)).await?;
+        Box::pin(build.complete(&obtained, draft)).await
+    };
+    tokio::select! {
+        biased;
+        report = work => report,
+        never = Box::pin(read_ahead) => never,
+    }
+}
+
+/// A whole image in the store, before it is tagged.
+struct Made {
+    image: Rc<Published>,
+    /// What was done for each layer.
+    layers: Vec<LayerReport>,
+    attachments: Vec<Descriptor>,
+    start_check: StartCheck,
 }
 
 impl Context<'_> {
@@ -59,8 +82,8 @@ impl Context<'_> {
             }
         };
 
-        let (image, layers, attachments) = self.image(obtained, &draft, existing).await?;
-        let publication = Publication { stores, target, wanted, attachments };
+        let Made { image, layers, attachments, start_check } = self.image(obtained, &draft, existing).await?;
+        let publication = Publication { stores, target, wanted, attachments, start_check };
         let mut report = match &request.temporary {
             Some(tag) => publication.tag_temporarily(&image, tag).await?,
             None => publication.tag(image, &claim).await?,
@@ -84,44 +107,68 @@ impl Context<'_> {
         }
     }
 
-    /// The whole image, in the store, with what was done for each layer, and the documents to attach.
-    async fn image(
-        &self,
-        obtained: &Obtained,
-        draft: &Draft,
-        existing: Option<Rc<Published>>,
-    ) -> Result<(Rc<Published>, Vec<LayerReport>, Vec<Descriptor>)> {
+    async fn image(&self, obtained: &Obtained, draft: &Draft, existing: Option<Rc<Published>>) -> Result<Made> {
         let (target, aurora) = (self.target, &draft.record.aurora_version);
-        if let Some(existing) = existing.as_ref().filter(|_| !self.request.dry_run)
-            && target.is_complete(existing).await?
+        if let Some(image) = existing.clone().filter(|_| !self.request.dry_run)
+            && target.is_complete(&image).await?
         {
             step!("{aurora} exists, so that image is kept");
-            return Ok((Rc::clone(existing), Vec::new(), self.attachments(obtained).await?));
+            let (attachments, examined) =
+                tokio::try_join!(self.attachments(obtained), self.examine(obtained, draft, Some(&image)))?;
+            return Ok(Made { image, layers: Vec::new(), attachments, start_check: examined.check });
         }
         let earlier =
             obtained.earlier.as_ref().and_then(|image| image.record.as_ref()).map_or(&[][..], |record| &record.layers);
+        let last_layer = async {
+            let mut examined = self.examine(obtained, draft, existing.as_deref()).await?;
+            examined.check.refuse_hidden_links()?;
+            let wanted = Vec::from_iter(examined.directories.take().map(|spec| Wanted::spec(spec, false)));
+            layers::put_all(target, &wanted, earlier).await.map(|put| (examined, put))
+        };
         let own_layers = async {
-            let ((layers, reports), attachments) =
-                tokio::try_join!(layers::put_all(target, &draft.layers, earlier), self.attachments(obtained))?;
+            let ((layers, reports), attachments, (examined, (last, last_report))) = tokio::try_join!(
+                layers::put_all(target, &draft.layers, earlier),
+                self.attachments(obtained),
+                last_layer
+            )?;
             let noted = attachments.iter().map(RecordedAttachment::of).collect();
-            let record = Record { layers, attachments: Some(noted), ..draft.record.clone() };
+            let mut record =
+                Record { layers: [layers, last].concat(), attachments: Some(noted), ..draft.record.clone() };
+            examined.note_in(&mut record);
             let assembly = Assembly::new(target, &draft.source, &record, self.request.created)?;
             if existing.is_none() {
                 assembly.put_configs(target).await?;
             }
-            Ok((assembly, reports, attachments))
+            let layers = reports.into_iter().chain(last_report).collect();
+            Ok((Made { image: Rc::clone(&assembly.image), layers, attachments, start_check: examined.check }, assembly))
         };
-        let (base_reports, (assembly, own_reports, attachments)) =
-            tokio::try_join!(adopt_base(target, &draft.source), own_layers)?;
-        let reports = base_reports.into_iter().chain(own_reports).collect();
+        let (base_reports, (mut made, assembly)) = tokio::try_join!(adopt_base(target, &draft.source), own_layers)?;
+        made.layers.splice(..0, base_reports);
         match existing {
-            None => assembly.put_children(target).await.map(|()| (assembly.image, reports, attachments)),
+            None => assembly.put_children(target).await.map(|()| made),
             // Layers are reproducible, so those just uploaded are the ones that it had lost.
-            Some(existing) if target.is_complete(&existing).await? => Ok((existing, reports, attachments)),
+            Some(image) if target.is_complete(&image).await? => Ok(Made { image, ..made }),
             Some(_) => Err(failed!(
                 "{aurora} has lost layers that cannot be made again. Delete that tag, or use a new builder version."
             )),
         }
+    }
+
+    async fn examine(&self, obtained: &Obtained, draft: &Draft, existing: Option<&Published>) -> Result<Examined> {
+        let recent = self.recent_images().await?;
+        let others = obtained.earlier.iter().chain(&recent).map(|image| &**image);
+        let earlier: Vec<&Published> = existing.filter(|_| self.request.reuse).into_iter().chain(others).collect();
+        let origin = obtained.earlier.as_deref().filter(|_| matches!(obtained.material, Material::Recorded { .. }));
+        examine(
+            self.stores,
+            self.target,
+            &draft.source,
+            self.request.start_check,
+            Some(draft.needs.clone()),
+            origin,
+            &earlier,
+        )
+        .await
     }
 
     /// The documents to attach, with their blobs in the store.

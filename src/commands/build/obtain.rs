@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::request::{BundleSource, LocalSource, MavenSource};
-use crate::image::record::BundleFacts;
+use crate::image::record::{BundleFacts, Needs};
 use crate::image::{Descriptor, Published, RecordedBundle, attachment};
 use crate::input::bundle::{self, Bundle};
 use crate::input::maven::{self, Candidate};
 use crate::input::metadata;
+use crate::input::metadata::Technology;
+use crate::plan::start_check::{Mismatch, compare};
 use crate::plan::{self, LAYERING_FORMAT};
 use crate::store::Attached;
 use crate::support::checksum::{self, Algorithm, Checksums};
@@ -36,6 +38,7 @@ pub enum Material {
     /// The bundle's layers are those of `earlier`, and are all in the repository.
     Recorded {
         facts: Box<BundleFacts>,
+        needs: Box<Needs>,
         attachments: Vec<Descriptor>,
     },
 }
@@ -149,12 +152,20 @@ impl Context<'_> {
         if !present || !plan::fits_base(&facts, base.base.destination()) || attachments.len() < kinds.len() {
             return Ok(None);
         }
+        let Some(needs) = record.needs().or_else(|| plan::derive_needs(record)) else { return Ok(None) };
+        // A Doozer image's files may have to go elsewhere on this base.
+        if facts.technology() == Technology::Doozer
+            && let Some(holds) = self.base_facts(&base, &needs).await?
+            && compare(&needs, &holds).mismatches.iter().any(Mismatch::is_of_a_link)
+        {
+            return Ok(None);
+        }
         step!("The bundle is the one in {}, so it is not downloaded", record.aurora_version);
         Ok(Some(Obtained {
             given_version: given.clone(),
             version: given.resolve_with_bundle(deployment, &origin.sha256()?),
             metadata_text: record.metadata.clone(),
-            material: Material::Recorded { facts: Box::new(facts), attachments },
+            material: Material::Recorded { facts: Box::new(facts), needs: Box::new(needs), attachments },
             earlier: Some(Rc::clone(image)),
             origin,
         }))

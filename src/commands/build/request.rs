@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
+use crate::commands::start_check::Mode;
 use crate::image::{Location, Platforms};
 use crate::input::maven::{Coordinates, Flavour, Repository};
 use crate::input::metadata::Technology;
@@ -29,6 +30,7 @@ pub struct BuildRequest {
     pub trust: Option<TrustStore>,
     pub labels: BTreeMap<String, String>,
     pub sbom: bool,
+    pub start_check: Mode,
     pub dry_run: bool,
     pub reuse: bool,
     pub created: Timestamp,

@@ -17,6 +17,7 @@ use crate::tags::{self, Claim, Role, Tag, View};
 impl Publication<'_> {
     pub async fn tag_temporarily(&self, image: &Published, tag: &Tag) -> Result<ImageReport> {
         let _lock = self.target.lock_tags().await?;
+        self.guard(&TagCache::new(self.target), std::slice::from_ref(tag)).await?;
         self.attach_all(image).await?;
         self.write(image, tag).await?;
         let report = ImageReport { tags: vec![tag.clone()], written_tags: vec![tag.clone()], ..self.report(image) };

@@ -3,6 +3,7 @@
 mod assemble;
 mod attachments;
 mod claim;
+pub mod layers;
 mod publication;
 mod rebase;
 mod report;

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::report::{HeldTag, ImageReport};
+use crate::commands::start_check::StartCheck;
 use crate::image::{Descriptor, ImageName, Published, Record, immutability};
 use crate::store::{Store, Stores, TagCache};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Result, failed};
 use crate::support::log::{step, warning};
 use crate::tags::version::AppVersion;
-use crate::tags::{self, Need, Tag, Verdict, View};
+use crate::tags::{self, Named, Need, Tag, Verdict, View};
 
 /// Each further look needs yet another build to have finished in the meantime.
 const MOST_LOOKS: usize = 20;
@@ -22,6 +23,7 @@ pub struct Publication<'a> {
     pub wanted: &'a Record,
     /// Their blobs are in the store.
     pub attachments: Vec<Descriptor>,
+    pub start_check: StartCheck,
 }
 
 /// `existing` is what the AuroraVersion names. If this passes, that image is kept.
@@ -114,6 +116,7 @@ impl Publication<'_> {
                 withheld.join(", ")
             );
         }
+        self.guard(tag_cache, &writes).await?;
         self.attach_all(image).await?;
         if !report.kept {
             self.write(image, &self.wanted.aurora_version).await?;
@@ -157,6 +160,17 @@ impl Publication<'_> {
         Err(failed!("the floating tags keep changing under this build. Run it again."))
     }
 
+    /// The start check's last word, before `tags` move.
+    pub(super) async fn guard(&self, tag_cache: &TagCache<'_>, tags: &[Tag]) -> Result<()> {
+        let mut moving = Vec::new();
+        for tag in tags.iter().filter(|_| !self.start_check.found.mismatches.is_empty()) {
+            if !matches!(tag_cache.named(tag).await?, Named::Nothing) {
+                moving.push((tag.clone(), tag_cache.image_unless_withheld(tag).await?));
+            }
+        }
+        self.start_check.guard(self.stores, self.target, &moving).await
+    }
+
     pub(super) async fn attach_all(&self, image: &Published) -> Result<()> {
         // One after another, since each may rewrite the same index.
         for document in &self.attachments {
@@ -175,6 +189,7 @@ impl Publication<'_> {
     }
 
     pub fn report(&self, image: &Published) -> ImageReport {
-        ImageReport::new(self.target, image, self.wanted, &self.attachments)
+        let report = ImageReport::new(self.target, image, self.wanted, &self.attachments);
+        ImageReport { start_check: self.start_check.clone(), ..report }
     }
 }

@@ -13,22 +13,22 @@ use crate::support::error::Result;
 use crate::tags::{Named, Rebase, Tag, View};
 
 impl Publication<'_> {
-    /// `named` are the tags that the user gave in this repository, and `before` the tags that are no news to this run.
+    /// `named` are the tags that the user gave in this repository, and `before` gives the tags that are no news to this run.
     pub async fn move_tags(
         &self,
         made: Rc<Published>,
         rebase: &Rebase,
         named: &[Tag],
-        mut before: Vec<String>,
+        before: impl Fn() -> Vec<String>,
     ) -> Result<ImageReport> {
         let (aurora, tags) = (&self.wanted.aurora_version, rebase.tags());
         let _lock = self.target.lock_tags().await?;
         let tag_cache = TagCache::new(self.target);
         tag_cache.look_ahead(tags.iter().chain([aurora])).await?;
         let (image, mut report) = self.choose_image(&tag_cache, made).await?;
+        let new = image.summary();
         let decide_all = |view: &View<'_>| {
-            let decide =
-                |tag: &Tag| Ok(rebase.decide(&image.top.digest, tag, view)?.map(|verdict| (tag.clone(), verdict)));
+            let decide = |tag: &Tag| Ok(rebase.decide(&new, tag, view)?.map(|verdict| (tag.clone(), verdict)));
             tags.iter().map(decide).filter_map(Result::transpose).collect()
         };
         let verdicts = consult(self.stores, &tag_cache, decide_all).await?;
@@ -48,8 +48,7 @@ impl Publication<'_> {
                 }
             }
         }
-        before.push(aurora.to_string());
-        let successor = |placed: &[Digest], tag: &Tag, view: &View<'_>| rebase.successor(&before, placed, tag, view);
+        let successor = |placed: &[Digest], tag: &Tag, view: &View<'_>| rebase.successor(&before(), placed, tag, view);
         self.hand_over(&moved, successor, None, &mut report).await?;
         Ok(report)
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::commands::start_check::StartCheck;
 use crate::image::layer::LayerSpec;
 use crate::image::{Descriptor, Published, Record, attachment};
 use crate::input::bundle::{Content, Node};
@@ -31,6 +32,7 @@ pub struct ImageReport {
     pub uploaded_bytes: u64,
     /// The digest of the SBOM document.
     pub sbom: Option<Digest>,
+    pub start_check: StartCheck,
     pub dry_run: bool,
 }
 
@@ -98,6 +100,7 @@ impl ImageReport {
             layers: LayerReport::all_of(image),
             uploaded_bytes: 0,
             sbom: attachment::find(attachments, attachment::SBOM).map(|sbom| sbom.digest().clone()),
+            start_check: StartCheck::default(),
             dry_run: target.is_dry(),
         }
     }

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use crate::commands::start_check::Mode;
 use crate::image::ImageName;
 
 pub struct RebaseRequest {
@@ -10,6 +11,7 @@ pub struct RebaseRequest {
     pub jobs: usize,
     pub max_fail_percentage: u8,
     pub dry_run: bool,
+    pub start_check: Mode,
     /// One time for all, so that two names of one image are rebased to one digest.
     pub created: Timestamp,
 }

@@ -1,4 +1,4 @@
-//! Tar headers that are the same on every build: one time, one owner, and pax records for names that do not fit.
+//! Tar headers that are the same on every build: one time, and pax records for names that do not fit.
 
 use tar::{EntryType, Header};
 
@@ -11,7 +11,9 @@ const NAME_FIELD: usize = 100;
 
 pub fn for_node(path: &str, node: &Node) -> Vec<u8> {
     let (name, kind, size, target) = match node {
-        Node::Directory | Node::WritableDirectory => (format!("{path}/"), EntryType::Directory, 0, ""),
+        Node::Directory | Node::WritableDirectory | Node::BaseDirectory { .. } => {
+            (format!("{path}/"), EntryType::Directory, 0, "")
+        }
         Node::File { content, .. } => (path.to_owned(), EntryType::Regular, content.size(), ""),
         Node::Symlink(target) => (path.to_owned(), EntryType::Symlink, 0, target.as_str()),
     };
@@ -22,11 +24,12 @@ pub fn for_node(path: &str, node: &Node) -> Vec<u8> {
         .collect();
     let mut bytes = Vec::with_capacity(BLOCK);
     if !records.is_empty() {
-        bytes.extend(block("PaxHeader", EntryType::XHeader, records.len() as u64, 0o644, "").as_bytes());
+        bytes.extend(block("PaxHeader", EntryType::XHeader, records.len() as u64, (0o644, 0, 0), "").as_bytes());
         bytes.extend(records.as_bytes());
         bytes.extend(padding(records.len() as u64));
     }
-    bytes.extend(block(&name, kind, size, node.mode(), target).as_bytes());
+    let (uid, gid) = if let Node::BaseDirectory { uid, gid, .. } = node { (*uid, *gid) } else { (0, 0) };
+    bytes.extend(block(&name, kind, size, (node.mode(), uid, gid), target).as_bytes());
     bytes
 }
 
@@ -35,7 +38,7 @@ pub fn padding(size: u64) -> &'static [u8] {
     &[0; BLOCK][..(size.next_multiple_of(BLOCK as u64) - size) as usize]
 }
 
-fn block(name: &str, kind: EntryType, size: u64, mode: u32, target: &str) -> Header {
+fn block(name: &str, kind: EntryType, size: u64, (mode, uid, gid): (u32, u32, u32), target: &str) -> Header {
     let mut header = Header::new_ustar();
     let fields = header.as_old_mut();
     for (field, text) in [(&mut fields.name, name), (&mut fields.linkname, target)] {
@@ -46,8 +49,8 @@ fn block(name: &str, kind: EntryType, size: u64, mode: u32, target: &str) -> Hea
     header.set_entry_type(kind);
     header.set_size(size);
     header.set_mode(mode);
-    header.set_uid(0);
-    header.set_gid(0);
+    header.set_uid(uid.into());
+    header.set_gid(gid.into());
     header.set_mtime(FILE_TIME);
     header.set_cksum();
     header

@@ -3,7 +3,9 @@
 //! Images outlive releases of Architect: every later release must read format 1 as it is written here. So the types
 //! in this folder are a stored format, and no other module's type decides its shape.
 
+mod base_facts;
 mod facts;
+mod needs;
 
 use std::collections::BTreeMap;
 
@@ -17,7 +19,12 @@ use crate::support::digest::{Digest, Hashed};
 use crate::support::error::Result;
 use crate::tags::version::{AppVersion, GivenVersion};
 use crate::tags::{Claim, ExtraTags, Tag};
+pub use base_facts::{
+    Agent, BASE_FACTS_FORMAT, BaseFacts, Directory, LOADER_DIRECTORIES, PlatformFacts, Runtime, SYSTEM_DIRECTORIES,
+    User,
+};
 pub use facts::{BundleFacts, DoozerFacts, JavaFacts, Start, WebFacts};
+pub use needs::{Compiled, JavaNeed, Needs};
 
 pub const RECORD_LABEL: &str = "no.skatteetaten.aurora.architect.record";
 pub const RECORD_FORMAT: u32 = 1;
@@ -58,6 +65,11 @@ pub struct Record {
     /// The documents that were attached when the image was made. `None` where that is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attachments: Option<Vec<RecordedAttachment>>,
+    /// These two are kept as JSON like `facts`, and are `null` where they were not looked for.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub needs: Value,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub base_facts: Value,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -168,6 +180,16 @@ impl RecordedBundle {
 impl Record {
     pub fn facts(&self) -> Option<BundleFacts> {
         BundleFacts::deserialize(&self.facts).ok()
+    }
+
+    pub fn needs(&self) -> Option<Needs> {
+        Needs::deserialize(&self.needs).ok()
+    }
+
+    /// `None` unless they describe this very base, in a format that this Architect would write itself.
+    pub fn base_facts(&self) -> Option<BaseFacts> {
+        let facts = BaseFacts::deserialize(&self.base_facts).ok();
+        facts.filter(|facts| facts.format == BASE_FACTS_FORMAT && facts.digest == self.base.digest)
     }
 
     pub fn extra_tags(&self) -> ExtraTags {

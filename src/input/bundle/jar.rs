@@ -9,6 +9,7 @@ use tempfile::SpooledTempFile;
 use zip::ZipArchive;
 
 use super::Content;
+use crate::input::class_file::ClassVersion;
 use crate::support::error::Result;
 use crate::support::spool::unwritable;
 use crate::support::{limits, text};
@@ -27,8 +28,16 @@ impl Jar {
         Ok(ZipArchive::new(BufReader::new(copy)).ok().map(Self))
     }
 
-    pub fn holds_class(&self, class: &str) -> bool {
-        self.0.index_for_name(&format!("{}.class", class.replace('.', "/"))).is_some()
+    pub fn holds(&self, name: &str) -> bool {
+        self.0.index_for_name(name).is_some()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.file_names_raw().filter_map(|name| str::from_utf8(name).ok())
+    }
+
+    pub fn class_version(&mut self, name: &str) -> Option<ClassVersion> {
+        ClassVersion::read(self.0.by_name(name).ok()?)
     }
 
     /// The text of each `pom.properties`. A shaded jar has one for every library folded into it.

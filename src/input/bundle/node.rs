@@ -16,6 +16,12 @@ pub enum Node {
     Directory,
     /// For group 0, which every UID on OpenShift is in. A bundle never holds one.
     WritableDirectory,
+    /// As the base has it. A bundle never holds one.
+    BaseDirectory {
+        mode: u32,
+        uid: u32,
+        gid: u32,
+    },
     File {
         executable: bool,
         content: Content,
@@ -65,12 +71,13 @@ impl Node {
         }
     }
 
-    /// Readable by any UID, and never setuid, setgid or writable by the world, whatever the archive said.
+    /// A bundle's files are readable by any UID, and never setuid, setgid or writable by the world, whatever the archive said.
     pub fn mode(&self) -> u32 {
         match self {
             Self::File { executable: false, .. } => 0o644,
             Self::File { executable: true, .. } | Self::Directory => 0o755,
             Self::WritableDirectory => 0o775,
+            Self::BaseDirectory { mode, .. } => *mode,
             Self::Symlink(_) => 0o777,
         }
     }
@@ -81,6 +88,7 @@ impl Node {
         hasher.update(&self.mode().to_le_bytes());
         match self {
             Self::Directory | Self::WritableDirectory => hasher.field(b"directory"),
+            Self::BaseDirectory { uid, gid, .. } => hasher.field(format!("directory {uid}:{gid}").as_bytes()),
             Self::Symlink(target) => hasher.field(target.as_bytes()),
             Self::File { content, .. } => {
                 let (form, stored_size) = match content {

@@ -2,24 +2,21 @@
 //! go one after another into a single spool.
 
 use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Read};
 
-use flate2::bufread::GzDecoder;
 use tar::EntryType;
 
 use super::listing::Listing;
 use super::{Content, Node};
+use crate::input::tar_stream::{GzipMembers, Metered};
 use crate::support::error::{Error, Result, input};
+use crate::support::limits;
 use crate::support::spool::{CHUNK, Span, Spool, fill};
-use crate::support::{limits, text};
 
 pub fn list(file: &Span, gzipped: bool) -> Result<Listing> {
     let bytes = BufReader::with_capacity(CHUNK, file.reader());
-    let bytes: Box<dyn Read> = if gzipped {
-        Box::new(BufReader::with_capacity(CHUNK, GzipMembers(Some(GzDecoder::new(bytes)))))
-    } else {
-        Box::new(bytes)
-    };
+    let bytes: Box<dyn Read> =
+        if gzipped { Box::new(BufReader::with_capacity(CHUNK, GzipMembers::new(bytes))) } else { Box::new(bytes) };
     let (budget, ended) = (Cell::new(limits::TAR_HEADER_BYTES), Cell::new(false));
     let mut archive = tar::Archive::new(Metered { bytes, budget: &budget, ended: &ended });
     let mut listing = Listing::default();
@@ -87,42 +84,4 @@ fn broken(error: io::Error) -> Error {
         let why: String = error.to_string().chars().take(120).collect();
         input!("the tar archive is cut off or damaged ({why}). Send or build the bundle again.")
     })
-}
-
-/// Every member of a gzip file. Unlike `MultiGzDecoder` it stops at the zeros that bsdtar adds when it writes to a pipe.
-struct GzipMembers<R>(Option<GzDecoder<R>>);
-
-impl<R: BufRead> Read for GzipMembers<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = &mut self.0 {
-            let count = member.read(buffer)?;
-            if count > 0 || buffer.is_empty() {
-                return Ok(count);
-            }
-            let has_next = matches!(member.get_mut().fill_buf()?, [1..=255, ..]);
-            self.0 = self.0.take().filter(|_| has_next).map(|ended| GzDecoder::new(ended.into_inner()));
-        }
-        Ok(0)
-    }
-}
-
-/// The `tar` crate reads long names and pax records into memory whole, so what it may read is rationed.
-struct Metered<'a, R> {
-    bytes: R,
-    budget: &'a Cell<u64>,
-    ended: &'a Cell<bool>,
-}
-
-impl<R: Read> Read for Metered<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.bytes.read(buffer)?;
-        self.ended.set(count == 0 && !buffer.is_empty());
-        self.budget.set(self.budget.get().checked_sub(count as u64).ok_or_else(|| {
-            input!(
-                "a tar header is larger than the limit of {}. Build the bundle again.",
-                text::size(limits::TAR_HEADER_BYTES)
-            )
-        })?);
-        Ok(count)
-    }
 }

@@ -17,9 +17,6 @@ use formats::Found;
 #[cfg(any(test, fuzzing))]
 pub use formats::parse_pem;
 
-/// How many entries of a subdirectory are searched for certificates to warn of.
-const SEARCHED_ENTRIES: usize = 1000;
-
 /// The certificates of one file, or of the files in a directory. Private keys beside them are passed over.
 pub fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     if !path.is_dir() {
@@ -95,5 +92,6 @@ fn may_hold_more(path: &Path, taken: &HashSet<&[u8]>) -> bool {
             && read_bytes(file).is_ok_and(|bytes| formats::parse(&bytes).is_ok_and(adds))
     };
     let mut entries = WalkDir::new(path).into_iter().flatten();
-    entries.by_ref().take(SEARCHED_ENTRIES).any(|entry| holds_more(entry.path())) || entries.next().is_some()
+    entries.by_ref().take(limits::CERTIFICATE_DIRECTORY_ENTRIES).any(|entry| holds_more(entry.path()))
+        || entries.next().is_some()
 }

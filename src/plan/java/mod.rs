@@ -1,18 +1,21 @@
 //! Java: the bundle under `/u01/application`, started by a generated script or by its own.
 
 mod class_path;
+mod classes;
 mod jar_name;
 mod layering;
 mod start;
 
 use super::wrapper::{self, APPLICATION, HOME, template};
 use super::{Analysis, PlanOptions, RuntimeFiles, words};
-use crate::image::record::{BundleFacts, JavaFacts, Start};
+use crate::image::record::{BundleFacts, Compiled, JavaFacts, JavaNeed, Needs, Start};
 use crate::input::bundle::{Bundle, Node};
 use crate::input::metadata::Metadata;
+use crate::input::program::{HEAD_BYTES, Program};
 use crate::plan::trust::TrustStore;
 use crate::support::error::Result;
 use crate::support::problems::Problems;
+use classes::Jars;
 pub use jar_name::JarName;
 
 const START: &str = "bin/start";
@@ -47,10 +50,12 @@ pub fn analyze_bundle(
     }
     let own_jars = layering::own_jars(&class_path, options);
     let start = start::choose(java, bundle, problems);
-    if let Some(Start::MainClass(class)) = &start {
+    let main_class = if let Some(Start::MainClass(class)) = &start { Some(class.as_str()) } else { None };
+    if main_class.is_some() {
         class_path::check(&class_path, problems);
-        start::check_main_class(class, bundle, &class_path, &own_jars, options.thorough, problems)?;
     }
+    let java_need =
+        Jars { bundle, class_path: &class_path, own: &own_jars, main_class }.examine(options.thorough, problems)?;
 
     let own_probes: Vec<String> =
         PROBES.iter().filter(|(path, _)| bundle.file(path).is_some()).map(|(path, _)| (*path).to_owned()).collect();
@@ -61,6 +66,14 @@ pub fn analyze_bundle(
             wrapper::check_shebang(path, script, problems)?;
         }
         scripts.extend(bundle.resolve(path));
+    }
+    let mut needs = Needs { java: Some(java_need), ..Needs::default() };
+    if let Some(script) = own_start.and_then(|path| bundle.file(path)) {
+        needs.programs.extend(Program::read(&script.head(HEAD_BYTES)?).interpreters);
+        needs.programs.retain(|program| !program.starts_with(APPLICATION));
+        // Its own script may start something else, or a Java that the bundle brings.
+        let has = |ending: &str| bundle.nodes.keys().any(|path| path.ends_with(ending));
+        needs.java = needs.java.filter(|_| (has(".jar") || has(".war")) && !has("bin/java"));
     }
     let Some(start) = start else { return Ok(None) };
 
@@ -77,7 +90,24 @@ pub fn analyze_bundle(
         (path, if is_script { node.clone().made_executable() } else { node.clone() })
     });
     let layers = layering::divide(nodes, &own_jars);
-    Ok(Some(Analysis { facts: BundleFacts::Java(facts), layers }))
+    Ok(Some(Analysis { facts: BundleFacts::Java(facts), needs, layers }))
+}
+
+pub fn derive_needs(facts: &JavaFacts) -> Needs {
+    let runs_java = matches!(facts.start, Start::MainClass(_)) || !facts.class_path.is_empty();
+    let tops =
+        facts.class_path.iter().filter_map(|path| Some(format!("{}/{}", &APPLICATION[1..], path.split_once('/')?.0)));
+    Needs { java: runs_java.then(JavaNeed::default), directories: tops.collect(), ..Needs::default() }
+}
+
+/// The newest class among the application's own jars. `layer` is its image's layer `application`, opened as a bundle.
+pub fn newest_own_class(layer: &Bundle, facts: &JavaFacts) -> Result<Option<Compiled>> {
+    let class_path: Vec<String> = facts.class_path.iter().map(|path| format!("application/{path}")).collect();
+    let own = class_path.iter().map(String::as_str).filter(|path| layer.nodes.contains_key(*path)).collect();
+    let main_class = if let Start::MainClass(class) = &facts.start { Some(class.as_str()) } else { None };
+    let need = Jars { bundle: layer, class_path: &class_path, own: &own, main_class }
+        .examine(false, &mut Problems::default())?;
+    Ok(need.own.map(|own| Compiled { jar: own.jar.trim_start_matches("application/").to_owned(), ..own }))
 }
 
 /// Refuses what the scripts would refuse at start.
@@ -137,7 +167,6 @@ pub fn generate_runtime_files(
 
     let Metadata { java, openshift, .. } = metadata;
     let variables = [
-        ("LOGBACK_FILE", Some("/u01/architect/logback.xml")),
         ("TRUST_STORE", trust.map(|_| "/u01/architect/cacerts")),
         ("JVM_OPTS", java.jvm_opts.get()),
         ("APPLICATION_ARGS", java.application_args.get()),
@@ -148,6 +177,8 @@ pub fn generate_runtime_files(
         ),
     ];
     let mut launch = wrapper::launch(&format!("{APPLICATION}/{command}"));
+    // A base may bring the format that its platform's log collector reads.
+    launch.default_env.insert("LOGBACK_FILE".to_owned(), "/u01/architect/logback.xml".to_owned());
     launch.env.extend(variables.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))));
     Ok(RuntimeFiles { common: Some(common), generated: Some(generated), launch })
 }

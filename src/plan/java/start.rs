@@ -1,13 +1,10 @@
 //! Chooses between the application's own start script and a generated one.
 
-use std::collections::BTreeSet;
-
 use crate::image::record::Start;
-use crate::input::bundle::{Bundle, BundlePath, Jar};
+use crate::input::bundle::{Bundle, BundlePath};
 use crate::input::metadata::Java;
 use crate::plan::wrapper::{self, APPLICATION};
-use crate::support::error::Result;
-use crate::support::problems::{Problems, Severity};
+use crate::support::problems::Problems;
 
 pub const USUAL_SCRIPTS: [&str; 4] = ["bin/os-start.sh", "bin/os-start", "bin/start.sh", "bin/start"];
 
@@ -47,28 +44,4 @@ pub fn choose(java: &Java, bundle: &Bundle, problems: &mut Problems) -> Option<S
         );
     }
     script.map(|path| Start::Script(path.to_owned()))
-}
-
-/// The application's own jars are tried first, so that a build seldom has to open any other.
-pub fn check_main_class(
-    class: &str,
-    bundle: &Bundle,
-    class_path: &[String],
-    own_jars: &BTreeSet<&str>,
-    thorough: bool,
-    problems: &mut Problems,
-) -> Result<()> {
-    let others = class_path.iter().map(String::as_str).filter(|path| !own_jars.contains(path));
-    for path in own_jars.iter().copied().chain(others) {
-        let jar = bundle.file(path).map(Jar::open).transpose().map_err(|error| error.context(path))?;
-        if jar.flatten().is_some_and(|jar| jar.holds_class(class)) {
-            return Ok(());
-        }
-    }
-    problems.add(
-        if thorough { Severity::Error } else { Severity::Warning },
-        "java.mainClass",
-        format_args!("no jar under lib/ or repo/ holds {class}. Correct the name, or add the jar."),
-    );
-    Ok(())
 }

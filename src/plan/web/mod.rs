@@ -10,7 +10,7 @@ mod site;
 use super::wrapper::{self, APPLICATION, HOME, template};
 use super::{Analysis, RuntimeFiles};
 use crate::image::layer::LayerSpec;
-use crate::image::record::{BundleFacts, WebFacts};
+use crate::image::record::{BundleFacts, Needs, WebFacts};
 use crate::input::bundle::{Bundle, Node};
 use crate::input::metadata::Metadata;
 use crate::plan::trust::TrustStore;
@@ -46,7 +46,11 @@ pub fn analyze_bundle(metadata: &Metadata, bundle: &Bundle, problems: &mut Probl
         let is_module = path.split('/').any(|name| name == "node_modules");
         wrapper::add_to_application(if is_module { &mut modules } else { &mut application }, path, node.clone());
     }
-    Ok(Some(Analysis { facts: BundleFacts::Web(WebFacts {}), layers: vec![modules, application] }))
+    Ok(Some(Analysis {
+        facts: BundleFacts::Web(WebFacts {}),
+        needs: Needs::default(),
+        layers: vec![modules, application],
+    }))
 }
 
 fn check_named_files(site: &Site, bundle: &Bundle, problems: &mut Problems) {

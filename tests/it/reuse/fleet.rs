@@ -81,6 +81,14 @@ fn a_failed_look_up_of_the_base_fails_one_image_and_is_not_remembered() {
 }
 
 #[test]
+fn a_base_that_stays_down_is_not_tried_by_each_waiting_image_in_turn() {
+    let fleet = Fleet::of(6);
+    fleet.world.registry_proxy.on("GET", "/aurora/wingnut/manifests/1", |_, _| http::Response::new(503).into());
+    assert_eq!(fleet.rebase().arg("--json").run().json()["failed"], 6);
+    assert!(fleet.world.registry_proxy.count("GET", "/aurora/wingnut/manifests/1") <= 3 * 6);
+}
+
+#[test]
 fn past_the_share_of_failures_no_more_images_are_started() {
     let fleet = Fleet::of(4);
     fleet.refuse("app-0");

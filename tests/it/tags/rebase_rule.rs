@@ -180,3 +180,58 @@ fn an_existing_aurora_version_that_follows_another_base_tag_is_named() {
     world.base.tag("1", "stable");
     rebase(&world, ["latest"]).args(["--from", &world.base.at("stable")]).ok().says(&["warning", "follows the base"]);
 }
+
+#[test]
+fn a_rollback_by_hand_survives_when_old_aurora_versions_have_been_pruned() {
+    let world = World::new();
+    world.release("1.2.3").ok();
+    world.release("1.3.0").args(["--extra-tags", "major,latest"]).ok();
+    world.output.tag("1.2.3", "latest");
+    let tags = format!("{}/docker/registry/v2/repositories/shop/orders/_manifests/tags", world.registry.storage());
+    std::fs::remove_dir_all(format!("{tags}/1.3.0-b1.10.0-wingnut-1.1.2")).unwrap();
+    move_base(&world, "1.1.3");
+    let output = world.output.clone();
+    world.registry_proxy.on("PUT", "/manifests/latest", move |request, upstream| {
+        wait_for("the other rebase", || output.tags().contains(&"1.3.0-b1.10.0-wingnut-1.1.3".into()).then_some(()));
+        upstream.pass(&request)
+    });
+    assert_eq!(statuses(&rebase(&world, ["latest", "1"]).json()), ["rebased"; 2]);
+    assert_eq!(versions(&world, ["latest", "1"]), ["1.2.3", "1.3.0"]);
+}
+
+#[test]
+fn a_rollback_of_the_base_does_not_bring_an_earlier_build_back() {
+    let world = World::new();
+    world.release("1.2.3").args(["--label", "x=old"]).ok();
+    move_base(&world, "1.1.3");
+    world.build("1.2.3").args(["--label", "x=new"]).ok();
+    move_base(&world, "1.1.2");
+    assert_eq!(statuses(&rebase(&world, ["latest"]).json()), ["held"]);
+    assert!(ALL.iter().all(|tag| world.output.image(tag).label("x") == Some("new")));
+}
+
+#[test]
+fn a_pinned_image_is_warned_of_in_every_run() {
+    let world = World::new();
+    world.base.tag("1", "1.1.2");
+    world.deploy("1.2.3", &Bundle::java("orders", "1.2.3"));
+    world.build_with("1.2.3", &world.base.at("1.1.2"), &world.output.name).ok();
+    move_base(&world, "1.1.3");
+    rebase(&world, ["latest"]).ok().says(&["warning", "pinned", "--from"]);
+    rebase(&world, ["latest"]).args(["--from", &world.base.at("1")]).ok();
+    rebase(&world, ["latest"]).ok().hides(&["warning"]);
+}
+
+#[test]
+fn a_tag_that_a_build_hands_over_goes_to_the_build_in_use_and_not_to_the_one_made_last() {
+    let world = World::new();
+    world.release("1.2.3").env("SOURCE_DATE_EPOCH", "1").ok();
+    world.release("1.3.0").args(["--extra-tags", "major,latest"]).env("SOURCE_DATE_EPOCH", "2").ok();
+    for base in ["1.1.3", "1.1.2"] {
+        move_base(&world, base);
+        rebase(&world, ["1"]).ok();
+    }
+    world.output.tag("1.2.3", "latest");
+    world.build("1.2.3").ok();
+    assert_eq!(aurora(&world, "latest"), "1.3.0-b1.10.0-wingnut-1.1.2");
+}

@@ -27,6 +27,7 @@ const INHERITED: &[&str] = &[
     "NEXUS_USERNAME",
     "NEXUS_PASSWORD",
     "TRUST_CERTS",
+    "START_CHECK",
     "DEBUG",
     "OUTPUT_REGISTRY",
     "OUTPUT_IMAGE",

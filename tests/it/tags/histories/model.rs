@@ -159,12 +159,16 @@ impl Model {
         }
     }
 
-    /// "Tags are written last, and checked again". This takes the page to mean only tags that the build asks for.
+    /// "Tags are written last, and checked again".
     fn check_again(&mut self, tag: String, word: &str, mut heirs: Vec<Built>) {
         heirs.retain(|heir| self.asked[&heir.aurora()].contains(word));
         let Some(&highest) = heirs.last() else { return };
         heirs.retain(|heir| heir.version == highest.version);
-        if let Some(in_use) = self.tags.get(&highest.app_version()).filter(|in_use| heirs.contains(in_use)) {
+        let [major, minor, _] = highest.version;
+        let own_tags = [highest.app_version(), format!("{major}.{minor}"), major.to_string(), "latest".into()];
+        if let Some(in_use) =
+            own_tags.iter().filter_map(|own| self.tags.get(own)).find(|it| it.version == highest.version)
+        {
             heirs = vec![*in_use];
         }
         self.met.insert("a rerun undoes a rollback by hand");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::try_join_all;
 
-use crate::commands::publish::LayerReport;
+use super::report::LayerReport;
 use crate::http::Payload;
 use crate::image::layer::{self, LayerSpec};
 use crate::image::{RecordedLayer, Unknown};

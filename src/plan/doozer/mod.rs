@@ -1,15 +1,17 @@
 //! Doozer: a file, or a directory's content, on any base. The base may have no shell, so there is no wrapper.
 
+mod placement;
+
 use std::collections::BTreeMap;
 
 use super::{Analysis, PlanOptions, RuntimeFiles, words, wrapper};
 use crate::image::DESTINATION_LABEL;
-use crate::image::layer::LayerSpec;
-use crate::image::record::{BundleFacts, DoozerFacts, Launch};
+use crate::image::record::{BundleFacts, DoozerFacts, Launch, Needs};
 use crate::input::bundle::{Bundle, BundlePath, Node};
 use crate::input::metadata::{Doozer, Metadata, Text};
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
+use placement::Placement;
 
 pub fn fits_base(facts: &DoozerFacts, base_destination: Option<&str>) -> bool {
     let directory = |text: Option<&str>| text.map(|text| destination(text).ok());
@@ -32,8 +34,8 @@ pub fn analyze_bundle(
     let base_destination = options.base_destination.filter(|_| doozer.dest_path.get().is_none());
     let directory = match doozer.dest_path.get().or(base_destination) {
         Some(text) => destination(text).map_err(|error| problems.error("doozer.destPath", error)).ok(),
-        // A check sees no base.
-        None if options.thorough => Some(BundlePath::default()),
+        // A check may see no base.
+        None if options.thorough && options.base.is_none() => Some(BundlePath::default()),
         None => {
             let message = format!("it is unset, and the base has no label {DESTINATION_LABEL}. Name a directory.");
             problems.error("doozer.destPath", message);
@@ -42,7 +44,7 @@ pub fn analyze_bundle(
     };
     let (Some(files), Some(directory)) = (select(doozer, bundle, problems), directory) else { return Ok(None) };
 
-    let mut layer = LayerSpec::new("application");
+    let mut placement = Placement::on(options.base);
     for Selected { source, name, node, is_alone } in files {
         let is_started = programs.contains(&format!("{directory}/{name}").trim_start_matches('/'));
         // The base may start a single file itself, unless that is no program but, say, a WAR.
@@ -52,14 +54,25 @@ pub fn analyze_bundle(
             wrapper::check_shebang(source, content, problems)?;
         }
         // Zips made on Windows, or by Maven's defaults, mark nothing as executable.
-        layer.insert(
-            &directory,
-            &name,
-            if is_started || is_alone { node.clone().made_executable() } else { node.clone() },
-        );
+        let node = if is_started || is_alone { node.clone().made_executable() } else { node.clone() };
+        problems.check("doozer.destPath", placement.add(&directory, &name, node));
     }
-    let facts = DoozerFacts { base_destination: base_destination.map(str::to_owned) };
-    Ok(Some(Analysis { facts: BundleFacts::Doozer(facts), layers: vec![layer] }))
+    let [entrypoint, command] = start.each_ref().map(|words| words.as_ref()?.first());
+    // A check without a base does not know where the files go.
+    if let Some(program) = entrypoint.or(command).filter(|_| doozer.dest_path.get().or(base_destination).is_some()) {
+        placement.start_with(program)?;
+        placement.needs.is_command = entrypoint.is_none();
+    }
+    let facts = BundleFacts::Doozer(DoozerFacts { base_destination: base_destination.map(str::to_owned) });
+    Ok(Some(Analysis { facts, needs: placement.needs, layers: vec![placement.layer] }))
+}
+
+pub fn derive_needs(metadata: &Metadata, facts: &DoozerFacts) -> Needs {
+    let chosen = metadata.doozer.as_ref().and_then(|doozer| doozer.dest_path.get());
+    let directory =
+        chosen.or(facts.base_destination.as_deref()).and_then(|text| destination(text).ok()).unwrap_or_default();
+    let directories = directory.ancestors().chain([directory.clone()]).filter(|path| !path.is_empty());
+    Needs { directories: directories.map(|path| path.to_string()).collect(), ..Needs::default() }
 }
 
 fn destination(text: &str) -> Result<BundlePath> {

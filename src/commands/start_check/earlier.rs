@@ -1,0 +1,67 @@
+//! What an image that exists needs and stands on, also where its record does not say.
+
+use crate::image::record::{BaseFacts, BundleFacts, Compiled, Needs, PlatformFacts};
+use crate::image::{Family, ImageName, Platforms, Published, Record};
+use crate::input::bundle;
+use crate::plan;
+use crate::store::{Layers, Store, Stores};
+use crate::support::error::{Kind, Result};
+use crate::support::threads;
+
+/// What the layers under the image's own hold. For another tool's image, that is all of its layers.
+pub async fn facts_under(stores: &Stores, store: &Store, image: &Published) -> Result<BaseFacts> {
+    if let Some(facts) = image.record.as_ref().and_then(Record::base_facts) {
+        return Ok(facts);
+    }
+    let name = ImageName { location: store.location.clone(), tag: None, digest: Some(image.top.digest.clone()) };
+    let mut base = store.base(&name, image.top.clone(), &Platforms::All).await?;
+    if let Some(record) = &image.record {
+        base.digest = record.base.digest.clone();
+        for (_, image) in &mut base.images {
+            image.layers.truncate(image.layers.len().saturating_sub(record.layers.len()));
+        }
+    }
+    stores.base_reader.read(store, &base, Layers::UnderImage).await
+}
+
+/// Adds to `needs` which Java the application of `image` takes, as far as that matters on the base `new`.
+///
+/// Where the record does not say, the Java that it has been on is enough until a base has a lower one. Only then is the
+/// application's layer downloaded and looked into.
+pub async fn needs_on(
+    stores: &Stores,
+    store: &Store,
+    image: &Published,
+    mut needs: Needs,
+    new: &BaseFacts,
+) -> Result<Needs> {
+    let lowest = |facts: &BaseFacts| facts.platforms.values().filter_map(PlatformFacts::java_major).min();
+    let (Some(java), Some(record), Some(major)) = (&mut needs.java, &image.record, lowest(new)) else {
+        return Ok(needs);
+    };
+    if java.own.is_some() {
+        return Ok(needs);
+    }
+    if record.needs.is_null() {
+        let is_same_base = record.base.digest == new.digest;
+        java.ran_on = if is_same_base { Some(major) } else { lowest(&facts_under(stores, store, image).await?) };
+    }
+    if java.ran_on.is_some_and(|before| before > major) {
+        java.own = newest_own_class(store, record).await?;
+    }
+    Ok(needs)
+}
+
+async fn newest_own_class(store: &Store, record: &Record) -> Result<Option<Compiled>> {
+    let layer = record.layers.iter().find(|layer| layer.name == "application");
+    let (Some(layer), Some(BundleFacts::Java(facts))) = (layer, record.facts()) else { return Ok(None) };
+    let descriptor = Family::Oci.own_layer(layer.digest.clone(), layer.size);
+    let Some(file) = store.layer(&descriptor, false).await? else { return Ok(None) };
+    let digest = layer.digest.clone();
+    match threads::compute(move || plan::newest_own_class(&bundle::open_file(&file, digest, "application")?, &facts))
+        .await
+    {
+        Err(error) if error.kind == Kind::Input => Ok(None),
+        found => found,
+    }
+}

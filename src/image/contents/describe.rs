@@ -1,0 +1,158 @@
+//! Asks a base's tree what Architect's scripts and a container runtime would find in it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::file::Detail;
+use super::layer::Reader;
+use super::tree::{Kind, Tree, is_root_only, join};
+use crate::image::Config;
+use crate::image::record::{Agent, Directory, LOADER_DIRECTORIES, PlatformFacts, Runtime, SYSTEM_DIRECTORIES, User};
+
+/// What runtimes give an image that sets none.
+const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+const MOST_PATH_DIRECTORIES: usize = 64;
+
+pub fn describe(reader: &Reader, config: &Config) -> PlatformFacts {
+    let tree = &reader.tree;
+    let directories =
+        config.env("PATH").unwrap_or(DEFAULT_PATH).split(':').filter(|directory| directory.starts_with('/'));
+    let path: Vec<String> =
+        directories.take(MOST_PATH_DIRECTORIES).map(|it| it.trim_end_matches('/').to_owned()).collect();
+    let on_path = |name: &str| path.iter().find_map(|directory| runtime(tree, &format!("{directory}/{name}")));
+    let searched: BTreeSet<String> = path.iter().cloned().chain(SYSTEM_DIRECTORIES.map(str::to_owned)).collect();
+
+    // The start script looks in the same order.
+    let home = config.env("JAVA_HOME");
+    let in_home = home.and_then(|home| runtime(tree, &format!("{home}/bin/java")));
+    let given_home = home.filter(|_| in_home.is_some());
+    let mut java = in_home.or_else(|| on_path("java"));
+    let release = java.as_ref().and_then(|java| Release::find(tree, &java.path, given_home));
+    if let Some((java, release)) = java.as_mut().zip(release.as_ref()) {
+        java.version = release.value("JAVA_VERSION").map(str::to_owned);
+    }
+    let mime_types = tree.find("etc/nginx/mime.types");
+    let jolokia = config.env("JOLOKIA_PATH").and_then(|jar| tree.find(jar));
+    PlatformFacts {
+        programs: programs(tree, &searched),
+        modules: release.as_ref().and_then(|release| release.value("MODULES")).map(str::to_owned),
+        class_data_archive: release.as_ref().and_then(|release| release.has_class_data_archive(tree)),
+        nginx: on_path("nginx"),
+        node: on_path("node"),
+        // A link may lead to a file of another name, which is not remembered.
+        mime_types: mime_types
+            .filter(|found| found.kind.is_some() || !found.is_linked)
+            .map(|found| found.kind.is_some()),
+        jolokia: jolokia.filter(|found| found.kind.is_some() || found.is_linked).map(|found| {
+            match detail(found.kind) {
+                Some(Detail::Agent { java }) => Agent { java: *java },
+                _ => Agent::default(),
+            }
+        }),
+        user: config.user().map(|name| user(tree, name)),
+        has_entrypoint: config.has_entrypoint(),
+        directories: unusual_directories(tree),
+        links: links(tree),
+        java,
+        path,
+        searched,
+        ..PlatformFacts::default()
+    }
+}
+
+fn detail(kind: Option<&Kind>) -> Option<&Detail> {
+    if let Some(Kind::File { detail, .. }) = kind { Some(detail) } else { None }
+}
+
+/// `Some` for a program, with whether users other than root can run it.
+fn access(tree: &Tree, path: &str) -> Option<bool> {
+    let found = tree.find(path)?;
+    let Some(&Kind::File { mode, uid, .. }) = found.kind else { return None };
+    (mode & 0o111 != 0).then(|| !found.is_root_only && !is_root_only(mode, uid))
+}
+
+fn programs(tree: &Tree, searched: &BTreeSet<String>) -> BTreeMap<String, bool> {
+    let all = searched.iter().map(|directory| (directory.as_str(), ""));
+    let mut programs = BTreeMap::new();
+    for (directory, start) in all.chain(LOADER_DIRECTORIES.map(|directory| (directory, "ld"))) {
+        let Some(real) = tree.find(directory).map(|found| join(&found.path, "")) else { continue };
+        let names = tree.below(real.trim_end_matches('/')).map(|(path, _)| &path[real.len()..]);
+        for name in names.filter(|name| !name.contains('/') && name.starts_with(start)) {
+            let path = format!("{directory}/{name}");
+            programs.extend(access(tree, &path).map(|for_all| (path, for_all)));
+        }
+    }
+    programs
+}
+
+fn runtime(tree: &Tree, path: &str) -> Option<Runtime> {
+    let mut runtime = Runtime { path: path.to_owned(), root_only: !access(tree, path)?, ..Runtime::default() };
+    if let Some(Detail::Program { program, nginx_version }) = detail(tree.find(path)?.kind) {
+        runtime.version.clone_from(nginx_version);
+        runtime.architecture = program.architecture.map(str::to_owned);
+        runtime.lacks = program.interpreters.first().filter(|first| access(tree, first).is_none()).cloned();
+    }
+    Some(runtime)
+}
+
+/// The file in which a Java describes itself.
+struct Release<'a> {
+    home: String,
+    text: &'a str,
+}
+
+impl<'a> Release<'a> {
+    fn find(tree: &'a Tree, java: &str, given_home: Option<&str>) -> Option<Self> {
+        let real = tree.find(java)?.path;
+        let own_home = real.strip_suffix("/bin/java");
+        // A JDK 8 keeps its `java` in `jre/`, and its `release` above that.
+        let homes = [own_home, own_home.and_then(|home| home.strip_suffix("/jre")), given_home];
+        homes.into_iter().flatten().find_map(|home| match detail(tree.find(&format!("{home}/release"))?.kind)? {
+            Detail::Text(Some(text)) => Some(Self { home: home.to_owned(), text }),
+            _ => None,
+        })
+    }
+
+    fn value(&self, key: &str) -> Option<&'a str> {
+        let value = self.text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))?;
+        Some(value.trim().trim_matches('"')).filter(|value| !value.is_empty())
+    }
+
+    /// HotSpot has come with one since Java 12. OpenJ9 shares classes in another way.
+    fn has_class_data_archive(&self, tree: &Tree) -> Option<bool> {
+        let major: u32 = self.value("JAVA_VERSION")?.split(['.', '-', '+']).next()?.parse().ok()?;
+        let archive = tree.find(&format!("{}/lib/server/classes.jsa", self.home))?;
+        (major >= 12 && !self.text.to_ascii_lowercase().contains("openj9")).then_some(archive.kind.is_some())
+    }
+}
+
+fn user(tree: &Tree, name: &str) -> User {
+    let passwd = tree.find("etc/passwd");
+    let text = match passwd.as_ref().map(|found| (detail(found.kind), found.is_linked)) {
+        Some((Some(Detail::Text(text)), _)) => text.as_deref(),
+        Some((None, false)) => Some(""),
+        _ => None,
+    };
+    let listed = || text?.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(':')?.split(':').nth(1));
+    let uid = name.parse().ok().or_else(|| listed()?.parse().ok()).or((name == "root").then_some(0));
+    User { name: name.to_owned(), uid, is_missing: uid.is_none() && text.is_some() }
+}
+
+fn unusual_directories(tree: &Tree) -> BTreeMap<String, Directory> {
+    let unusual = |(path, kind): (&str, &Kind)| match kind {
+        Kind::Directory(directory) if *directory != Directory::USUAL => Some((path.to_owned(), *directory)),
+        _ => None,
+    };
+    tree.below("").filter_map(unusual).collect()
+}
+
+/// Near the root a link that leads nowhere counts too: it may lead to where a volume will be mounted.
+fn links(tree: &Tree) -> BTreeMap<String, String> {
+    let to_directory = |(path, _): (&str, &Kind)| {
+        let found = tree.find(path)?;
+        let is_near_root = !path.strip_prefix("u01/").unwrap_or(path).contains('/');
+        let counts =
+            found.kind.map_or(is_near_root || found.path.is_empty(), |kind| matches!(kind, Kind::Directory(_)));
+        counts.then(|| (path.to_owned(), found.path))
+    };
+    tree.below("").filter(|(_, kind)| matches!(kind, Kind::Link(_))).filter_map(to_directory).collect()
+}

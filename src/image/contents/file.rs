@@ -1,0 +1,94 @@
+//! The few files of a base whose content matters, boiled down while they stream past.
+
+use std::io::{self, Read};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::input::class_file::first_class_version;
+use crate::input::program::{HEAD_BYTES, Program};
+use crate::support::spool::{CHUNK, fill};
+use crate::support::text;
+
+/// Far more than any `release` or `passwd`.
+const TEXT_BYTES: u64 = 1024 * 1024;
+/// Longer than the text that `NGINX_VERSION` matches.
+const OVERLAP: usize = 64;
+
+static NGINX_VERSION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)(?:nginx|openresty)/([0-9]{1,4}\.[0-9]{1,4}\.[0-9]{1,4})[^0-9]").expect("the expression is valid")
+});
+
+#[derive(Clone, Debug)]
+pub enum Detail {
+    /// Only that it is there matters.
+    None,
+    /// `None` for one that is too large, or is no text.
+    Text(Option<String>),
+    Program {
+        program: Program,
+        nginx_version: Option<String>,
+    },
+    Agent {
+        java: Option<u32>,
+    },
+}
+
+impl Detail {
+    /// `None` for a file that cannot matter. `agent` is the file name in `JOLOKIA_PATH`.
+    pub fn read(
+        name: &str,
+        is_executable: bool,
+        agent: Option<&str>,
+        mut content: impl Read,
+    ) -> io::Result<Option<Self>> {
+        let is_agent = agent == Some(name) || (agent.is_some() && name.contains("jolokia") && name.ends_with(".jar"));
+        if is_agent {
+            return Ok(Some(Self::Agent { java: first_class_version(content).map(|class| class.java) }));
+        }
+        let mut head = Vec::new();
+        content.by_ref().take(if is_executable || is_text(name) { HEAD_BYTES } else { 0 }).read_to_end(&mut head)?;
+        // `/usr/bin/passwd` is a program, and some bases mark every file as executable.
+        if is_text(name) && !head.starts_with(b"\x7fELF") && !head.starts_with(b"#!") {
+            let bytes = text::read_bounded(head.chain(content), TEXT_BYTES).ok();
+            // Only ASCII is looked for, and a remark in `passwd` may be in any encoding.
+            return Ok(Some(Self::Text(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))));
+        }
+        if !is_executable {
+            return Ok((matches!(name, "mime.types" | "classes.jsa")).then_some(Self::None));
+        }
+        let program = Program::read(&head);
+        let nginx_version = if name.starts_with("nginx") { nginx_version(head.chain(content))? } else { None };
+        Ok(Some(Self::Program { program, nginx_version }))
+    }
+
+    /// Roughly the memory that it takes.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Text(Some(text)) => text.len(),
+            Self::Program { program, .. } => {
+                program.interpreters.iter().map(|name| name.len() + size_of::<String>()).sum()
+            }
+            _ => 0,
+        }
+    }
+}
+
+fn is_text(name: &str) -> bool {
+    matches!(name, "release" | "passwd")
+}
+
+fn nginx_version(mut program: impl Read) -> io::Result<Option<String>> {
+    let mut window = vec![0; CHUNK];
+    loop {
+        let count = fill(&mut program, &mut window[OVERLAP..])?;
+        window[OVERLAP + count..].fill(0);
+        if let Some(found) = NGINX_VERSION.captures(&window) {
+            return Ok(str::from_utf8(&found[1]).ok().map(str::to_owned));
+        }
+        if OVERLAP + count < CHUNK {
+            return Ok(None);
+        }
+        window.copy_within(CHUNK - OVERLAP.., 0);
+    }
+}

@@ -1,0 +1,49 @@
+//! What an image needs of any base that it is put on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Needs {
+    /// What Architect's scripts call: names, and the path of the shell.
+    pub tools: BTreeSet<String>,
+    /// Whether those scripts look along the image's `PATH` too, and not only in `/usr/bin` and `/bin`.
+    pub tools_on_path: bool,
+    /// Whether the image has probes that Architect made.
+    pub probes: bool,
+    /// What the application's own start needs: paths, and names to find on `PATH`.
+    pub programs: BTreeSet<String>,
+    /// The processor that a Doozer image's program is for.
+    pub architecture: Option<String>,
+    /// Those two hold only on a base with no entrypoint, which would get the command as its arguments.
+    pub is_command: bool,
+    pub java: Option<JavaNeed>,
+    pub nginx: bool,
+    pub node: bool,
+    /// The outer directories of the image's layers, without a leading slash.
+    pub directories: BTreeSet<String>,
+    /// The links of the base that a Doozer image's files were put through, and where each led.
+    pub links: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct JavaNeed {
+    /// The newest among the main class and the application's own jars.
+    pub own: Option<Compiled>,
+    /// The newest library, which may never be loaded.
+    pub library: Option<Compiled>,
+    /// Where `own` is not known: a Java that the application has been on.
+    pub ran_on: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Compiled {
+    pub java: u32,
+    /// With preview features, which only that very Java has.
+    pub preview: bool,
+    pub jar: String,
+}

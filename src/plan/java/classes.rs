@@ -1,0 +1,85 @@
+//! Looks into the jars of the class path: for the main class, and for the Java that they need.
+
+use std::collections::BTreeSet;
+
+use crate::image::record::{Compiled, JavaNeed};
+use crate::input::bundle::{Bundle, Jar};
+use crate::input::class_file::{ClassVersion, first_class_version, is_ordinary_class};
+use crate::support::error::Result;
+use crate::support::problems::{Problems, Severity};
+
+/// Of a larger jar, classes are taken at even steps.
+const MOST_CLASSES: usize = 1000;
+
+pub struct Jars<'a> {
+    pub bundle: &'a Bundle,
+    pub class_path: &'a [String],
+    pub own: &'a BTreeSet<&'a str>,
+    pub main_class: Option<&'a str>,
+}
+
+impl Jars<'_> {
+    /// The application's own jars are tried first for the main class, so that a build seldom has to open any other.
+    pub fn examine(&self, thorough: bool, problems: &mut Problems) -> Result<JavaNeed> {
+        let main_file = self.main_class.map(file_of);
+        let (mut need, mut is_sought, mut boot_jar) = (JavaNeed::default(), main_file.is_some(), None);
+        let others = self.class_path.iter().map(String::as_str).filter(|path| !self.own.contains(path));
+        for path in self.own.iter().copied().chain(others) {
+            let Some(content) = self.bundle.file(path) else { continue };
+            let is_own = self.own.contains(path);
+            if !is_own {
+                let sample = first_class_version(content.reader().map_err(|error| error.context(path))?);
+                need.library = need.library.max(compiled(sample, path));
+            }
+            let jar = if is_own || is_sought { Jar::open(content).map_err(|error| error.context(path))? } else { None };
+            let Some(mut jar) = jar else { continue };
+            if is_own {
+                let (own, folded) = newest_classes(&mut jar, self.main_class);
+                need.own = need.own.max(compiled(own, path));
+                need.library = need.library.max(compiled(folded, path));
+            }
+            let Some(file) = main_file.as_ref().filter(|_| is_sought) else { continue };
+            if jar.holds(file) {
+                is_sought = false;
+                need.own = need.own.max(compiled(jar.class_version(file), path));
+            } else if jar.holds(&format!("BOOT-INF/classes/{file}")) {
+                boot_jar = Some(path);
+            }
+        }
+        if let Some(class) = self.main_class.filter(|_| is_sought) {
+            let message = match boot_jar {
+                Some(jar) => format!(
+                    "{class} is inside the Spring Boot jar {jar}, where a class path cannot reach it. Put the plain jar and its \
+                     libraries in the bundle, or name the Main-Class of that jar's manifest."
+                ),
+                None => format!("no jar under lib/ or repo/ holds {class}. Correct the name, or add the jar."),
+            };
+            problems.add(if thorough { Severity::Error } else { Severity::Warning }, "java.mainClass", message);
+        }
+        Ok(need)
+    }
+}
+
+fn file_of(class: &str) -> String {
+    format!("{}.class", class.replace('.', "/"))
+}
+
+fn compiled(version: Option<ClassVersion>, jar: &str) -> Option<Compiled> {
+    version.map(|ClassVersion { java, preview }| Compiled { java, preview, jar: jar.to_owned() })
+}
+
+/// The newest of the application's classes, and the newest of the libraries that are folded into a shaded jar.
+fn newest_classes(jar: &mut Jar, main_class: Option<&str>) -> (Option<ClassVersion>, Option<ClassVersion>) {
+    let is_shaded =
+        jar.names().filter(|name| name.starts_with("META-INF/maven/") && name.ends_with("/pom.properties")).count() > 1;
+    let domain = main_class.filter(|_| is_shaded).map(|class| {
+        let package = class.rsplit_once('.').map_or("", |(package, _)| package);
+        package.split('.').take(2).map(|word| format!("{word}/")).collect::<String>()
+    });
+    let is_own = |name: &&str| domain.as_ref().map_or(!is_shaded, |domain| name.starts_with(domain));
+    let (own, folded): (Vec<&str>, Vec<&str>) = jar.names().filter(|name| is_ordinary_class(name)).partition(is_own);
+    let sample = |names: Vec<&str>| -> Vec<String> {
+        names.iter().step_by(names.len().div_ceil(MOST_CLASSES).max(1)).map(|name| (*name).to_owned()).collect()
+    };
+    [sample(own), sample(folded)].map(|names| names.iter().filter_map(|name| jar.class_version(name)).max()).into()
+}

@@ -1,0 +1,11 @@
+//! Whether an image can start on a base: what it needs, how that compares with what the base holds, and what the image
+//! must do to leave the base's directories as they are.
+
+mod compare;
+mod directories;
+mod excerpt;
+pub mod needs;
+
+pub use compare::{Comparison, Mismatch, compare};
+pub use directories::{DIRECTORIES_LAYER, directories_layer};
+pub use excerpt::{covers, excerpt};

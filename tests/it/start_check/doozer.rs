@@ -1,0 +1,71 @@
+//! A Doozer image's destination and program, on what the base holds.
+
+use super::*;
+
+fn tool_at(destination: &str, start: Value) -> Bundle {
+    let mut doozer = json!({"srcPath": "out", "destPath": destination});
+    doozer.as_object_mut().unwrap().extend(start.as_object().cloned().unwrap_or_default());
+    Bundle::empty("tool-1.0.0").metadata(&json!({"doozer": doozer}))
+}
+
+fn merged_usr(version: &str) -> Base {
+    base(version, &[("bin", Link("usr/bin")), ("usr/bin/sh", PROGRAM), ("tmp", Directory(0o1777, 0, 0))])
+}
+
+/// Path and mode of each entry in the layers above the base's two.
+fn added(image: &Image) -> Vec<String> {
+    let entries = image.layers().into_iter().skip(2).flat_map(|layer| image.entries(&layer));
+    entries.map(|entry| format!("{} {:o}", entry.path, entry.mode)).collect()
+}
+
+#[test]
+fn files_go_where_the_bases_links_lead_and_its_directories_keep_their_modes() {
+    let added = |bundle: Bundle| added(&Offline::on(&merged_usr("1")).image_of(&bundle.zip()));
+    assert_eq!(added(tool_at("/bin", Value::Null).file("out/tool", "x")), ["/usr/bin/tool 644"]);
+    assert_eq!(
+        added(tool_at("/bin/more", Value::Null).file("out/a/b", "x")),
+        ["/usr/bin/more/a 755", "/usr/bin/more/a/b 644"]
+    );
+    assert_eq!(added(tool_at("/tmp", Value::Null).file("out/x", "x")), ["/tmp/x 644", "/tmp 1777"]);
+    let whole = added(tool_at("/", Value::Null).file("out/bin/tool", "x").file("out/tmp/x", "x"));
+    assert_eq!(whole, ["/tmp 755", "/tmp/x 644", "/usr 755", "/usr/bin 755", "/usr/bin/tool 644", "/tmp 1777"]);
+
+    let twice = tool_at("/", Value::Null).file("out/bin/tool", "x").file("out/usr/bin/tool", "y");
+    Offline::on(&merged_usr("1")).build(&twice.zip()).fails(2, &["both become /usr/bin/tool"]);
+}
+
+#[test]
+fn a_rebase_neither_hides_a_new_link_nor_loses_an_old_one_and_a_build_then_places_the_files_anew() {
+    let world = World::new();
+    world.maven.deploy_as(
+        "no.example:orders:1.2.3",
+        maven::DOOZER,
+        &tool_at("/bin", Value::Null).file("out/tool", "x").zip(),
+    );
+    world.build("1.2.3").ok();
+    for (base, words, path) in [
+        (merged_usr("2"), "/bin is a link to /usr/bin", "/usr/bin/tool"),
+        (base("3", &[]), "because /bin led there", "/bin/tool"),
+    ] {
+        base.publish(&world.base, "1");
+        assert_refused(&world, rebase(&world), &[words, "Build it again"]);
+        world.build("1.2.3").ok();
+        assert_eq!(added(&world.output.image("latest")), [format!("{path} 644")]);
+    }
+}
+
+#[test]
+fn the_program_that_it_starts_needs_its_processor_and_its_loader_or_interpreter() {
+    let unmet =
+        |start: Value, program: &[u8], base: Base| found(&tool_at("/opt", start).file("out/tool", program), &base).0;
+    let (entrypoint, command) = (json!({"entrypoint": "/opt/tool -v"}), json!({"cmdScript": "/opt/tool"}));
+    let (scratch, musl) = (|| Base::new("1").bare(), elf(AMD64, "/lib/ld-musl-x86_64.so.1"));
+    assert_eq!(unmet(entrypoint.clone(), &elf(AMD64, ""), scratch()), [""; 0]);
+    assert_eq!(unmet(entrypoint.clone(), &elf(ARM64, ""), scratch()), ["architecture"]);
+    assert_eq!(unmet(entrypoint.clone(), &musl, scratch()), ["program:/lib/ld-musl-x86_64.so.1"]);
+    assert_eq!(unmet(entrypoint, &musl, scratch().layer("lib/ld-musl-x86_64.so.1", b"")), [""; 0]);
+    assert_eq!(unmet(command.clone(), b"#!/bin/sh\n", scratch()), ["program:/bin/sh"]);
+    let wrapping = scratch().config(|config| config["config"]["Entrypoint"] = json!(["/init"]));
+    assert_eq!(unmet(command, b"#!/bin/sh\n", wrapping), [""; 0]);
+    assert_eq!(unmet(json!({"entrypoint": "python3 /opt/tool"}), b"", Base::new("1")), ["program:python3"]);
+}

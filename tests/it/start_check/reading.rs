@@ -1,0 +1,117 @@
+//! A base's files are seen as a runtime would see them.
+
+use super::*;
+
+fn unmet(layers: &[&[(&str, Item)]]) -> Vec<String> {
+    let base = layers.iter().fold(Base::new("1"), |base, items| base.tar(layer(items)));
+    found(&orders("1.2.3", 17), &base).0
+}
+
+const FINE: [&str; 0] = [];
+const NO_AWK: [&str; 1] = ["tool:awk"];
+
+#[test]
+fn a_whiteout_hides_what_lower_layers_hold_and_nothing_of_its_own_layer() {
+    let (awk, gone) = (("usr/bin/awk", PROGRAM), ("usr/bin/.wh.awk", EMPTY));
+    assert_eq!(unmet(&[&[gone]]), NO_AWK);
+    assert_eq!(unmet(&[&[gone], &[awk]]), FINE);
+    assert_eq!(unmet(&[&[awk, gone]]), FINE);
+    assert_eq!(unmet(&[&[(".wh.bin", EMPTY)]]), ["tool:/bin/sh"]);
+}
+
+#[test]
+fn an_opaque_directory_keeps_only_what_its_own_layer_puts_in_it_in_any_order() {
+    let (opaque, sh) = (("bin/.wh..wh..opq", EMPTY), ("bin/sh", PROGRAM));
+    assert_eq!(unmet(&[&[opaque]]), ["tool:/bin/sh"]);
+    assert_eq!(unmet(&[&[sh, opaque]]), FINE);
+    assert_eq!(unmet(&[&[opaque, sh]]), FINE);
+    let deep = unmet(&[&[("usr/bin/awk", PROGRAM), ("usr/.wh..wh..opq", EMPTY)]]);
+    assert!(deep.contains(&"tool:sed".to_owned()) && !deep.contains(&"tool:awk".to_owned()), "{deep:?}");
+}
+
+#[test]
+fn a_tool_must_be_an_executable_file_at_the_end_of_its_links() {
+    let gawk = ("opt/gawk", PROGRAM);
+    assert_eq!(
+        unmet(&[&[
+            gawk,
+            ("etc/alternatives/awk", Link("../../opt/gawk")),
+            ("./usr/bin/awk", Link("/etc/alternatives/awk"))
+        ]]),
+        FINE
+    );
+    assert_eq!(unmet(&[&[gawk, ("usr/bin/awk", HardLink("opt/gawk"))], &[("opt/.wh.gawk", EMPTY)]]), FINE);
+    assert_eq!(unmet(&[&[gawk, ("usr/bin/awk", Link("/opt/gawk"))], &[("opt/.wh.gawk", EMPTY)]]), NO_AWK);
+    for broken in [EMPTY, File(0o700, b""), Directory(0o755, 0, 0), Link("awk"), Link("/nowhere")] {
+        assert_eq!(unmet(&[&[("usr/bin/awk", broken)]]), NO_AWK);
+    }
+    assert_eq!(unmet(&[&[("bin", Link("usr/bin"))]]), ["tool:/bin/sh"]);
+    assert_eq!(unmet(&[&[("bin", Link("usr/bin")), ("usr/bin/sh", Link("bash"))]]), FINE);
+}
+
+#[test]
+fn a_tool_counts_on_the_images_path_and_a_missing_one_that_only_probes_need_is_a_warning() {
+    let moved = || base("1", &[("usr/bin/.wh.awk", EMPTY), ("opt/tools/awk", PROGRAM)]);
+    assert_eq!(found(&orders("1.2.3", 17), &moved()).0, NO_AWK);
+    assert_fits(&orders("1.2.3", 17), &with_env(moved(), "PATH=/opt/tools/:/usr/bin"));
+
+    let no_bash = base("1", &[("usr/bin/.wh.bash", EMPTY), ("usr/bin/wget", PROGRAM)]);
+    let (unmet, warnings) = found(&orders("1.2.3", 17), &no_bash);
+    assert!(unmet.is_empty() && warnings.contains("need bash, or BusyBox's wget and nc"), "{warnings}");
+    assert_fits(
+        &orders("1.2.3", 17).file("bin/readiness.sh", "#!/bin/sh").file("bin/liveness.sh", "#!/bin/sh"),
+        &no_bash,
+    );
+}
+
+/// Builds strictly on a base whose last layer is these bytes.
+fn on_layer(media_type: &'static str, bytes: &[u8]) -> Outcome {
+    let offline = Offline::new();
+    let descriptor = offline.base.put_blob(media_type, bytes);
+    base("2", &[]).manifest(move |manifest| manifest["layers"][1] = descriptor.clone()).publish(&offline.base, "1");
+    offline.build(&orders("1.2.3", 17).zip()).args(["--start-check", "strict"]).run()
+}
+
+#[test]
+fn plain_gzip_and_zstd_layers_are_read_also_in_several_members_and_frames() {
+    let tar = layer(&[("filler", File(0o644, &[0; 3000])), ("usr/bin/.wh.awk", EMPTY)]);
+    let (front, back) = tar.split_at(1000);
+    let zstd = |bytes: &[u8]| zstd::encode_all(bytes, 3).unwrap();
+    let skippable = b"\x50\x2a\x4d\x18\x02\0\0\0hi".to_vec();
+    for (media_type, bytes) in [
+        ("application/vnd.oci.image.layer.v1.tar", tar.clone()),
+        ("application/vnd.oci.image.layer.v1.tar+gzip", [bundle::gzip(front), bundle::gzip(back)].concat()),
+        ("application/vnd.oci.image.layer.v1.tar+zstd", [zstd(front), skippable, zstd(back)].concat()),
+    ] {
+        on_layer(media_type, &bytes).fails(2, &["need awk"]);
+    }
+}
+
+#[test]
+fn a_base_that_cannot_be_read_or_passes_a_limit_is_a_warning_and_never_a_refusal() {
+    let header = |kind, size| {
+        let mut header = tar::Header::new_gnu();
+        header.set_path("a").unwrap();
+        header.set_entry_type(kind);
+        header.set_size(size);
+        header.set_cksum();
+        header.as_bytes().to_vec()
+    };
+    let long_name = [header(tar::EntryType::GNULongName, 5 << 20), vec![b'a'; 5 << 20]].concat();
+    let name = "a".repeat(90);
+    let names: Vec<String> = (0..140_000).map(|n| format!("{name}{n}")).collect();
+    let many = layer(&names.iter().map(|name| (name.as_str(), Directory(0o755, 0, 0))).collect::<Vec<_>>());
+    for (bytes, cause) in [
+        (noise("encrypted", 5000), "no sound tar archive"),
+        (bundle::gzip(&layer(&[("a", File(0o644, &noise("a", 5000)))]))[..2000].to_vec(), "no sound tar archive"),
+        (header(tar::EntryType::Regular, 1 << 40), "limit of 32.00 GiB"),
+        (long_name, "limit of 4.00 MiB"),
+        (bundle::gzip(&many), "limit of 32.00 MiB"),
+    ] {
+        on_layer("application/vnd.oci.image.layer.v1.tar+gzip", &bytes).ok().says(&[
+            "warning",
+            "cannot tell whether the image can start",
+            cause,
+        ]);
+    }
+}
