@@ -42,8 +42,8 @@ fn the_application_can_still_enter_its_directories_and_write_its_logs_under_any_
         Offline::on(&base("1", &[("u01", Directory(0o700, 1001, 1001)), ("u01/logs", Directory(0o755, 1001, 1001))]));
     offline.build(&orders("1.2.3", 17).zip()).ok().says(&["warning", "/u01 would shut the application out"]);
     assert_eq!(last_layer(&offline.output.image("1.2.3")), ["/u01 755 1001:1001"]);
-    let sticky = built_on(&base("1", &[("u01/logs", Directory(0o1777, 1001, 1001))]));
-    assert_eq!(last_layer(&sticky), ["/u01 755 0:0", "/u01/logs 1777 1001:1001"]);
+    let sticky = Offline::on(&base("1", &[("u01/logs", Directory(0o1777, 1001, 1001))]));
+    assert_eq!(last_layer(&sticky.image_of(&orders("1.2.3", 17).zip())), ["/u01 755 0:0", "/u01/logs 1777 1001:1001"]);
 }
 
 #[test]

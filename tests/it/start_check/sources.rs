@@ -83,6 +83,7 @@ fn a_fleet_reads_a_new_base_once_and_a_build_that_copies_it_downloads_it_once() 
     let repos = ["a", "b", "c"].map(|name| world.repo(&format!("shop/{name}")));
     repos.iter().for_each(|repo| drop(world.build_with("1.2.3", &world.base.at("1"), &repo.name).ok()));
     Base::new("2").publish(&world.base, "1");
+    world.clear_logs();
     architect(["rebase"]).args(repos.map(|repo| repo.at("latest"))).ok();
     assert_eq!(layer_reads(&world), 1);
 

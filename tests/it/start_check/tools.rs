@@ -54,7 +54,8 @@ fn programs(image: &Image, of_probes: bool) -> BTreeSet<String> {
 fn the_list_of_tools_is_true_to_the_scripts() {
     let mut all = BTreeSet::new();
     for (bundle, runtime) in [(orders("1.2.3", 17), "java"), (site(true), "nginx")] {
-        let image = Offline::new().image_of(&bundle.zip());
+        let offline = Offline::new();
+        let image = offline.image_of(&bundle.zip());
         let record: Value =
             serde_json::from_str(image.label("no.skatteetaten.aurora.architect.record").unwrap()).unwrap();
         let mut called = programs(&image, false);
