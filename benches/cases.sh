@@ -39,6 +39,19 @@ case_large() {
     first_build_cases large
 }
 
+case_unread() {
+    local name='First build, medium, base seen for the first time'
+    local contenders=('crane unread crane_build medium 1.0.0' 'Architect unread architect_build medium 1.0.0')
+    need_bundle medium 1.0.0
+    race "$name" "${contenders[@]}"
+    faster "$name" crane
+    memory "$name"
+
+    distance far
+    race "$name$FAR" "${contenders[@]}"
+    faster "$name$FAR" crane
+}
+
 # Saves two states of the registry, in which Architect or crane has built medium 1.0.0.
 already_built() {
     local builder

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Races Architect against crane, buildah and a floor, on one registry and one Maven repository.
 #
-#   benches/run.sh [CASE...]     medium large jar library base fleet tenfold tags web start; default: all
+#   benches/run.sh [CASE...]     medium large unread jar library base fleet tenfold tags web start; default: all
 #
 #   ARCHITECT      the binary (target/release/architect)
 #   ROUNDS         runs of each contender (5)
@@ -30,7 +30,7 @@ ARCHITECT=$(realpath -m "${ARCHITECT:-$ROOT/target/release/architect}")
 export ARCHITECT
 : "${ROUNDS:=5}" "${SECONDS_EACH:=8}" "${FLEET:=200}"
 
-cases=(medium large jar library base fleet tenfold tags web start)
+cases=(medium large unread jar library base fleet tenfold tags web start)
 for name; do
     [[ " ${cases[*]} " == *" $name "* ]] || die "there is no case '$name'; choose among: ${cases[*]}"
 done

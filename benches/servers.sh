@@ -117,6 +117,7 @@ bundle_bytes_downloaded() {
 }
 
 # The base is a real Wingnut, as version 1.0.0, and as 1.0.1 with a small patch on top.
+# The state `unread` lacks the findings that the last step of publishing a base attaches.
 push_bases() {
     local base=$REGISTRY/aurora/wingnut
     quietly "$ROOT/base-images/wingnut/assemble.sh" "$WORK/wingnut"
@@ -124,5 +125,8 @@ push_bases() {
     tar -C "$ROOT" -cf "$WORK/patch.tar" benches
     quietly crane mutate "$base:1" --env BASE_IMAGE_VERSION=1.0.0 --tag "$base:1.0.0"
     quietly crane mutate "$base:1" --env BASE_IMAGE_VERSION=1.0.1 --append "$WORK/patch.tar" --tag "$base:1.0.1"
+    save_state unread
+    quietly "$ARCHITECT" check-base "$base:1.0.0" --attach
+    quietly "$ARCHITECT" check-base "$base:1.0.1" --attach
     save_state empty
 }
