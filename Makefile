@@ -13,7 +13,7 @@ TARGET ?= $(shell rustc -vV | sed -n 's/^host: //p')
 # test-fast runs the unit tests and these modules of tests/it.
 FAST := start_check structure bundle commands image maven tags
 # Of those it leaves out the ones that need root, a container or a large program.
-NOT_FAST := start_check::java start_check::sources start_check::tools bundle::archivers commands::sbom image::layers image::layouts maven::snapshots openshift::builder_image
+NOT_FAST := released::start_check start_check::running start_check::java start_check::sources start_check::tools bundle::archivers commands::sbom image::layers image::layouts maven::snapshots openshift::builder_image
 
 .PHONY: help demo lint test test-fast bench dist fuzz
 

@@ -92,10 +92,10 @@ fn the_config_of_the_base_is_edited_in_place() {
 
 #[test]
 fn labels_are_merged_with_those_of_the_base_by_key() {
-    let labels = json!({"vendor": "Aurora", "maintainer": "Platform", "org.opencontainers.image.version": "1.1.2"});
+    let labels = json!({"tier": "Aurora", "maintainer": "Platform", "org.opencontainers.image.version": "1.1.2"});
     let offline = Offline::on(&Base::new("1.1.2").config(move |config| config["config"]["Labels"] = labels.clone()));
     let image = offline.image_of(&orders());
-    let labels = ["vendor", "maintainer", "org.opencontainers.image.version"].map(|name| image.label(name).unwrap());
+    let labels = ["tier", "maintainer", "org.opencontainers.image.version"].map(|name| image.label(name).unwrap());
     assert_eq!(labels, ["Aurora", "Team <team@example.org>", "1.2.3"]);
 }
 

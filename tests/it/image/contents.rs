@@ -66,7 +66,7 @@ fn the_image_has_the_promised_variables_and_labels() {
 
 #[test]
 fn no_directory_of_the_base_is_written_again() {
-    let offline = Offline::new();
+    let offline = Offline::on(&Base::new("1.1.2").bare());
     for (version, destination) in [("1.0.0", "/tmp"), ("1.0.1", "/home/app/bin")] {
         let metadata = json!({"doozer": {"fileName": "x", "destPath": destination}});
         offline

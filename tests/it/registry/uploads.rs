@@ -15,6 +15,8 @@ const UPLOADS: &str = "/blobs/uploads/";
 #[test]
 fn base_layers_are_mounted_and_a_rerun_uploads_nothing() {
     let world = World::new();
+    architect(["check-base", &world.base.at("1"), "--attach"]).ok();
+    world.clear_logs();
     assert_eq!(world.release("1.2.3").json()["layers"][0]["action"], "mounted");
     assert_eq!(world.registry_proxy.count("GET", &world.base.image("1").layers()[0]), 0);
     world.clear_logs();

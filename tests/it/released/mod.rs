@@ -8,4 +8,5 @@ mod help;
 mod images;
 mod reports;
 mod schema;
+mod start_check;
 mod written;

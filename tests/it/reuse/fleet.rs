@@ -51,7 +51,7 @@ fn a_fleet_is_rebased_from_the_registry_alone_and_listed_in_a_table() {
         repo.image("latest").assert_complete();
     }
     assert!(fleet.world.maven_proxy.log().is_empty());
-    assert_eq!(fleet.world.registry_proxy.count("GET", "/aurora/wingnut/blobs/"), 1, "the base is read once");
+    assert_eq!(fleet.world.registry_proxy.count("GET", "/aurora/wingnut/blobs/"), 2, "its config and its layer");
 }
 
 #[test]

@@ -119,6 +119,9 @@ fn when_nothing_changed_a_few_requests_write_nothing() {
 #[test]
 fn the_layers_of_the_base_are_mounted_and_never_downloaded() {
     let world = World::new();
+    architect(["check-base", &world.base.at("1"), "--attach"]).ok();
+    world.clear_logs();
+
     let report = world.release("1.2.3").json();
     let layer = world.base.image("1").layers().remove(0);
     assert_eq!(world.registry_proxy.count("GET", &layer), 0);

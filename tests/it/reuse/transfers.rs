@@ -63,7 +63,9 @@ fn each_layer_is_copied_to_a_registry_once_and_mounted_from_there() {
                 .map(|image| image["uploadedBytes"].as_u64().unwrap())
                 .sum::<u64>()
         };
-        assert_eq!(uploaded(&["--dry-run"]), uploaded(&[]));
+        let planned = uploaded(&["--dry-run"]);
+        fleet.away.clear_logs();
+        assert_eq!(planned, uploaded(&[]));
         assert_eq!(fleet.trips(), (1, 1));
         fleet.repos.iter().for_each(|repo| repo.image("latest").assert_complete());
     }
@@ -75,7 +77,7 @@ fn a_registry_that_declines_mounts_is_named_once_and_costs_no_download_for_each_
     fleet.home.registry_proxy.on("POST", "mount=", |_, _| Response::error(405, "UNSUPPORTED", "no mounts here").into());
     let said = fleet.rebase(architect([""; 0])).ok().stderr;
     assert_eq!(said.matches("no mounts here").count(), 1, "{said}");
-    assert_eq!(fleet.trips(), (2, 5));
+    assert_eq!(fleet.trips(), (1, 5));
     fleet.repos.iter().for_each(|repo| repo.image("latest").assert_complete());
 }
 

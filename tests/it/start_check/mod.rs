@@ -6,6 +6,7 @@ mod inheritance;
 mod java;
 mod modes;
 mod reading;
+mod running;
 mod sources;
 mod tools;
 
