@@ -40,6 +40,7 @@ test,bench                           apt    python3                       python
 test,bench                           apt    nodejs                        node
 test,bench                           apt    npm                           npm
 test,test-fast,bench                 conda  crane                         crane
+test                                 apt    chromium                      chromium
 test                                 apt    git                           git
 test                       apt    shfmt                         shfmt
 test,test-fast,bench                 apt    openssl                       openssl

@@ -26,8 +26,13 @@ pub use java::{JarName, newest_own_class};
 pub use parts::{Analysis, PlanOptions, RuntimeFiles};
 use start_check::needs;
 
-/// Raise this when `analyze_bundle` would divide a bundle, or note its facts, in another way.
-pub const LAYERING_FORMAT: u32 = 1;
+/// Raise a number when `analyze_bundle` would divide such a bundle, or note its facts, in another way.
+pub fn layering_format(technology: Technology) -> u32 {
+    match technology {
+        Technology::Web => 2,
+        Technology::Java | Technology::Doozer => 1,
+    }
+}
 
 /// Whether the bundle's layers are also right on a base with this `DESTINATION_LABEL`.
 pub fn fits_base(facts: &BundleFacts, base_destination: Option<&str>) -> bool {

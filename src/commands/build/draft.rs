@@ -16,7 +16,7 @@ use crate::input::bundle::Bundle;
 use crate::input::metadata::{self, Metadata, Technology};
 use crate::plan::start_check::needs;
 use crate::plan::trust::TrustStore;
-use crate::plan::{self, Analysis, LAYERING_FORMAT, PlanOptions, RuntimeFiles};
+use crate::plan::{self, Analysis, PlanOptions, RuntimeFiles};
 use crate::store::ResolvedBase;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
@@ -68,7 +68,7 @@ impl Context<'_> {
         let base = &source.base;
         let record = Record {
             format: RECORD_FORMAT,
-            layering: LAYERING_FORMAT,
+            layering: plan::layering_format(technology),
             given_version: obtained.given_version.clone(),
             app_version: obtained.version.to_string(),
             builder_version: request.builder_version.clone(),

@@ -11,8 +11,8 @@ use crate::input::bundle::{self, Bundle};
 use crate::input::maven::{self, Candidate};
 use crate::input::metadata;
 use crate::input::metadata::Technology;
+use crate::plan;
 use crate::plan::start_check::{Mismatch, compare};
-use crate::plan::{self, LAYERING_FORMAT};
 use crate::store::Attached;
 use crate::support::checksum::{self, Algorithm, Checksums};
 use crate::support::digest::Hashed;
@@ -135,7 +135,7 @@ impl Context<'_> {
             return Ok(None);
         };
         let origin = origin(source, record.bundle.known_checksums());
-        let is_divided_alike = record.layering == LAYERING_FORMAT
+        let is_divided_alike = record.layering == plan::layering_format(facts.technology())
             && facts.technology() == self.technology(&metadata)
             && (&record.bundle.artifact, record.given_version.unpinned()) == (&origin.artifact, given.unpinned());
         if !is_divided_alike {

@@ -1,15 +1,26 @@
-//! Tar headers that are the same on every build: one time, and pax records for names that do not fit.
+//! Tar headers that are the same on every build: no time from a clock, and pax records for names that do not fit.
 
 use tar::{EntryType, Header};
 
+use super::spec::FileTimes;
 use crate::input::bundle::Node;
+use crate::support::error::Result;
 
 pub const BLOCK: usize = 512;
 /// 2000-01-01. Some tools read a time of zero as "no such file".
 const FILE_TIME: u64 = 946_684_800;
+/// Twenty years, so that no file is dated in the future.
+const TIME_SPAN: u64 = 631_152_000;
 const NAME_FIELD: usize = 100;
 
-pub fn for_node(path: &str, node: &Node) -> Vec<u8> {
+pub fn time_of(node: &Node, times: FileTimes) -> Result<u64> {
+    Ok(match (times, node.content()) {
+        (FileTimes::FromContent, Some(content)) => FILE_TIME + 1 + u64::from(content.checksum()?) % TIME_SPAN,
+        _ => FILE_TIME,
+    })
+}
+
+pub fn for_node(path: &str, node: &Node, time: u64) -> Vec<u8> {
     let (name, kind, size, target) = match node {
         Node::Directory | Node::WritableDirectory | Node::BaseDirectory { .. } => {
             (format!("{path}/"), EntryType::Directory, 0, "")
@@ -24,12 +35,12 @@ pub fn for_node(path: &str, node: &Node) -> Vec<u8> {
         .collect();
     let mut bytes = Vec::with_capacity(BLOCK);
     if !records.is_empty() {
-        bytes.extend(block("PaxHeader", EntryType::XHeader, records.len() as u64, (0o644, 0, 0), "").as_bytes());
+        bytes.extend(block("PaxHeader", EntryType::XHeader, records.len() as u64, (0o644, 0, 0), "", time).as_bytes());
         bytes.extend(records.as_bytes());
         bytes.extend(padding(records.len() as u64));
     }
     let (uid, gid) = if let Node::BaseDirectory { uid, gid, .. } = node { (*uid, *gid) } else { (0, 0) };
-    bytes.extend(block(&name, kind, size, (node.mode(), uid, gid), target).as_bytes());
+    bytes.extend(block(&name, kind, size, (node.mode(), uid, gid), target, time).as_bytes());
     bytes
 }
 
@@ -38,7 +49,7 @@ pub fn padding(size: u64) -> &'static [u8] {
     &[0; BLOCK][..(size.next_multiple_of(BLOCK as u64) - size) as usize]
 }
 
-fn block(name: &str, kind: EntryType, size: u64, (mode, uid, gid): (u32, u32, u32), target: &str) -> Header {
+fn block(name: &str, kind: EntryType, size: u64, (mode, uid, gid): (u32, u32, u32), target: &str, time: u64) -> Header {
     let mut header = Header::new_ustar();
     let fields = header.as_old_mut();
     for (field, text) in [(&mut fields.name, name), (&mut fields.linkname, target)] {
@@ -51,7 +62,7 @@ fn block(name: &str, kind: EntryType, size: u64, (mode, uid, gid): (u32, u32, u3
     header.set_mode(mode);
     header.set_uid(uid.into());
     header.set_gid(gid.into());
-    header.set_mtime(FILE_TIME);
+    header.set_mtime(time);
     header.set_cksum();
     header
 }

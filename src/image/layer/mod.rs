@@ -7,11 +7,11 @@ mod splice;
 #[cfg(any(test, fuzzing))]
 pub mod test_support;
 
-pub use spec::LayerSpec;
+pub use spec::{FileTimes, LayerSpec};
 
 use crate::input::bundle::Content;
 use crate::support::digest::{Digest, Hasher};
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::spool::{CHUNK, Span, Spool};
 use gzip::Joiner;
 use splice::Splicer;
@@ -37,10 +37,11 @@ pub fn write(spec: &LayerSpec) -> Result<Layer> {
     };
     let mut joiner = Joiner::new(emit, Splicer::new(CHUNK))?;
     for (path, node) in &spec.nodes {
-        joiner.compress(&header::for_node(path, node))?;
+        let in_file = |error: Error| error.context(format_args!("cannot pack /{path}"));
+        let time = header::time_of(node, spec.times).map_err(in_file)?;
+        joiner.compress(&header::for_node(path, node, time))?;
         if let Some(content) = node.content() {
-            write_content(&mut joiner, path, content)
-                .map_err(|error| error.context(format_args!("cannot pack /{path}")))?;
+            write_content(&mut joiner, path, content).map_err(in_file)?;
             joiner.compress(header::padding(content.size()))?;
         }
     }

@@ -9,16 +9,24 @@ use crate::support::error::Result;
 /// Raise this when the same spec would be written to other bytes, so that layers of the old kind are not reused.
 const WRITER_FORMAT: u32 = 1;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FileTimes {
+    Fixed,
+    /// For files that are served: web servers make a file's ETag from its time and its size.
+    FromContent,
+}
+
 #[derive(Clone, Debug)]
 pub struct LayerSpec {
     pub name: String,
+    pub times: FileTimes,
     /// By path from the image's root, without the leading `/`. Sorted, so parents come before their children.
     pub nodes: BTreeMap<String, Node>,
 }
 
 impl LayerSpec {
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), nodes: BTreeMap::new() }
+        Self { name: name.into(), times: FileTimes::Fixed, nodes: BTreeMap::new() }
     }
 
     /// Puts `node` at `path` inside `base_directory`, with the directories between them.
@@ -40,6 +48,9 @@ impl LayerSpec {
     pub fn fingerprint(&self) -> Result<Digest> {
         let mut hasher = Hasher::default();
         hasher.update(&WRITER_FORMAT.to_le_bytes());
+        if self.times == FileTimes::FromContent {
+            hasher.field(b"/times from content");
+        }
         self.nodes.iter().try_for_each(|(path, node)| node.fingerprint(path, &mut hasher))?;
         Ok(hasher.finish())
     }

@@ -146,6 +146,19 @@ impl Content {
         hash_all(self.reader()?, self.size(), hasher)
     }
 
+    /// The CRC-32 of the file's own bytes, which are read only if no archive declares it.
+    pub fn checksum(&self) -> Result<u32> {
+        if let Some(declared) = self.crc() {
+            return Ok(declared);
+        }
+        let mut hasher = crc32fast::Hasher::new();
+        self.for_each_chunk(|chunk| {
+            hasher.update(chunk);
+            Ok(())
+        })?;
+        Ok(hasher.finalize())
+    }
+
     /// At most the first `count` bytes.
     pub fn head(&self, count: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();

@@ -36,8 +36,8 @@ pub struct Limits {
 
 impl Limits {
     pub fn read(overrides: &BTreeMap<String, Text>, problems: &mut Problems) -> Self {
-        // nginx's own defaults, where a memory page is 4 kB.
-        let mut limits = Self { body_megabytes: 1, header_kilobytes: 4, buffer_count: 8, buffer_kilobytes: 4 };
+        // nginx's own defaults, but with room for the cookies that single sign-on sets.
+        let mut limits = Self { body_megabytes: 1, header_kilobytes: 32, buffer_count: 8, buffer_kilobytes: 4 };
         for (name, value) in overrides {
             if let Some(Err(error)) = value.get().map(|value| limits.set(name, value)) {
                 problems.error(&format!("web.nodejs.overrides.{name}"), error);

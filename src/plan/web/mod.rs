@@ -9,7 +9,7 @@ mod site;
 
 use super::wrapper::{self, APPLICATION, HOME, template};
 use super::{Analysis, RuntimeFiles};
-use crate::image::layer::LayerSpec;
+use crate::image::layer::{FileTimes, LayerSpec};
 use crate::image::record::{BundleFacts, Needs, WebFacts};
 use crate::input::bundle::{Bundle, Node};
 use crate::input::metadata::Metadata;
@@ -28,7 +28,15 @@ const SCRIPTS: [(&str, &str); 6] = [
     ("bin/readiness_node.sh", NODE_PROBE),
     ("bin/liveness_node.sh", NODE_PROBE),
 ];
-const SHARED_CONFIGURATION: &str = include_str!("../../../templates/web/nginx.conf");
+/// What `run_nginx` and nginx read from `/u01/architect`.
+const LIBRARY: [(&str, &str); 6] = [
+    ("nginx.conf", include_str!("../../../templates/web/nginx.conf")),
+    ("files.conf", include_str!("../../../templates/web/files.conf")),
+    ("proxy.conf", include_str!("../../../templates/web/proxy.conf")),
+    ("mime.types", include_str!("../../../templates/web/mime.types")),
+    ("types.awk", include_str!("../../../templates/web/types.awk")),
+    ("log_files.sh", include_str!("../../../templates/web/log_files.sh")),
+];
 const CERTIFICATES: &str = "architect/certificates.pem";
 
 pub fn analyze_bundle(metadata: &Metadata, bundle: &Bundle, problems: &mut Problems) -> Result<Option<Analysis>> {
@@ -40,8 +48,9 @@ pub fn analyze_bundle(metadata: &Metadata, bundle: &Bundle, problems: &mut Probl
     site::warn_of_older_spellings(web, problems);
     check_named_files(&Site::read(web, problems), bundle, problems);
 
-    let mut modules = LayerSpec::new("node_modules");
-    let mut application = LayerSpec::new("application");
+    // All files, since the backend may serve any of them too.
+    let [mut modules, mut application] =
+        ["node_modules", "application"].map(|name| LayerSpec { times: FileTimes::FromContent, ..LayerSpec::new(name) });
     for (path, node) in bundle.nodes.iter().filter(|(path, _)| !wrapper::is_displaced_by_logs(path)) {
         let is_module = path.split('/').any(|name| name == "node_modules");
         wrapper::add_to_application(if is_module { &mut modules } else { &mut application }, path, node.clone());
@@ -65,10 +74,29 @@ fn check_named_files(site: &Site, bundle: &Bundle, problems: &mut Problems) {
         } else if site.single_page && !is_file(&format!("{path}/index.html")) {
             problems.warning(key, "the directory has no index.html, so unknown paths get 404. Add one.");
         }
+        if let Some(hidden) = in_image(path).and_then(|directory| first_hidden_by_api(site, bundle, &directory)) {
+            problems.warning(
+                key,
+                format_args!("{hidden} is never served, because {} is the backend's. Rename it.", api::PATH),
+            );
+        }
     }
     if let Some(Named { key, path }) = site.main.as_ref().filter(|main| !is_file(&main.path)) {
         problems.error(key, format_args!("the bundle has no file {path}. {REMEDY}"));
     }
+}
+
+fn first_hidden_by_api<'a>(site: &Site, bundle: &'a Bundle, content: &str) -> Option<&'a str> {
+    // A site of the whole bundle holds the backend's own source.
+    if content.is_empty() || &*site.path != "/" {
+        return None;
+    }
+    let start = format!("{content}{}{}", api::PATH, if site.backend.is_some() { "" } else { "/" });
+    bundle
+        .nodes
+        .iter()
+        .find(|(path, node)| path.starts_with(&start) && node.content().is_some())
+        .map(|(path, _)| &**path)
 }
 
 pub fn generate_runtime_files(metadata: &Metadata, _: &WebFacts, trust: Option<&TrustStore>) -> Result<RuntimeFiles> {
@@ -83,7 +111,7 @@ pub fn generate_runtime_files(metadata: &Metadata, _: &WebFacts, trust: Option<&
     for (path, text) in SCRIPTS {
         common.insert(HOME, path, Node::script(template(text)));
     }
-    common.insert(HOME, "architect/nginx.conf", Node::file(template(SHARED_CONFIGURATION)));
+    wrapper::add_templates(&mut common, &LIBRARY);
     if let Some(trust) = trust {
         common.insert(HOME, CERTIFICATES, Node::file(trust.added_as_pem()));
         launch.env.insert("NODE_EXTRA_CA_CERTS".to_owned(), format!("{HOME}/{CERTIFICATES}"));

@@ -18,7 +18,7 @@ pub fn site(site: &Site) -> String {
 
 fn api(site: &Site) -> String {
     let destination: &[&str] = match site.backend {
-        Some(Backend::Node) => &["proxy_pass http://architect_node", "proxy_set_header Host localhost:9090"],
+        Some(Backend::Node) => &["proxy_pass http://architect_node", "proxy_set_header Host $architect_host"],
         Some(Backend::Configurable) => &["include proxy_pass.conf"],
         None => {
             return [format!("= {}", api::PATH), format!("{}/", api::PATH)]
@@ -27,22 +27,19 @@ fn api(site: &Site) -> String {
         }
     };
     let limits = site.limits.directives();
-    location(api::PATH, destination.iter().copied().chain(limits.iter().map(String::as_str)))
+    let shared = [destination, &["include /u01/architect/proxy.conf"], &limits.each_ref().map(String::as_str)].concat();
+    // X-Forwarded-Host is added only where it is absent. Copying it would also copy a client's X_Forwarded_Host,
+    // which nginx's variables take for the same header and a router does not.
+    let detour = ["error_page 418 = @first_proxy", r#"if ($http_x_forwarded_host = "") { return 418; }"#];
+    location(api::PATH, detour.iter().chain(&shared))
+        + &location("@first_proxy", shared.iter().chain(&["proxy_set_header X-Forwarded-Host $http_host"]))
 }
 
 fn files(site: &Site) -> String {
     let Some(content) = &site.content else { return String::new() };
-    let index = format!("{}index.html", site.path);
-    let fallback = [r"rewrite ^(.*/)$ $1index.html last".to_owned(), format!("try_files $uri {}", quoted(&index))];
-    let fallback = if site.single_page { &fallback[..] } else { &[] };
     let mut text: String = (site.locations.iter())
-        .map(|(start, serving)| location(&quoted(start), [fallback, &directives(serving)].concat()))
+        .map(|(start, serving)| location(&quoted(start), [directives(serving), unknown_path(site)].concat()))
         .collect();
-    // Without a location of its own, a missing index.html would fall back on itself for ever.
-    let nearest = site.locations.iter().rfind(|(start, _)| index.starts_with(&***start));
-    if let Some((_, serving)) = nearest.filter(|_| site.single_page) {
-        text += &location(&matching(&Pattern::exact(&index)), directives(serving));
-    }
     if content.path.is_empty() {
         // The application's directory holds the link to its logs.
         text += &location(&matching(&Pattern::prefix(&format!("{}logs/", site.path))), [NOT_FOUND]);
@@ -50,13 +47,35 @@ fn files(site: &Site) -> String {
     text
 }
 
+/// What follows when `files.conf` has found no file.
+fn unknown_path(site: &Site) -> Vec<String> {
+    let name = if site.single_page { "index.html" } else { "404.html" };
+    let page = quoted(&format!("{}{name}", site.path));
+    let answer = if site.single_page {
+        format!("set $architect_vary \"Accept, Sec-Fetch-Dest\"; rewrite ^ {page} last;")
+    } else {
+        format!("error_page 404 {page}; {NOT_FOUND};")
+    };
+    vec![
+        format!("if (!-f {}) {{ {NOT_FOUND}; }}", quoted(&format!("${{document_root}}{}{name}", site.path))),
+        format!("if ($architect_wants_page) {{ {answer} }}"),
+        NOT_FOUND.to_owned(),
+    ]
+}
+
 fn directives(serving: &Serving) -> Vec<String> {
-    let headers = serving.headers.iter().map(|(folded, (name, value))| match folded.as_str() {
-        // With add_header there would be two.
-        "content-type" => format!("types {{}} default_type {}", quoted(value)),
-        _ => format!("add_header {} {}", quoted(name), literal(value)),
+    // A bundler may leave only the compressed file.
+    let gzip =
+        ["gzip_static on", "if (-f $request_filename.gz) { break; }"].into_iter().filter(|_| serving.gzip_static);
+    let headers = serving.headers().map(|(name, value)| {
+        if name.eq_ignore_ascii_case("content-type") {
+            // With add_header there would be two.
+            format!("types {{}} default_type {}", quoted(value))
+        } else {
+            format!("add_header {} {}", quoted(name), literal(value))
+        }
     });
-    headers.chain(serving.gzip_static.then(|| "gzip_static on".to_owned())).collect()
+    gzip.chain(["include /u01/architect/files.conf"]).map(str::to_owned).chain(headers).collect()
 }
 
 /// A health check may ask for the top of the site wherever the files are.

@@ -13,8 +13,8 @@ const FRAMING: [&str; 3] = ["content-length", "transfer-encoding", "connection"]
 
 #[derive(Clone, Default)]
 pub struct Serving {
-    /// Name and value as written, by the name in lower case.
-    pub headers: BTreeMap<String, (String, String)>,
+    /// Name and value as written, by the name in lower case. A blank value stands for a header that was removed.
+    headers: BTreeMap<String, (String, String)>,
     pub gzip_static: bool,
 }
 
@@ -25,10 +25,18 @@ impl Serving {
             let folded = name.to_ascii_lowercase();
             match check_header(&folded, value) {
                 Err(error) => problems.error(&format!("{key}.{name}"), error),
-                Ok(()) if value.trim().is_empty() => drop(self.headers.remove(&folded)),
                 Ok(()) => drop(self.headers.insert(folded, (name.clone(), value.clone()))),
             }
         }
+    }
+
+    /// Names and values. Unless the user says how long a file lasts, browsers ask each time.
+    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        let given = self.headers.values().map(|(name, value)| (&**name, &**value));
+        let given = given.filter(|(_, value)| !value.trim().is_empty());
+        let is_decided = self.headers.contains_key("cache-control")
+            || given.clone().any(|(name, _)| name.eq_ignore_ascii_case("expires"));
+        given.chain((!is_decided).then_some(("Cache-Control", "no-cache")))
     }
 
     pub fn set_gzip(&mut self, key: &str, gzip: &Gzip, problems: &mut Problems) {

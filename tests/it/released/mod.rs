@@ -3,7 +3,7 @@
 //! The old binaries themselves say what must hold. Today's may add to it, so no test here compares a whole report,
 //! counts layers or reads stderr.
 
-mod binaries;
+pub mod binaries;
 mod help;
 mod images;
 mod reports;

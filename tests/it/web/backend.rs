@@ -71,26 +71,22 @@ fn with_no_backend_api_is_404_and_the_node_container_idles() {
 
 #[test]
 fn nginx_accepts_the_extremes_of_every_override() {
-    let world = World::new();
+    let (offline, mut servers) = (Offline::new(), String::new());
     let extremes = ["", "1k", "128k"].map(|size| ["", "1 1k", "2 4k", "9 1k", "1 128k", "9 128k"].map(|it| (size, it)));
     for (n, (size, buffers)) in extremes.into_iter().flatten().enumerate() {
         let overrides = json!({"client_max_body_size": "100m", "proxy_buffer_size": size, "proxy_buffers": buffers});
         let tgz = bundle(json!({"nodejs": {"main": "public/app.js", "overrides": overrides}})).tgz();
-        let version = format!("1.0.{n}");
-        world.maven.deploy_as(&format!("no.example:orders:{version}"), maven::WEB, &tgz);
-        world.build(&version).ok();
-
-        let image = world.output.image(&version);
-        let fill = [("@PROCESSES@", "1"), ("@CONNECTIONS@", "64"), ("@TIMEOUT@", "1"), ("/u01/architect/", "")];
-        let here = [("/dev/stdout", "log"), ("8080", &format!("unix:{}", world.dir.path("socket")))];
-        let shared =
-            fill.iter().chain(&here).fold(image.text("/u01/architect/nginx.conf"), |text, (a, b)| text.replace(a, b));
-        for name in ["site.conf", "exclude.conf"] {
-            world.dir.write(name, image.text(&format!("/u01/architect/{name}")));
-        }
-        let configuration = world.dir.write("nginx.conf", shared);
-        output_of(tool("nginx").args(["-t", "-e", "stderr", "-p", &world.dir.path(""), "-c", &configuration]));
+        let (file, version) = (offline.dir.write("bundle.tgz", tgz), format!("1.0.{n}"));
+        architect(["build", "-f", &file, "--app-version", &version])
+            .args(["--from", &offline.base.at("1"), "-o", &offline.output.name])
+            .ok();
+        let site = offline.output.image(&version).text("/u01/architect/site.conf");
+        servers += &format!("server {{ listen 8080; server_name s{n};\n{site}}}\n");
     }
+    let site = Site::start(SAMPLE.run().files("/mnt", &[("servers.conf", servers)]));
+    let check =
+        "cd /tmp/nginx.* && cat /mnt/servers.conf >>http.conf && nginx -t -e stderr -p $PWD/ -c $PWD/nginx.conf";
+    site.container.exec(&["sh", "-c", check]).ok();
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use super::wrench::{SAMPLE, Site, response_to};
 use crate::support::*;
-use std::thread;
+use std::os::unix::fs::PermissionsExt;
+use std::{fs, thread};
 
 #[test]
 fn each_probe_passes_only_while_its_server_is_up() {
@@ -71,4 +72,33 @@ fn a_bad_variable_or_a_read_only_tmp_stops_nginx_with_the_cause() {
 #[test]
 fn nginx_also_runs_as_root() {
     assert_eq!(Site::start(SAMPLE.run().flag("--user=0")).get("/shop/").status, 200);
+}
+
+#[test]
+fn nginx_listens_on_both_families_and_starts_without_ipv6() {
+    let over_ipv6 = ["--connect-to", "::[::1]:8080"];
+    assert_eq!(Site::start(SAMPLE.run()).ask("/shop/", &over_ipv6).status, 200);
+
+    let site = Site::start(SAMPLE.run().flag("--sysctl=net.ipv6.conf.all.disable_ipv6=1"));
+    let node = site.start_node(SAMPLE.run());
+    assert_eq!(site.get("/api/hello").status, 200);
+    site.container.exec(&["/u01/bin/readiness_nginx.sh"]).ok();
+    node.exec(&["/u01/bin/readiness_node.sh"]).ok();
+    // A kernel without IPv6 would refuse the socket.
+    assert!(!site.container.exec(&["netstat", "-ltn"]).ok().stdout.contains(":::8080"));
+}
+
+#[test]
+fn a_restart_in_the_same_pod_leaves_no_more_in_tmp_and_takes_nothing_from_the_last_run() {
+    let dir = Scratch::new();
+    let tmp = dir.dir("tmp");
+    fs::set_permissions(&tmp, fs::Permissions::from_mode(0o1777)).unwrap();
+    dir.write("tmp/nginx.others/nginx.conf", "another user's");
+    for (ignore, status) in [("true", 200), ("false", 404), ("true", 200)] {
+        let site = Site::start(SAMPLE.run().flag(format!("--volume={tmp}:/tmp")).env("IGNORE_NGINX_EXCLUDE", ignore));
+        assert_eq!(site.get("/shop/internal/notes.txt").status, status);
+        site.container.signal("KILL");
+        site.container.wait();
+        assert_eq!(fs::read_dir(&tmp).unwrap().count(), 2);
+    }
 }

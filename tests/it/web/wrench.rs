@@ -1,5 +1,6 @@
 //! A real web base, the sample packed by npm, and a client that reaches a container with no network.
 
+use crate::released::binaries::Binary;
 use crate::support::http::{Headers, Response};
 use crate::support::podman::{self, Container, Pulled, Run, shared_path};
 use crate::support::wingnut::source;
@@ -8,6 +9,8 @@ use serde_json::{Value, json};
 use std::process::Command;
 use std::sync::LazyLock;
 
+/// Options for curl: what a browser sends when it opens a page over plain HTTP.
+pub const NAVIGATION: [&str; 2] = ["-H", "Accept: text/html,application/xhtml+xml,*/*;q=0.8"];
 pub const SCRIPT: &str = "export {};\n";
 
 static WRENCH: LazyLock<String> = LazyLock::new(|| {
@@ -45,19 +48,36 @@ pub fn bundle(web: Value) -> Bundle {
 }
 
 pub fn image_of(tgz: &[u8], flags: &[&str]) -> Pulled {
+    image_by(&Binary::today(), tgz, flags)
+}
+
+pub fn image_by(binary: &Binary, tgz: &[u8], flags: &[&str]) -> Pulled {
     let dir = Scratch::new();
     let output = Repo::layout(dir.path("image"));
     let file = dir.write("bundle.tgz", tgz);
-    architect(["build", "--file", &file, "--app-version=1.0.0", "--from", &WRENCH, "--output", &output.name])
+    binary
+        .run(["build", "--file", &file, "--app-version=1.0.0", "--from", &WRENCH, "--output", &output.name])
         .args(flags)
         .ok();
     podman::pull(&output.at("1.0.0"))
 }
 
+/// An image whose backend is `echo.js`.
+pub static ECHO: LazyLock<Pulled> = LazyLock::new(|| echo_image(json!(false)));
+
+pub fn echo_image(configurable_proxy: Value) -> Pulled {
+    let web = json!({
+        "webapp": {"content": "public", "headers": {"X-Static": "yes"}},
+        "nodejs": {"main": "echo.js"},
+        "configurableProxy": configurable_proxy,
+    });
+    image_of(&bundle(web).file("echo.js", include_str!("echo.js")).tgz(), &[])
+}
+
 /// A running nginx container.
 pub struct Site {
     pub container: Container,
-    pid: u32,
+    pub pid: u32,
 }
 
 impl Site {
@@ -103,9 +123,15 @@ fn accepts_requests(pid: u32) -> bool {
     curl(pid, "/").output().unwrap().status.success()
 }
 
-fn curl(pid: u32, path: &str) -> Command {
+/// A program of this machine, in the network of a container's process.
+pub fn beside(pid: u32, program: &str) -> Command {
     let mut command = tool("nsenter");
-    command.arg(format!("--net=/proc/{pid}/ns/net")).arg(tools::tool_path("curl"));
+    command.arg(format!("--net=/proc/{pid}/ns/net")).arg(tools::tool_path(program));
+    command
+}
+
+fn curl(pid: u32, path: &str) -> Command {
+    let mut command = beside(pid, "curl");
     command.args(["-q", "-sSi", "--noproxy", "*", "-H", "Expect:", &format!("http://127.0.0.1:8080{path}")]);
     command
 }
