@@ -6,7 +6,7 @@ use crate::image::layer::{self, LayerSpec, test_support};
 use crate::image::record::BaseFacts;
 use crate::image::{self, Base, Config, Contents, Host, Image, ImageName, Manifest, Platforms, Published, contents};
 use crate::input::bundle::{self, BundlePath, Node};
-use crate::input::maven::{Coordinates, Flavour, Repository, SnapshotMetadata};
+use crate::input::maven::{ArtifactMetadata, Coordinates, Flavour, Repository, SnapshotMetadata};
 use crate::input::metadata::Technology;
 use crate::input::{certificates, class_file, metadata};
 use crate::plan::start_check::{self, needs};
@@ -200,6 +200,10 @@ pub fn documents(data: &[u8], reached: &mut Reached) {
         for flavour in Flavour::candidates(None, None) {
             reached.note("deployment", matches!(snapshots.deployment(&flavour), Ok(Some(_))));
         }
+    }
+    if let Ok((metadata, word)) = ArtifactMetadata::parse(data).and_then(|it| Ok((it, GivenVersion::parse("LATEST")?)))
+    {
+        let _ = metadata.newest(&word);
     }
     let _ = text::is_html(data);
     if let Ok(text) = text::decode(data) {

@@ -92,7 +92,7 @@ fn examine(
     check_base(&metadata.docker, problems);
     let technology = technology.unwrap_or_else(|| Technology::of(&metadata));
     let named = bundle::artifact_and_version(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &[]);
-    let (artifact, version) = named.map(|(artifact, version)| (artifact, version.unpinned())).unzip();
+    let (artifact, version) = named.map(|named| (named.artifact, named.version.unpinned())).unzip();
     let options = PlanOptions {
         artifact: artifact.as_deref(),
         version: version.as_deref(),

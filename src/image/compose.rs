@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::record::{BundleFacts, PlatformFacts, RECORD_LABEL};
 use super::{Base, Config, Descriptor, Family, Image, Manifest, Record};
+use crate::tags::version::AppVersion;
 
 /// Labels that say what an image is or where it came from. The base's would be false of the application.
 const IDENTITY_PREFIXES: [&str; 4] =
@@ -79,10 +80,10 @@ fn config_on(base: &Config, record: &Record, facts: Option<&PlatformFacts>, crea
     config.set_launch(&record.launch);
     config.add_layers(&record.layers, created);
 
-    let given = &record.given_version;
+    let is_snapshot = matches!(record.version(), AppVersion::Snapshot { .. });
     config.set_env("APP_VERSION", Some(&record.app_version));
     config.set_env("AURORA_VERSION", Some(record.aurora_version.as_str()));
-    config.set_env("SNAPSHOT_TAG", given.snapshot().map(|_| given.as_str()));
+    config.set_env("SNAPSHOT_TAG", is_snapshot.then_some(record.given_version.as_str()));
     config.set_env("PUSH_EXTRA_TAGS", Some(&record.extra_tags().to_string()));
     config.set_env("IMAGE_BUILD_TIME", Some(&created.to_string()));
 

@@ -13,9 +13,11 @@ pub fn check(wanted: &Record, existing: Option<&Published>, earlier: Option<&Pub
     if let Some(existing) = existing {
         let differences = existing.record.as_ref().map(|record| differences(wanted, record)).unwrap_or_default();
         if !differences.is_empty() {
+            let is_changed = existing.record.as_ref().is_some_and(|record| !record.has_same_bundle(wanted));
             return Err(input!(
-                "{aurora} exists, and an AuroraVersion never changes, but {}.",
-                differences.join("; and ")
+                "{aurora} exists, and an AuroraVersion never changes, but {}.{}",
+                differences.join("; and "),
+                if is_changed { for_trying(wanted) } else { String::new() }
             ));
         }
         // Two versions can be spelled alike in a tag, as 1.2.3+lts and 1.2.3_lts are.
@@ -34,10 +36,19 @@ pub fn check(wanted: &Record, existing: Option<&Published>, earlier: Option<&Pub
     {
         let release = release_tag(&release, 3);
         return Err(input!(
-            "{release} was built from a bundle with another checksum, and a release is one bundle. Give the application a new version."
+            "{release} was built from a bundle with another checksum, and a release is one bundle. Give the application a new version.{}",
+            for_trying(wanted)
         ));
     }
     Ok(())
+}
+
+/// A sentence for someone who changed the bundle of a version that is no snapshot.
+fn for_trying(wanted: &Record) -> String {
+    match &wanted.given_version {
+        given if given.snapshot().is_some() => String::new(),
+        given => format!(" If you are only trying things, use a snapshot such as {given}-SNAPSHOT, which may change."),
+    }
 }
 
 /// Each input of the AuroraVersion that is not as in `existing`, with its remedy.

@@ -41,11 +41,11 @@ pub fn tags_of(version: &AppVersion, extra_tags: &ExtraTags, latest_for_snapshot
             names.extend(release.line.is_empty().then(|| (Role::Latest, "latest".to_owned())));
             names.retain(|(role, _)| extra_tags.has(*role));
         }
-        AppVersion::Snapshot { name, build } => {
+        AppVersion::Snapshot { name, unpinned, build } => {
             if let SnapshotBuild::Deployed(deployment) = build {
                 names.push((Role::Patch, format!("SNAPSHOT-{name}-{}", deployment.number)));
             }
-            names.extend([format!("{name}-SNAPSHOT"), format!("SNAPSHOT-{name}")].map(|name| (Role::Snapshot, name)));
+            names.extend([unpinned.clone(), format!("SNAPSHOT-{name}")].map(|name| (Role::Snapshot, name)));
             names.extend(latest_for_snapshot.then(|| (Role::Latest, "latest".to_owned())));
         }
         AppVersion::Other(_) => {}
@@ -60,6 +60,5 @@ pub fn line_suffix(release: &Release) -> String {
 
 /// The tag made of the release's first `count` numbers.
 pub fn release_tag(release: &Release, count: usize) -> String {
-    let numbers: Vec<String> = release.numbers[..count].iter().map(u64::to_string).collect();
-    numbers.join(".") + &line_suffix(release)
+    release.numbers.spelled(count) + &line_suffix(release)
 }

@@ -3,6 +3,7 @@
 mod claim;
 pub mod earlier;
 mod newer_versions;
+mod numbers;
 mod rebase;
 mod role;
 mod rules;

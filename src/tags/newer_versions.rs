@@ -3,16 +3,24 @@
 use std::cmp::Reverse;
 
 use super::claim::{Claim, line_suffix};
+use super::numbers::Numbers;
 use super::role::Role;
-use super::tag::{Tag, is_aurora_ending, leading_numbers, spell};
+use super::tag::{Tag, is_aurora_ending, spell};
 use crate::tags::version::{AppVersion, Deployment, Release, SnapshotBuild};
 
 #[derive(Debug)]
 pub struct NewerVersion {
     pub tag: Tag,
     pub version: AppVersion,
-    /// An `X.Y.Z` tag is that release. A tag that starts like an AuroraVersion may be something else.
-    pub certain: bool,
+    /// The tag is the release's `X.Y.Z`, and not one that starts like an AuroraVersion.
+    pub is_short: bool,
+}
+
+impl NewerVersion {
+    /// An `X.Y.Z` tag is that release. With leading zeros it may be a date, such as a nightly build's `2026.01.05`.
+    pub fn is_certain(&self) -> bool {
+        self.is_short && !self.version.is_padded()
+    }
 }
 
 /// Whether a tag that names an image of `version` stays with it.
@@ -22,7 +30,10 @@ pub fn keeps_tag(claim: &Claim, role: Role, version: &AppVersion) -> bool {
             role != Role::Patch && own.line == other.line && other.numbers > own.numbers
         }
         (AppVersion::Snapshot { .. }, AppVersion::Release(_)) => role == Role::Latest,
-        (AppVersion::Snapshot { name, build }, AppVersion::Snapshot { name: other_name, build: other_build }) => {
+        (
+            AppVersion::Snapshot { name, build, .. },
+            AppVersion::Snapshot { name: other_name, build: other_build, .. },
+        ) => {
             match (build, other_build) {
                 (SnapshotBuild::Deployed(own), SnapshotBuild::Deployed(other)) if name == other_name => other > own,
                 // These have no order, so the last one built counts as the newest.
@@ -33,7 +44,7 @@ pub fn keeps_tag(claim: &Claim, role: Role, version: &AppVersion) -> bool {
     }
 }
 
-/// The tags that suggest a version with a better right to the tag of this `role`: highest first, certain ones first.
+/// The tags that suggest a version with a better right to the tag of this `role`: highest first, short tags first.
 pub fn listed(claim: &Claim, role: Role, tags: &[String]) -> Vec<NewerVersion> {
     let mut found: Vec<(AppVersion, bool, &String)> = Vec::new();
     match &claim.version {
@@ -44,22 +55,31 @@ pub fn listed(claim: &Claim, role: Role, tags: &[String]) -> Vec<NewerVersion> {
                 Role::Major => 1,
                 _ => 0,
             };
-            let in_range = |numbers: &[u64; 3]| *numbers > own.numbers && numbers[..shared] == own.numbers[..shared];
-            found.extend(releases_of_line(own, tags).filter(|(numbers, ..)| in_range(numbers)).map(
-                |(numbers, certain, tag)| {
-                    (AppVersion::Release(Release { numbers, line: own.line.clone() }), certain, tag)
-                },
-            ));
+            found.extend(
+                releases_of_line(own, tags).filter(|(numbers, ..)| numbers.outranks(&own.numbers, shared)).map(
+                    |(numbers, is_short, tag)| {
+                        (AppVersion::Release(Release { numbers, line: own.line.clone() }), is_short, tag)
+                    },
+                ),
+            );
         }
-        AppVersion::Snapshot { name, build } => {
+        AppVersion::Snapshot { name, unpinned, build } => {
             if let SnapshotBuild::Deployed(own) = build {
                 found.extend(deployments(name, tags).filter(|(other, _)| other > own).map(|(other, tag)| {
-                    (AppVersion::Snapshot { name: name.clone(), build: SnapshotBuild::Deployed(other) }, false, tag)
+                    (
+                        AppVersion::Snapshot {
+                            name: name.clone(),
+                            unpinned: unpinned.clone(),
+                            build: SnapshotBuild::Deployed(other),
+                        },
+                        false,
+                        tag,
+                    )
                 }));
             }
             if role == Role::Latest {
                 found.extend(tags.iter().filter_map(|tag| {
-                    any_release(tag).map(|(release, certain)| (AppVersion::Release(release), certain, tag))
+                    any_release(tag).map(|(release, is_short)| (AppVersion::Release(release), is_short, tag))
                 }));
             }
         }
@@ -68,11 +88,11 @@ pub fn listed(claim: &Claim, role: Role, tags: &[String]) -> Vec<NewerVersion> {
     let mut candidates: Vec<NewerVersion> = found
         .into_iter()
         .filter(|(version, ..)| claim.yields_to(version))
-        .filter_map(|(version, certain, tag)| Some(NewerVersion { tag: Tag::parse(tag).ok()?, version, certain }))
+        .filter_map(|(version, is_short, tag)| Some(NewerVersion { tag: Tag::parse(tag).ok()?, version, is_short }))
         .collect();
     candidates.sort_by_cached_key(|newer| {
         Reverse(match &newer.version {
-            AppVersion::Release(release) => (Some((release.numbers, release.line.clone())), None, newer.certain),
+            AppVersion::Release(release) => (Some((release.numbers, release.line.clone())), None, newer.is_short),
             AppVersion::Snapshot { build: SnapshotBuild::Deployed(deployment), .. } => {
                 (None, Some(deployment.clone()), false)
             }
@@ -82,21 +102,21 @@ pub fn listed(claim: &Claim, role: Role, tags: &[String]) -> Vec<NewerVersion> {
     candidates
 }
 
-/// Each tag that suggests a release of the same line, with its numbers and whether it is certain.
+/// Each tag that suggests a release of the same line, with its numbers and whether it is the short tag.
 pub fn releases_of_line<'a>(
     own: &Release,
     tags: &'a [String],
-) -> impl Iterator<Item = ([u64; 3], bool, &'a String)> + use<'a> {
+) -> impl Iterator<Item = (Numbers, bool, &'a String)> + use<'a> {
     let suffix = line_suffix(own);
     tags.iter().filter_map(move |tag| {
-        let (numbers, rest) = leading_numbers(tag)?;
+        let (numbers, rest) = Numbers::leading(tag)?;
         let rest = rest.strip_prefix(&suffix)?;
         (rest.is_empty() || is_aurora_ending(rest)).then_some((numbers, rest.is_empty(), tag))
     })
 }
 
 fn any_release(tag: &str) -> Option<(Release, bool)> {
-    let (numbers, rest) = leading_numbers(tag)?;
+    let (numbers, rest) = Numbers::leading(tag)?;
     let line = match rest.strip_prefix('_') {
         Some(rest) => rest
             .match_indices("-b")

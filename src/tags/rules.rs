@@ -12,8 +12,9 @@ use crate::tags::version::AppVersion;
 /// The image, if it really is of the version that its tag suggests. A temporary tag such as `2.0.0-build-17-a` only
 /// looks like an AuroraVersion, and its candidate may have been rejected.
 fn confirmed<'a>(newer: &NewerVersion, view: &'a View<'_>) -> Result<Option<&'a ImageSummary>, Need> {
-    let is_own_tag =
-        |image: &ImageSummary| newer.certain || image.aurora_version.as_ref().is_none_or(|own| *own == newer.tag);
+    let is_own_tag = |image: &ImageSummary| {
+        newer.is_short || !image.was_no_release && image.aurora_version.as_ref().is_none_or(|own| *own == newer.tag)
+    };
     Ok(view.image(&newer.tag)?.filter(|image| image.version.as_ref() == Some(&newer.version) && is_own_tag(image)))
 }
 
@@ -31,8 +32,9 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
     }
     let candidates = newer_versions::listed(claim, role, view.tags);
     // A tag that speaks for itself saves the look-ups. One that cannot be confirmed counts, which is the safe side.
-    for newer in candidates.iter().filter(|newer| newer.certain).chain(&candidates) {
-        if newer.certain || matches!(view.named(&newer.tag)?, Named::Withheld) || confirmed(newer, view)?.is_some() {
+    for newer in candidates.iter().filter(|newer| newer.is_certain()).chain(&candidates) {
+        if newer.is_certain() || matches!(view.named(&newer.tag)?, Named::Withheld) || confirmed(newer, view)?.is_some()
+        {
             return Ok(Verdict::Hold(format!("the repository has {}", describe(&claim.version, &newer.version))));
         }
     }
@@ -75,7 +77,7 @@ pub fn successor(claim: &Claim, placed: &Digest, role: Role, tag: &Tag, view: &V
                 confirmed(newer, view)?.filter(|image| image.role_of(tag).is_some()).map(|image| (newer, image)),
             );
             // `1.3.0` follows the right build of its version, so the others need no look.
-            if newer.certain && !asking.is_empty() {
+            if newer.is_short && !asking.is_empty() {
                 break;
             }
         }
@@ -99,6 +101,9 @@ pub fn successor(claim: &Claim, placed: &Digest, role: Role, tag: &Tag, view: &V
 pub fn describe(own: &AppVersion, newer: &AppVersion) -> String {
     match (own, newer) {
         _ if own == newer => format!("a new build of {newer}"),
+        (AppVersion::Release(own), AppVersion::Release(other)) if own.numbers.values == other.numbers.values => {
+            format!("the release {newer}, which has the same numbers with fewer zeros")
+        }
         (AppVersion::Release(_), _) => format!("the higher release {newer}"),
         (_, AppVersion::Release(_)) => format!("the release {newer}, and a snapshot does not take it from a release"),
         _ => format!("the newer snapshot build {newer}"),

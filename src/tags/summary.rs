@@ -20,6 +20,9 @@ pub struct ImageSummary {
     pub base_digest: Option<Digest>,
     pub extra_tags: ExtraTags,
     pub latest_for_snapshot: bool,
+    /// Its version has leading zeros, and the Architect that built it took that for no release. Nobody has followed such
+    /// an image, so its AuroraVersion neither holds a tag nor is handed one.
+    pub was_no_release: bool,
     pub created: Option<jiff::Timestamp>,
 }
 
@@ -43,6 +46,7 @@ impl ImageSummary {
             base_digest: None,
             extra_tags: ExtraTags::default(),
             latest_for_snapshot: false,
+            was_no_release: false,
             created: None,
         }
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::numbers::Numbers;
 use crate::support::error::{Error, Result, input};
 use crate::tags::version::AppVersion;
 
@@ -20,18 +21,6 @@ fn is_allowed(letter: char) -> bool {
 /// Text as it stands in a tag: every character that a tag cannot hold becomes `_`.
 pub fn spell(text: &str) -> String {
     text.chars().map(|letter| if is_allowed(letter) { letter } else { '_' }).collect()
-}
-
-/// Splits `1.2.3_lts` into its leading numbers and the rest. Numbers with leading zeros make no version.
-pub fn leading_numbers<const COUNT: usize>(tag: &str) -> Option<([u64; COUNT], &str)> {
-    let (digits, rest) =
-        tag.split_at(tag.find(|letter: char| !letter.is_ascii_digit() && letter != '.').unwrap_or(tag.len()));
-    let mut parts = digits.split('.');
-    let mut numbers = [0; COUNT];
-    for number in &mut numbers {
-        *number = parts.next().filter(|part| *part == "0" || !part.starts_with('0'))?.parse().ok()?;
-    }
-    parts.next().is_none().then_some((numbers, rest))
 }
 
 /// Whether this can follow the app version in an AuroraVersion.
@@ -67,8 +56,9 @@ impl Tag {
     pub fn temporary(text: &str) -> Result<Self> {
         let ends_version = |rest: &str| rest.is_empty() || rest.starts_with('_');
         let is_number = text.len() <= 5 && text.bytes().all(|byte| byte.is_ascii_digit());
-        let is_version = leading_numbers::<3>(text).is_some_and(|(_, rest)| ends_version(rest))
-            || leading_numbers::<2>(text).is_some_and(|(_, rest)| ends_version(rest));
+        // With leading zeros it may be a date, so it is refused only where a release turns out to claim it.
+        let is_version = Numbers::<3>::leading(text).is_some_and(|(it, rest)| !it.is_padded() && ends_version(rest))
+            || Numbers::<2>::leading(text).is_some_and(|(it, rest)| !it.is_padded() && ends_version(rest));
         let tag = Self::parse(text)?;
         if tag == Self::latest() || is_number || is_version {
             return Err(input!(
@@ -81,7 +71,7 @@ impl Tag {
 
     /// Whether it starts with three numbers, as a tag that never moves does.
     pub fn is_full_version(&self) -> bool {
-        leading_numbers::<3>(self.0.trim_start_matches('v')).is_some()
+        Numbers::<3>::leading(self.0.trim_start_matches('v')).is_some()
     }
 
     pub fn looks_like_aurora_version(&self) -> bool {

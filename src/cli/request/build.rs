@@ -6,13 +6,12 @@ use jiff::Timestamp;
 
 use super::job::Job;
 use super::variables::{Setting, Variables, parse_pair, parse_switch};
-use super::{base, source};
+use super::{base, source, technology};
 use crate::cli::arguments::BuildFlags;
 use crate::commands::build::BuildRequest;
 use crate::commands::retag::RetagRequest;
 use crate::image::{Host, ImageName, Location, Platforms};
 use crate::input::metadata;
-use crate::input::metadata::Technology;
 use crate::plan::trust::TrustStore;
 use crate::support::error::{Result, input};
 use crate::support::log::warning;
@@ -40,9 +39,7 @@ pub fn job(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
 }
 
 fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<BuildRequest> {
-    let technology = flags.technology.or(variables
-        .get("APPLICATION_TYPE")
-        .map(|word| <Technology as clap::ValueEnum>::from_str(word, true).unwrap_or(Technology::Java)));
+    let (technology, unknown_type) = technology::resolve(flags.technology, variables);
     let source = source::resolve(flags, technology, variables, problems);
     let output = output(flags, problems);
     let base = base::resolve(flags, output.as_ref().map(|output| &output.location), variables, problems);
@@ -89,6 +86,7 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
             .map_or_else(|| env!("CARGO_PKG_VERSION").to_owned(), |version| version.to_string()),
         dry_run: flags.dry_run,
         technology,
+        unknown_type,
         base,
         platforms,
         temporary,

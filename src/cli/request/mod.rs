@@ -7,6 +7,7 @@ mod images;
 mod job;
 pub mod openshift;
 mod source;
+mod technology;
 mod variables;
 
 use std::time::Duration;

@@ -27,6 +27,8 @@ pub fn resolve(
     if let Some(path) = &flags.file {
         let (artifact, version) =
             (variables.get("ARTIFACT_ID").map(str::to_owned), problems.parse(version, GivenVersion::parse));
+        // No repository can say which version is the newest, so the bundle's name has to.
+        let version = version.filter(|version| !version.is_newest());
         return Some(BundleSource::Local(LocalSource { path: path.clone(), artifact, version, snapshots_only: false }));
     }
     let coordinates = match &flags.gav {

@@ -38,6 +38,9 @@ impl Context<'_> {
         problems.settle()?;
         let metadata = Arc::new(metadata.ok_or_else(|| input!("{} cannot be read", metadata::PATH))?);
         let technology = self.technology(&metadata);
+        if let Some(word) = &request.unknown_type {
+            check_is_java(word, &metadata)?;
+        }
 
         let (source, (facts, needs, bundle_layers)) = tokio::try_join!(self.base(&metadata), async {
             Ok(match &obtained.material {
@@ -75,6 +78,7 @@ impl Context<'_> {
             aurora_version: base.aurora_version(&obtained.version, &request.builder_version)?,
             extra_tags: request.extra_tags.words(),
             latest_for_snapshot: request.latest_for_snapshot,
+            padded_release: obtained.version.is_padded(),
             temporary: request.temporary.is_some(),
             bundle: obtained.origin.clone(),
             base: base.recorded(),
@@ -125,6 +129,20 @@ impl Context<'_> {
         })
         .await
     }
+}
+
+/// A bundle that says how its Java starts is Java, whatever other sections it has.
+fn check_is_java(word: &str, metadata: &Metadata) -> Result<()> {
+    let (section, known) = match Technology::of(metadata) {
+        _ if metadata.java.main_class.get().or(metadata.java.start_script.get()).is_some() => return Ok(()),
+        Technology::Java => return Ok(()),
+        Technology::Web => ("web", "nodejs"),
+        Technology::Doozer => ("doozer", "doozer"),
+    };
+    Err(input!(
+        "APPLICATION_TYPE={word} means Java, but {} has a {section} section. Set APPLICATION_TYPE={known}, or remove the variable.",
+        metadata::PATH
+    ))
 }
 
 /// The build's own labels win over the metadata's, and those over the standard ones.

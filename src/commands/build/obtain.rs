@@ -7,7 +7,7 @@ use super::context::Context;
 use super::request::{BundleSource, LocalSource, MavenSource};
 use crate::image::record::{BundleFacts, Needs};
 use crate::image::{Descriptor, Published, RecordedBundle, attachment};
-use crate::input::bundle::{self, Bundle};
+use crate::input::bundle::{self, Bundle, Named};
 use crate::input::maven::{self, Candidate};
 use crate::input::metadata;
 use crate::input::metadata::Technology;
@@ -16,7 +16,7 @@ use crate::plan::start_check::{Mismatch, compare};
 use crate::store::Attached;
 use crate::support::checksum::{self, Algorithm, Checksums};
 use crate::support::digest::Hashed;
-use crate::support::error::{Result, input};
+use crate::support::error::Result;
 use crate::support::log::step;
 use crate::support::problems::Problems;
 use crate::support::threads;
@@ -47,7 +47,11 @@ impl Context<'_> {
     pub(super) async fn obtain(&self) -> Result<Obtained> {
         match &self.request.source {
             BundleSource::Local(source) => self.read_local(source).await,
-            BundleSource::Maven(source) => self.fetch(source).await,
+            BundleSource::Maven(source) => {
+                let coordinates =
+                    maven::resolve(&self.stores.client, &source.repositories, &source.coordinates).await?;
+                self.fetch(&MavenSource { coordinates, ..source.clone() }).await
+            }
         }
     }
 
@@ -57,11 +61,9 @@ impl Context<'_> {
         let metadata_text = bundle.metadata_text()?;
         let image_name = self.request.output.short_name();
         let likely = [source.artifact.as_deref().unwrap_or(&image_name)];
-        let (artifact, named_version) =
-            bundle::artifact_and_version(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &likely).unzip();
-        let given_version = source.version.clone().or(named_version).ok_or_else(|| {
-            input!("the bundle's name shows no version, or not where it starts. Give --app-version or set VERSION, or name it like app-1.2.3-Leveransepakke.zip.")
-        })?;
+        let named = bundle::artifact_and_version(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &likely);
+        let given_version = source.version.clone().map_or_else(|| Named::certain_version(named.as_ref()), Ok)?;
+        let artifact = named.map(|named| named.artifact);
         source.check_version(&given_version)?;
         let checksums = Checksums::from([(Algorithm::Sha256, bundle.sha256.hex().to_owned())]);
         let version = given_version.resolve_with_bundle(None, &bundle.sha256);
@@ -82,31 +84,39 @@ impl Context<'_> {
         for repository in &source.repositories {
             for flavour in &source.flavours {
                 let following = earlier::following(given);
-                let (candidate, ()) = tokio::try_join!(
+                let (candidates, ()) = tokio::try_join!(
                     maven::locate(client, repository, coordinates, flavour),
                     self.tag_cache.look_ahead(&following)
                 )?;
-                if let Some(obtained) = self.recall(source, &candidate).await? {
-                    return Ok(obtained);
+                for candidate in candidates {
+                    if let Some(obtained) = self.recall(source, &candidate).await? {
+                        return Ok(obtained);
+                    }
+                    let known_version = given.resolve(candidate.deployment.as_ref());
+                    let (download, earlier) = tokio::try_join!(
+                        candidate.download(client),
+                        self.nearest_image(given, known_version.as_ref())
+                    )?;
+                    let Ok((file, checksums)) = download.map_err(|place| tried.push(place)) else { continue };
+                    let origin = origin(source, checksums);
+                    let (sha256, name) = (origin.sha256()?, candidate.file_name);
+                    let bundle = threads::compute(move || bundle::open_file(&file, sha256, &name)).await?;
+                    return Ok(Obtained {
+                        given_version: given.clone(),
+                        version: given.resolve_with_bundle(candidate.deployment.as_ref(), &bundle.sha256),
+                        metadata_text: bundle.metadata_text()?,
+                        material: Material::Bundle(Arc::new(bundle)),
+                        origin,
+                        earlier,
+                    });
                 }
-                let known_version = given.resolve(candidate.deployment.as_ref());
-                let (download, earlier) =
-                    tokio::try_join!(candidate.download(client), self.nearest_image(given, known_version.as_ref()))?;
-                let Ok((file, checksums)) = download.map_err(|place| tried.push(place)) else { continue };
-                let origin = origin(source, checksums);
-                let (sha256, name) = (origin.sha256()?, candidate.file_name);
-                let bundle = threads::compute(move || bundle::open_file(&file, sha256, &name)).await?;
-                return Ok(Obtained {
-                    given_version: given.clone(),
-                    version: given.resolve_with_bundle(candidate.deployment.as_ref(), &bundle.sha256),
-                    metadata_text: bundle.metadata_text()?,
-                    material: Material::Bundle(Arc::new(bundle)),
-                    origin,
-                    earlier,
-                });
             }
         }
-        Err(maven::not_found(coordinates, &source.repositories, &tried))
+        let error = maven::not_found(coordinates, &source.repositories, &tried);
+        Err(match &self.request.unknown_type {
+            Some(word) => error.context(format_args!("APPLICATION_TYPE={word} means Java, unlike nodejs and doozer")),
+            None => error,
+        })
     }
 
     /// The build from an earlier image of this very bundle. Whatever is amiss with that image means a download.

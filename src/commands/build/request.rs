@@ -18,6 +18,8 @@ use crate::tags::{ExtraTags, Tag};
 pub struct BuildRequest {
     pub source: BundleSource,
     pub technology: Option<Technology>,
+    /// The word in `APPLICATION_TYPE`, if it means Java only because it is no known one.
+    pub unknown_type: Option<String>,
     pub base: BaseChoice,
     pub platforms: Platforms,
     pub output: Location,
@@ -41,6 +43,7 @@ pub enum BundleSource {
     Local(LocalSource),
 }
 
+#[derive(Clone)]
 pub struct MavenSource {
     pub coordinates: Coordinates,
     pub flavours: Vec<Flavour>,

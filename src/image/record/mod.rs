@@ -46,6 +46,9 @@ pub struct Record {
     pub aurora_version: Tag,
     pub extra_tags: Vec<String>,
     pub latest_for_snapshot: bool,
+    /// The version has leading zeros, and was built as a release.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub padded_release: bool,
     pub temporary: bool,
     pub bundle: RecordedBundle,
     pub base: RecordedBase,
@@ -197,7 +200,7 @@ impl Record {
     }
 
     pub fn version(&self) -> AppVersion {
-        self.given_version.resolve(None).unwrap_or_else(|| AppVersion::parse(&self.app_version))
+        self.given_version.resolved_as(&self.app_version)
     }
 
     /// The choice that gives this image's platforms on any base.

@@ -11,7 +11,7 @@ mod tar;
 mod zip;
 
 pub use jar::Jar;
-pub use name::artifact_and_version;
+pub use name::{Named, artifact_and_version};
 pub use node::{Content, Node, damaged};
 pub use open::{check_size, open_file, open_local};
 pub use path::BundlePath;

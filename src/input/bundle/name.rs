@@ -1,6 +1,41 @@
 //! What the name of a bundle's file or top directory says about the application in it.
 
-use crate::tags::version::{Deployment, GivenVersion, SNAPSHOT_SUFFIX, starts_dotted};
+use crate::support::error::{Result, input};
+use crate::tags::version::{Deployment, GivenVersion, SNAPSHOT, starts_dotted};
+
+/// Words that Maven's ordering knows or that pipelines append, and that nobody uses as a classifier.
+const QUALIFIERS: [&str; 15] =
+    ["a", "alpha", "b", "beta", "build", "cr", "ea", "final", "ga", "m", "milestone", "pre", "preview", "rc", "sp"];
+
+#[derive(Debug)]
+pub struct Named {
+    pub artifact: String,
+    pub version: GivenVersion,
+    /// The end of the version may be a classifier.
+    is_open: bool,
+}
+
+impl Named {
+    pub fn certain_version(named: Option<&Self>) -> Result<GivenVersion> {
+        match named {
+            Some(Self { version, is_open: false, .. }) => Ok(version.clone()),
+            Some(Self { version, .. }) => Err(input!(
+                "the bundle's name does not show whether {version} is a version or ends in a classifier. Give --app-version or set VERSION."
+            )),
+            None => Err(input!(
+                "the bundle's name shows no version, or not where it starts. Give --app-version or set VERSION, or name it like app-1.2.3-Leveransepakke.zip."
+            )),
+        }
+    }
+}
+
+/// A name without its extension, and without the classifier where one can be told.
+#[derive(Clone, Copy)]
+struct Stem<'a> {
+    text: &'a str,
+    /// A classifier was taken off, so what is left ends with the version.
+    is_bare: bool,
+}
 
 /// The artifact and version in the name of a bundle's file, else in that of its top directory.
 ///
@@ -9,28 +44,66 @@ pub fn artifact_and_version(
     file: Option<&str>,
     top_directory: Option<&str>,
     likely_artifacts: &[&str],
-) -> Option<(String, GivenVersion)> {
-    let file = file.map(bundle_stem);
-    let top_directory = top_directory.map(bundle_stem);
-    // What follows the top directory's name in the file's name is a classifier, unless it pins or marks a snapshot.
-    let file = file.filter(|file| {
-        let extra = top_directory.and_then(|top| file.strip_prefix(top)?.strip_prefix('-'));
-        extra.is_none_or(|extra| extra.contains(|letter: char| letter.is_ascii_digit()) || extra.contains("SNAPSHOT"))
-    });
-    file.into_iter().chain(top_directory).find_map(|stem| split_stem(stem, likely_artifacts))
+) -> Option<Named> {
+    let (mut file, mut top) = (file.map(bundle_stem), top_directory.map(bundle_stem));
+    // What follows the top directory's name in the file's name is a classifier, unless it goes on as a version does.
+    if let Some((whole, top)) = file.zip(top.as_mut())
+        && let Some(extra) = whole.text.strip_prefix(top.text).and_then(|rest| rest.strip_prefix('-'))
+        && !whole.is_bare
+        && !extra.split('-').next().is_some_and(|part| is_qualifier(part) || starts_dotted(part))
+        && !ends_snapshot(whole.text)
+    {
+        top.is_bare = true;
+        file = file.filter(|_| split_stem(top.text, likely_artifacts).is_none());
+    }
+    file.into_iter().chain(top).find_map(|stem| {
+        let (artifact, version) = split_stem(stem.text, likely_artifacts)?;
+        let is_plain = version.snapshot().is_some() || version.as_str().split('-').skip(1).all(is_qualifier);
+        Some(Named { artifact, version, is_open: !stem.is_bare && !is_plain })
+    })
 }
 
-fn bundle_stem(name: &str) -> &str {
+fn bundle_stem(name: &str) -> Stem<'_> {
     let ending =
         [".zip", ".tgz", ".tar.gz", ".tar"].into_iter().find(|ending| name.to_ascii_lowercase().ends_with(ending));
-    let stem = &name[..name.len() - ending.map_or(0, str::len)];
+    let text = &name[..name.len() - ending.map_or(0, str::len)];
     let classified =
-        stem.rsplit_once('-').filter(|(_, classifier)| classifier.to_ascii_lowercase().ends_with("leveransepakke"));
-    classified.map_or(stem, |(stem, _)| stem)
+        text.rsplit_once('-').filter(|(_, classifier)| classifier.to_ascii_lowercase().ends_with("leveransepakke"));
+    // Nothing of a snapshot's version follows its mark or its pin.
+    let after_snapshot = || {
+        let mut starts = text.rmatch_indices('-').map(|(dash, _)| &text[..dash]);
+        starts.find(|start| ends_snapshot(start)).filter(|_| !ends_snapshot(text))
+    };
+    let bare = classified.map(|(text, _)| text).or_else(after_snapshot);
+    Stem { text: bare.unwrap_or(text), is_bare: bare.is_some() }
+}
+
+/// What stands before a snapshot's mark or pin.
+fn before_snapshot(text: &str) -> Option<&str> {
+    let marked = text.strip_suffix(SNAPSHOT).map(|stem| stem.strip_suffix('-').unwrap_or(stem));
+    marked.or_else(|| Deployment::at_end(text)?.0.strip_suffix('-'))
+}
+
+fn ends_snapshot(text: &str) -> bool {
+    before_snapshot(text).is_some()
+}
+
+/// Whether this part between dashes is like `7`, `RC1`, `next.3` or a commit's hash.
+fn is_qualifier(part: &str) -> bool {
+    let word = part
+        .split('+')
+        .next()
+        .unwrap_or(part)
+        .trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+    let hash = part.strip_prefix('g').unwrap_or(part);
+    word.is_empty()
+        || part[word.len()..].starts_with('.')
+        || QUALIFIERS.iter().any(|known| known.eq_ignore_ascii_case(word))
+        || hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn split_stem(stem: &str, likely_artifacts: &[&str]) -> Option<(String, GivenVersion)> {
-    let unpinned = stem.strip_suffix(SNAPSHOT_SUFFIX).or(Deployment::split(stem).map(|(name, _)| name));
+    let unpinned = before_snapshot(stem);
     let dashes: Vec<usize> = unpinned.unwrap_or(stem).match_indices('-').map(|(dash, _)| dash).collect();
     let dotted = dashes.iter().find(|&dash| starts_dotted(&stem[dash + 1..]));
     let dash = *match unpinned {
@@ -63,10 +136,39 @@ mod tests {
             (Some("orders-api-1.0-SNAPSHOT.zip"), None, Some("orders-api 1.0-SNAPSHOT")),
             (Some("app-feature-a-fix-SNAPSHOT.zip"), None, None),
             (Some("bundle-1.zip"), Some("app"), None),
+            (Some("app-1.0.SNAPSHOT.zip"), None, Some("app 1.0.SNAPSHOT")),
+            (Some("app-2026.02.0.zip"), Some("app"), Some("app 2026.02.0")),
         ] {
-            let found =
-                artifact_and_version(file, top, &["orders"]).map(|(artifact, version)| format!("{artifact} {version}"));
-            assert_eq!(found.as_deref(), expected);
+            assert_eq!(found(file, top).as_deref(), expected, "{file:?}");
         }
+    }
+
+    #[test]
+    fn a_classifier_never_becomes_part_of_the_version() {
+        for (file, top, expected) in [
+            ("shop-0.0.1-SNAPSHOT-Pakke.zip", None, Some("shop 0.0.1-SNAPSHOT")),
+            ("shop-0.0.1-SNAPSHOT-Pakke.zip", Some("shop-0.0.1-SNAPSHOT-Pakke"), Some("shop 0.0.1-SNAPSHOT")),
+            ("shop-0.0.1-SNAPSHOT-linux-x86_64.zip", Some("shop"), Some("shop 0.0.1-SNAPSHOT")),
+            ("shop-1.0-20240105.101500-7-jdk17.zip", Some("shop-1.0-SNAPSHOT"), Some("shop 1.0-20240105.101500-7")),
+            ("shop-1.2.3-jdk17.zip", Some("shop-1.2.3"), Some("shop 1.2.3")),
+            ("shop-1.2.3-hotfix-dist.zip", Some("shop-1.2.3-hotfix"), Some("shop 1.2.3-hotfix")),
+            ("shop-1.2.3-hotfix-Leveransepakke.zip", Some("shop-1.2.3"), Some("shop 1.2.3-hotfix")),
+            ("shop-1.2.3-RC1.zip", Some("shop-1.2.3"), Some("shop 1.2.3-RC1")),
+            ("shop-1.2.3-next.3.tgz", Some("package"), Some("shop 1.2.3-next.3")),
+            ("shop-1.2.3-4-g0024b7f.zip", None, Some("shop 1.2.3-4-g0024b7f")),
+            ("shop-api-1.2.3.zip", Some("shop"), Some("shop-api 1.2.3")),
+            ("shop-api-1.2.3-Pakke.zip", Some("shop"), None),
+            ("shop-1.2.3-Pakke.zip", None, None),
+            ("shop-1.2.3-Pakke.zip", Some("shop-1.2.3-Pakke"), None),
+            ("shop-1.2.3-rc.1-dist.zip", Some("shop-1.2.3"), None),
+            ("shop-2.0.0-dist.zip", Some("shop-1.2.3"), None),
+        ] {
+            assert_eq!(found(Some(file), top).as_deref(), expected, "{file} {top:?}");
+        }
+    }
+
+    fn found(file: Option<&str>, top: Option<&str>) -> Option<String> {
+        let named = artifact_and_version(file, top, &["orders"])?;
+        Some(format!("{} {}", named.artifact, Named::certain_version(Some(&named)).ok()?))
     }
 }

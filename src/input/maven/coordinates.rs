@@ -56,8 +56,12 @@ impl Coordinates {
 
     /// The path of `file` in this version's directory.
     pub fn path(&self, file: &str) -> Vec<String> {
-        let directories = self.group.0.split('.').chain([self.artifact.as_str()]).map(str::to_owned);
-        directories.chain([self.version.unpinned(), file.to_owned()]).collect()
+        [self.artifact_path(&self.version.unpinned()), vec![file.to_owned()]].concat()
+    }
+
+    /// The path of `name` in the artifact's directory.
+    pub fn artifact_path(&self, name: &str) -> Vec<String> {
+        self.group.0.split('.').chain([self.artifact.as_str(), name]).map(str::to_owned).collect()
     }
 
     /// `version` differs from the coordinates' own for a snapshot that has been resolved.

@@ -2,8 +2,10 @@
 //! show that an earlier image holds the bundle already.
 
 mod coordinates;
+mod newest;
 mod repository;
 mod snapshots;
+mod xml;
 
 use futures_util::future::try_join_all;
 
@@ -13,10 +15,13 @@ use crate::support::error::{Error, Result, input};
 use crate::support::log::{step, warning};
 use crate::support::spool::Span;
 use crate::support::text;
-use crate::tags::version::Deployment;
+use crate::tags::version::{Deployment, GivenVersion};
 pub use coordinates::{Coordinates, Flavour, Name};
-pub use repository::Repository;
+#[cfg(any(test, fuzzing))]
+pub use newest::ArtifactMetadata;
+pub use newest::resolve;
 use repository::{Answer, Standing};
+pub use repository::{Repository, not_found};
 pub use snapshots::SnapshotMetadata;
 
 /// Where the bundle would be, and what is published about it.
@@ -30,20 +35,21 @@ pub struct Candidate<'a> {
     odd: Option<Error>,
 }
 
+/// The places to look in, in order.
 pub async fn locate<'a>(
     client: &Client,
     repository: &'a Repository,
     coordinates: &Coordinates,
     flavour: &Flavour,
-) -> Result<Candidate<'a>> {
+) -> Result<Vec<Candidate<'a>>> {
     let mut version = coordinates.version.to_string();
     // Servers decode an escaped slash, and would read it as a directory.
     if version.contains(['/', '\\']) {
         return Err(input!("{version:?} is not a Maven version, since it holds a slash."));
     }
     let (mut deployment, mut odd) = (None, None);
-    if let Some((name, None)) = coordinates.version.snapshot() {
-        let path = coordinates.path("maven-metadata.xml");
+    if let Some((stem, None)) = coordinates.version.snapshot() {
+        let path = coordinates.path(xml::FILE);
         match repository.small_file(client, &path, false).await? {
             Answer::Found(bytes) => {
                 let found = SnapshotMetadata::parse(&bytes).and_then(|metadata| metadata.deployment(flavour));
@@ -52,28 +58,40 @@ pub async fn locate<'a>(
             Answer::Absent => {}
             Answer::Odd(error) => odd = Some(error),
         }
-        version = deployment.as_ref().map_or(version, |deployment| format!("{name}-{deployment}"));
+        version = deployment.as_ref().map_or(version, |deployment| format!("{stem}{deployment}"));
     }
     let file_name = coordinates.file_name(&version, flavour);
+    // Maven deploys a build of 1.0.SNAPSHOT into a directory of its own, and other tools beside the metadata.
+    let mut directories = vec![GivenVersion::parse(&version)?.unpinned(), coordinates.version.unpinned()];
+    directories.dedup();
+    try_join_all(directories.iter().map(|directory| {
+        let path = [coordinates.artifact_path(directory), vec![file_name.clone()]].concat();
+        let (file_name, deployment, odd) = (file_name.clone(), deployment.clone(), odd.clone());
+        with_checksums(client, Candidate { repository, path, file_name, deployment, published: Checksums::new(), odd })
+    }))
+    .await
+}
+
+async fn with_checksums<'a>(client: &Client, mut candidate: Candidate<'a>) -> Result<Candidate<'a>> {
+    let repository = candidate.repository;
     let answers = try_join_all(Algorithm::ALL.map(async |algorithm| {
-        let path = coordinates.path(&format!("{file_name}.{}", algorithm.name()));
+        let mut path = candidate.path.clone();
+        path.pop();
+        path.push(format!("{}.{}", candidate.file_name, algorithm.name()));
         repository.small_file(client, &path, true).await.map(|answer| (algorithm, path, answer))
     }));
-    let mut published = Checksums::new();
     for (algorithm, path, answer) in answers.await? {
         match answer {
             Answer::Found(bytes) => {
                 let value = text::decode(&bytes).ok().and_then(|text| algorithm.find_in(&text));
                 let url = http::shown(&repository.locate(&path));
                 let value = value.ok_or_else(|| input!("{url} holds no checksum. Deploy the bundle again."))?;
-                published.insert(algorithm, value);
+                candidate.published.insert(algorithm, value);
             }
             Answer::Absent => {}
-            Answer::Odd(error) => odd = odd.or(Some(error)),
+            Answer::Odd(error) => candidate.odd = candidate.odd.or(Some(error)),
         }
     }
-    let path = coordinates.path(&file_name);
-    let candidate = Candidate { repository, path, file_name, deployment, published, odd };
     match &candidate.odd {
         Some(error) if candidate.is_published() => Err(error.clone()),
         _ => Ok(candidate),
@@ -122,18 +140,4 @@ impl Candidate<'_> {
         step!("Fetched {} ({})", self.url(), text::size(file.size()));
         Ok(Ok((file, checksums)))
     }
-}
-
-pub fn not_found(coordinates: &Coordinates, repositories: &[Repository], tried: &[String]) -> Error {
-    let login = if repositories.iter().all(|repository| repository.url.scheme() == "file") {
-        "Check the repository's directory too"
-    } else if repositories.iter().any(|repository| repository.login.is_some()) {
-        "Credentials were sent"
-    } else {
-        "No credentials were sent, and some servers hide protected files: set NEXUS_USERNAME and NEXUS_PASSWORD if yours does"
-    };
-    input!(
-        "the bundle {coordinates} was not found. Check the coordinates and the classifier. {login}. Tried:\n  {}",
-        tried.join("\n  ")
-    )
 }

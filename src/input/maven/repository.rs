@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use reqwest::{Method, StatusCode};
 use url::Url;
 
+use super::coordinates::Coordinates;
 use crate::http::{self, Call, Client, Download, Password, Payload, Reply, retrying};
 use crate::input::bundle;
 use crate::support::checksum::{Algorithm, Checksums, Summer};
@@ -224,4 +225,18 @@ impl Repository {
 
 fn login_page(url: &Url) -> Error {
     input!("got an HTML page, check the credentials: {} sent it in place of the file.", http::shown(url))
+}
+
+pub fn not_found(coordinates: &Coordinates, repositories: &[Repository], tried: &[String]) -> Error {
+    let login = if repositories.iter().all(|repository| repository.url.scheme() == "file") {
+        "Check the repository's directory too"
+    } else if repositories.iter().any(|repository| repository.login.is_some()) {
+        "Credentials were sent"
+    } else {
+        "No credentials were sent, and some servers hide protected files: set NEXUS_USERNAME and NEXUS_PASSWORD if yours does"
+    };
+    input!(
+        "the bundle {coordinates} was not found. Check the coordinates and the classifier. {login}. Tried:\n  {}",
+        tried.join("\n  ")
+    )
 }

@@ -1,11 +1,9 @@
 //! Reads a snapshot's `maven-metadata.xml`, to find the deployment that holds the bundle.
 
-use quick_xml::events::Event;
 use serde::Deserialize;
 
-use super::Flavour;
+use super::{Flavour, xml};
 use crate::support::error::{Result, input};
-use crate::support::{limits, text};
 use crate::tags::version::Deployment;
 
 #[derive(Debug, Default, Deserialize)]
@@ -44,9 +42,7 @@ struct File {
 
 impl SnapshotMetadata {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let xml = text::decode(bytes)?;
-        check_shape(&xml)?;
-        quick_xml::de::from_str(&xml).map_err(|error| input!("it is not Maven metadata: {error}"))
+        xml::parse(bytes)
     }
 
     /// `None` means the file with `-SNAPSHOT` in its name, which must not stand in for a deployment that is garbled.
@@ -58,7 +54,7 @@ impl SnapshotMetadata {
         });
         let listed = matching.map(|file| match file.value.trim() {
             literal if literal.ends_with("SNAPSHOT") => Ok(None),
-            value => Deployment::split(value).map(|(_, deployment)| Some(deployment)).ok_or_else(|| garbled(value)),
+            value => Deployment::at_end(value).map(|(_, deployment)| Some(deployment)).ok_or_else(|| garbled(value)),
         });
         if let Some(newest) = listed.collect::<Result<Vec<_>>>()?.into_iter().max() {
             return Ok(newest);
@@ -68,26 +64,6 @@ impl SnapshotMetadata {
             (time, number) => {
                 Deployment::new(time, number).map(Some).ok_or_else(|| garbled(&format!("{time}-{number}")))
             }
-        }
-    }
-}
-
-fn check_shape(xml: &str) -> Result<()> {
-    let mut reader = quick_xml::Reader::from_str(xml);
-    let (mut depth, mut has_root) = (0, false);
-    loop {
-        match reader.read_event().map_err(|error| input!("it is not XML: {error}"))? {
-            Event::Start(_) if depth == limits::XML_DEPTH => {
-                return Err(input!("it is nested deeper than the limit of {} elements", limits::XML_DEPTH));
-            }
-            Event::Start(element) => {
-                has_root |= depth == 0 && element.local_name().as_ref() == "metadata";
-                depth += 1;
-            }
-            Event::End(_) => depth = depth.saturating_sub(1),
-            Event::Eof if has_root && depth == 0 => return Ok(()),
-            Event::Eof => return Err(input!("it has no whole <metadata> element")),
-            _ => {}
         }
     }
 }

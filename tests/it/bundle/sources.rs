@@ -83,3 +83,13 @@ fn a_directory_is_the_same_bundle_until_its_content_changes() {
     assert_eq!(build(orders()), first);
     assert_ne!(build(orders().file_with_mode("bin/tool", 0o644, "#!/bin/sh\n")), first);
 }
+
+#[test]
+fn an_unknown_classifier_is_cut_off_or_asked_about() {
+    let (offline, zip) = (Offline::new(), Bundle::java("shop", "1").zip());
+    let build = |name: &str| offline.build_path(&offline.dir.write(name, &zip));
+    build("shop-0.0.1-SNAPSHOT-Pakke.zip").ok();
+    assert!(offline.output.tags().contains(&"0.0.1-SNAPSHOT".into()));
+    build("shop-1.2.3-Pakke.zip").fails(2, &["1.2.3-Pakke", "classifier", "--app-version"]);
+    assert_eq!(build("shop-1.2.3-Pakke.zip").args(["--app-version", "1.2.3"]).json()["appVersion"], "1.2.3");
+}

@@ -2,6 +2,7 @@
 
 mod checksums;
 mod layout;
+mod newest;
 mod snapshots;
 mod transfers;
 mod wrong_path;

@@ -11,24 +11,43 @@ fn write_metadata(nexus: &Nexus, xml: impl AsRef<[u8]>) {
     nexus.maven.write(&format!("{DIR}/maven-metadata.xml"), xml);
 }
 
-#[test]
-fn what_maven_itself_deploys_is_resolved() {
-    let nexus = Nexus::new();
+/// Has the real Maven deploy each version, classifier and mark.
+fn deploy_with_maven(nexus: &Nexus, files: &[(&str, &str, &str)]) {
     let (local, dir) = (nexus.dir.path("m2"), &nexus.dir);
     output_of(tool("cp").args(["-rs", "/usr/share/maven-repo", &local]));
     let mirror = "<mirror><id>local</id><mirrorOf>*</mirrorOf><url>file:///usr/share/maven-repo</url></mirror>";
     let settings = dir.write("settings.xml", format!("<settings><mirrors>{mirror}</mirrors></settings>"));
     let plugin = std::fs::read_dir(format!("{local}/org/apache/maven/plugins/maven-deploy-plugin")).unwrap();
     let plugin = plugin.map(|entry| entry.unwrap().file_name().into_string().unwrap()).min().unwrap();
-    for (classifier, mark) in [("Leveransepakke", "first"), ("Leveransepakke", "second"), ("sources", "third")] {
+    for (version, classifier, mark) in files {
         let mut mvn = tool("mvn");
         mvn.current_dir(dir.root()).env("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
         mvn.args(["-q", "-B", "-s", &settings, &format!("-Dmaven.repo.local={local}")]);
         mvn.arg(format!("org.apache.maven.plugins:maven-deploy-plugin:{plugin}:deploy-file"));
-        mvn.args(["-DgroupId=no.example", "-DartifactId=orders", "-Dversion=1.0-SNAPSHOT", "-Dpackaging=zip"]);
+        mvn.args(["-DgroupId=no.example", "-DartifactId=orders", &format!("-Dversion={version}"), "-Dpackaging=zip"]);
         mvn.arg(format!("-Dclassifier={classifier}")).arg(format!("-Dfile={}", dir.write("a.zip", bundle(mark))));
         output_of(mvn.arg(format!("-Durl=file://{}", nexus.maven.file(""))));
     }
+}
+
+#[test]
+fn what_maven_itself_deploys_is_resolved() {
+    let nexus = Nexus::new();
+    let (dashed, bundle) = ("1.0-SNAPSHOT", "Leveransepakke");
+    deploy_with_maven(
+        &nexus,
+        &[
+            (dashed, bundle, "first"),
+            (dashed, bundle, "second"),
+            (dashed, "sources", "third"),
+            ("2.0.SNAPSHOT", bundle, "dotted"),
+            ("1.1.0", bundle, "released"),
+        ],
+    );
+    nexus.build("no.example:orders:2.0.SNAPSHOT").ok().hides(&["no published checksum"]);
+    assert_eq!((nexus.built(), nexus.output.tags()[0].as_str()), ("dotted".into(), "2.0.SNAPSHOT"));
+    assert_eq!(nexus.build("no.example:orders:RELEASE").json()["appVersion"], "1.1.0");
+
     let report = nexus.build(SNAPSHOT).arg("--json").ok().hides(&["no published checksum"]).json();
     assert_eq!(nexus.built(), "second");
     let version = report["appVersion"].as_str().unwrap();

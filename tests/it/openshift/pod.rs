@@ -4,6 +4,7 @@ use crate::support::run::BINARY;
 use crate::support::wingnut::source;
 use crate::support::*;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::os::unix::fs::symlink;
 
 pub const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -24,6 +25,8 @@ pub struct Pod {
     pub build: Value,
     /// What the controller, the kubelet or the image adds to the Build's own variables.
     extra_env: Vec<(String, String)>,
+    /// What each `valueFrom` stands for.
+    secrets: BTreeMap<String, String>,
     mounts: Vec<String>,
     root: Scratch,
 }
@@ -32,7 +35,7 @@ impl Pod {
     pub fn new(build: Value) -> Self {
         let root = Scratch::new();
         root.write(&TERMINATION_LOG[1..], "");
-        let pod = Self { build, extra_env: Vec::new(), mounts: Vec::new(), root };
+        let pod = Self { build, extra_env: Vec::new(), secrets: BTreeMap::new(), mounts: Vec::new(), root };
         // Always set, though most clusters mount no such file.
         pod.process_env("BUILD_REGISTRIES_CONF_PATH", &format!("{SYSTEM_CONFIGS}/registries.conf"))
     }
@@ -63,9 +66,10 @@ impl Pod {
         self.declare(if value.is_empty() { json!({"name": name}) } else { json!({"name": name, "value": value}) })
     }
 
-    pub fn set_from_secret(self, name: &str, value: &str) -> Self {
+    pub fn set_from_secret(mut self, name: &str, value: &str) -> Self {
         let variable = json!({"name": name, "valueFrom": {"secretKeyRef": {"name": "secret", "key": name}}});
-        self.declare(variable).process_env(name, value)
+        self.secrets.insert(name.into(), value.into());
+        self.declare(variable)
     }
 
     fn declare(self, variable: Value) -> Self {
@@ -132,13 +136,23 @@ impl Pod {
     }
 
     fn environment(&self) -> Vec<(String, String)> {
-        let (build, spec) = (self.build.to_string(), &self.build["spec"]);
+        // The controller resolves the variables inside the Build, and leaves those of the pod to the kubelet.
+        let (mut build, mut declared) = (self.build.clone(), Vec::new());
+        let variables = build.pointer_mut("/spec/strategy/customStrategy/env").and_then(Value::as_array_mut);
+        for variable in variables.into_iter().flatten() {
+            let name = variable["name"].as_str().unwrap().to_owned();
+            let value = match variable["valueFrom"].is_object() {
+                true => self.secrets[&name].clone(),
+                false => expand(variable["value"].as_str().unwrap_or_default(), &declared),
+            };
+            *variable = if value.is_empty() { json!({"name": name}) } else { json!({"name": name, "value": value}) };
+            declared.push((name, value));
+        }
+        let (build, spec) = (expand(&build.to_string(), &[]), &self.build["spec"]);
         let output = spec["output"]["to"]["name"].as_str().and_then(|name| name.split_once('/'));
         let output = output.into_iter().flat_map(|(host, image)| [("OUTPUT_REGISTRY", host), ("OUTPUT_IMAGE", image)]);
-        let declared = spec["strategy"]["customStrategy"]["env"].as_array().into_iter().flatten();
-        let declared = declared.map(|it| (it["name"].as_str().unwrap(), it["value"].as_str().unwrap_or_default()));
-        let known = [("BUILD", build.as_str())].into_iter().chain(output).chain(declared);
-        known.map(|(name, value)| (name.into(), value.into())).chain(self.extra_env.clone()).collect()
+        let known = [("BUILD", build.as_str())].into_iter().chain(output);
+        known.map(|(name, value)| (name.into(), value.into())).chain(declared).chain(self.extra_env.clone()).collect()
     }
 
     /// The binary under test, with only the pod's files to see.
@@ -163,4 +177,12 @@ impl Pod {
     pub fn termination_log(&self) -> String {
         self.root.read(&TERMINATION_LOG[1..])
     }
+}
+
+/// Kubernetes' expansion of a variable's `value`.
+fn expand(text: &str, known: &[(String, String)]) -> String {
+    let replace = |part: &str| {
+        known.iter().rev().fold(part.to_owned(), |part, (name, value)| part.replace(&format!("$({name})"), value))
+    };
+    text.split("$$").map(replace).collect::<Vec<_>>().join("$")
 }

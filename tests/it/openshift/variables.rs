@@ -136,3 +136,38 @@ fn a_promotion_needs_only_the_tag_and_says_when_it_is_gone() {
     promotion.set("TAG_WITH", "candidate").architect().ok();
     assert_eq!(world.output.digest("latest"), world.output.digest("candidate"));
 }
+
+#[test]
+fn a_secret_with_dollar_signs_arrives_whole() {
+    let login = Login { user: "deployer", password: "pa$$w$(VERSION)rd" };
+    let (world, maven) = (World::new(), Maven::with(Some(login), None));
+    maven.deploy("no.example:orders:1.2.3", &Bundle::java("orders", "1.2.3").zip());
+    let pod = Pod::building_into(&world.output.name).set("NEXUS_URL", &maven.url).set("NEXUS_USERNAME", login.user);
+    pod.set_from_secret("NEXUS_PASSWORD", login.password).architect().ok();
+    assert_eq!(world.output.image("latest").env("APP_VERSION"), Some("1.2.3"));
+}
+
+#[test]
+fn a_value_is_expanded_once_in_a_pod_and_from_a_file() {
+    let world = World::new();
+    let pod = Pod::within(&world).set("IMAGE_LABEL_NEXUS_IQ_REPORT_URL", "$$$$/$$(VERSION)/$(VERSION)/$(NONE)/$x$($");
+    let file = world.dir.write("build.json", pod.build.to_string());
+    for run in [pod.architect(), architect(["bc", "--file", &file, "--env", "BUILDER_VERSION=2"])] {
+        run.ok();
+        let label = world.output.image("latest").label("no.skatteetaten.aurora.nexus-iq-report-url").map(str::to_owned);
+        assert_eq!(label.unwrap(), "$$/$(VERSION)/1.2.3/$(NONE)/$x$($");
+    }
+}
+
+#[test]
+fn an_unknown_application_type_means_java_and_is_named_where_that_is_wrong() {
+    let (offline, java) = (Offline::new(), Bundle::java("orders", "1").zip());
+    offline.build(&java).env("APPLICATION_TYPE", "maven").ok().hides(&["APPLICATION_TYPE"]);
+    offline.build(&java).env("APPLICATION_TYPE", "nodjs").ok().says(&["warning", "APPLICATION_TYPE=nodjs", "nodejs"]);
+    for (bundle, known) in [(samples::web().tgz(), "=nodejs"), (samples::doozer().zip(), "=doozer")] {
+        offline.build(&bundle).env("APPLICATION_TYPE", "maven").fails(2, &["APPLICATION_TYPE=maven", known]);
+    }
+    let world = World::new();
+    world.maven.deploy_as("no.example:orders:1.2.3", maven::WEB, &samples::web().tgz());
+    world.build("1.2.3").env("APPLICATION_TYPE", "react").fails(2, &["APPLICATION_TYPE=react", "not found"]);
+}

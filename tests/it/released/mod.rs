@@ -9,4 +9,5 @@ mod images;
 mod reports;
 mod schema;
 mod start_check;
+mod versions;
 mod written;

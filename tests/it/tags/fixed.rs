@@ -153,3 +153,16 @@ fn a_tag_list_that_lags_behind_lets_no_fixed_tag_change() {
     world.build("1.2.3").fails(2, &["one bundle"]);
     assert_eq!(world.output.state(), before);
 }
+
+#[test]
+fn refusing_a_changed_bundle_suggests_a_snapshot_that_then_works() {
+    let offline = Offline::new();
+    let build = |content: &str| offline.build(&Bundle::java("orders", content).zip());
+    build("first").ok();
+    build("second").fails(2, &["never changes", "1.2.3-SNAPSHOT"]);
+    build("second").env("BUILDER_VERSION", "2").fails(2, &["one bundle", "1.2.3-SNAPSHOT"]);
+    build("first").args(["--trust-cert", &samples::certificate()]).fails(2, &["trust"]).hides(&["SNAPSHOT"]);
+    for content in ["second", "third"] {
+        build(content).env("VERSION", "1.2.3-SNAPSHOT").ok();
+    }
+}

@@ -75,17 +75,8 @@ fn an_aurora_version_that_is_no_release_does_not_hide_one_that_is() {
 fn other_tags_count_for_nothing_and_cost_no_request() {
     let world = World::new();
     put_foreign(&world, "0024b7f", Some("9.9.9"));
-    let others = [
-        "0137861",
-        "9137861",
-        "99.1",
-        "v9.9.9",
-        "09.9.9",
-        "9.9.9-rc.1",
-        "9.9.9.9",
-        "9.9.9_lts",
-        "9e107d9d-372b-4b68-8a35",
-    ];
+    let others =
+        ["0137861", "9137861", "99.1", "v9.9.9", "9.9.9-rc.1", "9.9.9.9", "9.9.9_lts", "9e107d9d-372b-4b68-8a35"];
     others.iter().for_each(|tag| world.output.tag("0024b7f", tag));
     assert_eq!(written(&world.release("1.2.3").json()).len(), 5);
     assert!(!world.registry_proxy.log().iter().any(|seen| others.iter().any(|tag| seen.request.path().ends_with(tag))));

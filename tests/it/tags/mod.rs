@@ -3,6 +3,7 @@
 mod fixed;
 mod floating;
 mod histories;
+mod leading_zeros;
 mod names;
 mod rebase;
 mod rebase_races;

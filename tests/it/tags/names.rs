@@ -41,9 +41,7 @@ fn build_metadata_makes_a_line_of_its_own_that_never_takes_latest() {
 
 #[test]
 fn any_other_version_gets_only_its_aurora_version_and_the_log_says_why() {
-    for version in
-        ["2.0.0-rc.1", "1.2", "7", "v1.2.3", "01.2.3", "1.2.3.4", "1.2.3.RELEASE", "latest", "2.0.0-rc.1+lts"]
-    {
+    for version in ["2.0.0-rc.1", "1.2", "7", "v1.2.3", "1.2.3.4", "1.2.3.RELEASE", "latest", "2.0.0-rc.1+lts"] {
         assert_eq!(tags_of(version, |build| build), [format!("{}*", version.replace('+', "_"))]);
     }
     let offline = Offline::new();

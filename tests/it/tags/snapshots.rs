@@ -112,3 +112,21 @@ fn a_rebase_takes_along_the_latest_of_a_developers_project() {
     architect(["rebase", &world.output.at("latest")]).ok();
     assert_eq!(bases(&world, ["latest", FLOATING[0]]), ["1.1.3"; 2]);
 }
+
+#[test]
+fn a_snapshot_without_a_dash_keeps_its_spelling_through_promotion_and_rebase() {
+    let world = World::new();
+    world.maven.deploy_snapshot(
+        "no.example:orders:1.0.SNAPSHOT",
+        "20260105.101500-7",
+        &Bundle::java("orders", "1").zip(),
+    );
+    world.build("1.0.SNAPSHOT").args(["--tag-with", "try"]).ok();
+    let report = architect(["retag", &world.output.at("try")]).json();
+    let aurora = "SNAPSHOT-1.0-20260105.101500-7-b1.10.0-wingnut-1.1.2";
+    assert_eq!(written(&report), ["1.0.SNAPSHOT", "SNAPSHOT-1.0", aurora, "SNAPSHOT-1.0-7"]);
+    move_base(&world, "1.1.3");
+    architect(["rebase", &world.output.at("1.0.SNAPSHOT")]).ok();
+    assert_eq!(bases(&world, ["1.0.SNAPSHOT", "SNAPSHOT-1.0", "SNAPSHOT-1.0-7"]), ["1.1.3"; 3]);
+    assert_eq!(world.output.image("1.0.SNAPSHOT").env("SNAPSHOT_TAG"), Some("1.0.SNAPSHOT"));
+}

@@ -65,8 +65,7 @@ impl CustomBuild {
     pub fn in_pod(json: &str, environment: &Variables) -> Result<Self> {
         let document = serde_json::from_str(json)
             .map_err(|error| input!("BUILD is not valid JSON: {error}. It must hold the Build."))?;
-        let mut build = Self::new(document, environment).map_err(|error| error.context("BUILD"))?;
-        build.in_pod = true;
+        let mut build = Self::new(document, environment, true).map_err(|error| error.context("BUILD"))?;
         // A Build's own APP_VERSION hides the builder image's, and says nothing about the builder.
         let is_builders =
             build.variables.raw("APP_VERSION").is_none() && build.variables.get("BUILDER_VERSION").is_none();
@@ -79,7 +78,7 @@ impl CustomBuild {
     pub fn from_file(flags: &BcFlags, environment: &Variables) -> Result<Self> {
         let text = text::read_file(&flags.file)?;
         let mut build = build_file::only_build(&text)
-            .and_then(|document| Self::new(document, environment))
+            .and_then(|document| Self::new(document, environment, false))
             .map_err(|error| error.context(flags.file.display()))?;
         for pair in &flags.env {
             let (name, value) = parse_pair(pair).map_err(|error| error.context("--env"))?;
@@ -98,7 +97,7 @@ impl CustomBuild {
         Ok(build)
     }
 
-    fn new(document: Value, environment: &Variables) -> Result<Self> {
+    fn new(document: Value, environment: &Variables, in_pod: bool) -> Result<Self> {
         let strategy = &document["spec"]["strategy"]["customStrategy"];
         if !strategy.is_object() {
             return Err(input!(
@@ -110,6 +109,9 @@ impl CustomBuild {
             let Some(name) = variable["name"].as_str() else { continue };
             let value = match &variable["value"] {
                 _ if variable["valueFrom"].is_object() => environment.raw(name).map(str::to_owned),
+                // The controller resolves every variable into BUILD, which the kubelet then expands like any value, so
+                // a secret's `$$` has become `$` there. The pod's own variables are as Kubernetes defines them.
+                _ if in_pod && environment.raw(name).is_some() => environment.raw(name).map(str::to_owned),
                 Value::String(text) => Some(expand_references(text, &variables)),
                 Value::Null => Some(String::new()),
                 Value::Number(number) if number.is_f64() => {
@@ -126,7 +128,7 @@ impl CustomBuild {
                 variables.0.insert(name.to_owned(), value.to_owned());
             }
         }
-        Ok(Self { document, variables, unresolved: Vec::new(), in_pod: false, dry_run: false })
+        Ok(Self { document, variables, unresolved: Vec::new(), in_pod, dry_run: false })
     }
 
     pub(super) fn job(&self, problems: &mut Problems) -> Option<Job> {
@@ -183,16 +185,18 @@ impl CustomBuild {
     }
 }
 
-/// The kubelet replaces `$(NAME)` with an earlier variable in the pod's environment, but not inside the Build.
-fn expand_references(text: &str, earlier: &Variables) -> String {
-    let mut parts = text.split("$(");
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |done, part| {
-        match part.split_once(')').and_then(|(name, rest)| earlier.raw(name).zip(Some(rest))) {
-            Some((value, rest)) => done + value + rest,
-            None => done + "$(" + part,
-        }
-    })
+/// As Kubernetes reads a `value`: `$(NAME)` is an earlier variable if there is one, and `$$` is `$`.
+fn expand_references(mut text: &str, earlier: &Variables) -> String {
+    let mut done = String::new();
+    while let Some((before, after)) = text.split_once('$') {
+        let (value, rest) = match after.strip_prefix('(').and_then(|inside| inside.split_once(')')) {
+            Some((name, rest)) => (earlier.raw(name).unwrap_or(&text[before.len()..text.len() - rest.len()]), rest),
+            None => ("$", after.strip_prefix('$').unwrap_or(after)),
+        };
+        done.extend([before, value]);
+        text = rest;
+    }
+    done + text
 }
 
 fn trigger(change: &Value) -> Option<Trigger> {

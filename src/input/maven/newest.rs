@@ -1,0 +1,73 @@
+//! Resolves `RELEASE` and `LATEST` through the artifact's `maven-metadata.xml`.
+
+use serde::Deserialize;
+
+use super::repository::{Answer, Repository, Standing, not_found};
+use super::{Coordinates, xml};
+use crate::http::{self, Client};
+use crate::support::error::{Result, input};
+use crate::support::log::step;
+use crate::tags::version::GivenVersion;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ArtifactMetadata {
+    versioning: Versioning,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Versioning {
+    latest: String,
+    release: String,
+    last_updated: String,
+}
+
+impl ArtifactMetadata {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        xml::parse(bytes)
+    }
+
+    /// Maven's own deployments often leave `<latest>` out, and it then takes `<release>`.
+    pub fn newest(&self, word: &GivenVersion) -> Result<Option<GivenVersion>> {
+        let Versioning { latest, release, .. } = &self.versioning;
+        let text = if word.as_str() == "LATEST" && !latest.trim().is_empty() { latest.trim() } else { release.trim() };
+        if text.is_empty() {
+            return Ok(None);
+        }
+        let version = GivenVersion::parse(text).ok().filter(|version| !version.is_newest());
+        version.map(Some).ok_or_else(|| input!("it gives {text:?} for {word}. Mend it, or name the version itself."))
+    }
+}
+
+/// The coordinates with a real version. As in Maven, the repository that was updated last has the say.
+pub async fn resolve(client: &Client, repositories: &[Repository], given: &Coordinates) -> Result<Coordinates> {
+    let word = &given.version;
+    if !word.is_newest() {
+        return Ok(given.clone());
+    }
+    let path = given.artifact_path(xml::FILE);
+    let (mut best, mut tried) = (None::<(String, GivenVersion, String)>, Vec::new());
+    for repository in repositories {
+        if best.is_some() && repository.standing == Standing::Guessed {
+            break;
+        }
+        let url = http::shown(&repository.locate(&path));
+        match repository.small_file(client, &path, false).await? {
+            Answer::Found(bytes) => {
+                let metadata = ArtifactMetadata::parse(&bytes).map_err(|error| error.context(&url))?;
+                let updated = metadata.versioning.last_updated.trim();
+                match metadata.newest(word).map_err(|error| error.context(&url))? {
+                    Some(_) if best.as_ref().is_some_and(|(best, ..)| best.as_str() >= updated) => {}
+                    Some(version) => best = Some((updated.to_owned(), version, url)),
+                    None => tried.push(format!("{url}, which names no version for {word}")),
+                }
+            }
+            Answer::Absent => tried.push(url),
+            Answer::Odd(error) => tried.push(error.to_string()),
+        }
+    }
+    let (_, version, url) = best.ok_or_else(|| not_found(given, repositories, &tried))?;
+    step!("{word} is {version}, according to {url}");
+    Ok(Coordinates { version, ..given.clone() })
+}
