@@ -110,9 +110,11 @@ impl CustomBuild {
             let value = match &variable["value"] {
                 _ if variable["valueFrom"].is_object() => environment.raw(name).map(str::to_owned),
                 // The controller resolves every variable into BUILD, which the kubelet then expands like any value, so
-                // a secret's `$$` has become `$` there. The pod's own variables are as Kubernetes defines them.
-                _ if in_pod && environment.raw(name).is_some() => environment.raw(name).map(str::to_owned),
-                Value::String(text) => Some(expand_references(text, &variables)),
+                // a secret's `$$` has become `$` there. The pod's own variable is unharmed. Without a `$` they agree.
+                Value::String(text) => match environment.raw(name) {
+                    Some(own) if in_pod && (own.contains('$') || text.contains('$')) => Some(own.to_owned()),
+                    _ => Some(expand_references(text, &variables)),
+                },
                 Value::Null => Some(String::new()),
                 Value::Number(number) if number.is_f64() => {
                     return Err(input!(
