@@ -151,6 +151,7 @@ pub fn names(data: &[u8], reached: &mut Reached) {
         version,
         extra_tags: ExtraTags::default(),
         latest_for_snapshot: true,
+        checksum_tag: None,
         base_name: String::new(),
         base_digest: digest.clone(),
         overwrite: false,

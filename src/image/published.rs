@@ -50,6 +50,7 @@ impl Published {
             base_digest: record.map(|record| record.base.digest.clone()).or_else(labelled_base),
             extra_tags: record.map(Record::extra_tags).or_else(asked).unwrap_or_default(),
             latest_for_snapshot: record.is_some_and(|record| record.latest_for_snapshot),
+            checksum_tag: record.and_then(Record::checksum_tag),
             was_no_release: record.is_some_and(|record| record.version().is_padded() && !record.padded_release),
             created: config.and_then(Config::created),
         }

@@ -12,6 +12,7 @@ pub struct Claim {
     pub extra_tags: ExtraTags,
     /// The output was tagged `latest`, so a snapshot may get that tag too.
     pub latest_for_snapshot: bool,
+    pub checksum_tag: Option<Tag>,
     pub base_name: String,
     pub base_digest: Digest,
     /// Floating tags may move backwards.
@@ -20,7 +21,8 @@ pub struct Claim {
 
 impl Claim {
     pub fn tags(&self) -> Result<Vec<(Role, Tag)>> {
-        tags_of(&self.version, &self.extra_tags, self.latest_for_snapshot)
+        let others = tags_of(&self.version, &self.extra_tags, self.latest_for_snapshot)?;
+        Ok(self.checksum_tag.iter().map(|tag| (Role::Patch, tag.clone())).chain(others).collect())
     }
 
     /// Whether a better right of this version is respected. Not even `overwrite` puts a snapshot in a release's place.
@@ -51,6 +53,12 @@ pub fn tags_of(version: &AppVersion, extra_tags: &ExtraTags, latest_for_snapshot
         AppVersion::Other(_) => {}
     }
     names.into_iter().map(|(role, name)| Ok((role, Tag::parse(&spell(&name))?))).collect()
+}
+
+/// The Go Architect's name for one bundle of a snapshot, which a pipeline can work out from the bundle alone.
+pub fn checksum_tag(version: &AppVersion, sha1: &str) -> Option<Tag> {
+    let AppVersion::Snapshot { unpinned, .. } = version else { return None };
+    Tag::parse(&spell(&format!("{unpinned}-{}", sha1.get(sha1.len().checked_sub(8)?..)?))).ok()
 }
 
 /// What ends every tag of a release's line: `_lts`, or nothing.

@@ -14,7 +14,7 @@ mod tag;
 pub mod version;
 mod view;
 
-pub use claim::{Claim, release_tag};
+pub use claim::{Claim, checksum_tag, release_tag};
 pub use rebase::Rebase;
 pub use role::{ExtraTags, Role};
 pub use rules::{decide, describe, successor};

@@ -28,7 +28,7 @@ impl Rebase {
     pub fn tags(&self) -> Vec<Tag> {
         let all = self.old.version.as_ref().and_then(|version| tags_of(version, &ExtraTags::default(), false).ok());
         let others = all.into_iter().flatten().map(|(_, tag)| tag).filter(|tag| *tag != Tag::latest());
-        others.chain([Tag::latest()]).collect()
+        self.old.checksum_tag.clone().into_iter().chain(others).chain([Tag::latest()]).collect()
     }
 
     /// Whether `tag` goes to the rebased image `new`. `None` for a tag that is no concern of this rebase.
@@ -106,6 +106,7 @@ impl Rebase {
                 version: version.clone(),
                 extra_tags: image.extra_tags.clone(),
                 latest_for_snapshot: image.latest_for_snapshot,
+                checksum_tag: image.checksum_tag.clone(),
                 base_name: image.base_name.clone().unwrap_or_else(|| self.base_name.clone()),
                 base_digest: image.base_digest.clone().unwrap_or_else(|| self.base_digest.clone()),
                 overwrite: false,

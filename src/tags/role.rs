@@ -10,7 +10,7 @@ pub enum Role {
     Latest,
     Major,
     Minor,
-    /// `1.2.3`, or a snapshot's tag with its build number.
+    /// `1.2.3`, or a snapshot's tag with its build number or its checksum.
     Patch,
     /// The two tags that follow a snapshot's newest build. Nobody chooses these.
     Snapshot,

@@ -36,6 +36,7 @@ impl Build {
             version,
             extra_tags,
             latest_for_snapshot: false,
+            checksum_tag: None,
             base_name: String::new(),
             base_digest,
             overwrite: false,

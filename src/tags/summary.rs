@@ -20,6 +20,7 @@ pub struct ImageSummary {
     pub base_digest: Option<Digest>,
     pub extra_tags: ExtraTags,
     pub latest_for_snapshot: bool,
+    pub checksum_tag: Option<Tag>,
     /// Its version has leading zeros, and the Architect that built it took that for no release. Nobody has followed such
     /// an image, so its AuroraVersion neither holds a tag nor is handed one.
     pub was_no_release: bool,
@@ -29,6 +30,9 @@ pub struct ImageSummary {
 impl ImageSummary {
     /// Why the image asked for `tag`, if it did.
     pub fn role_of(&self, tag: &Tag) -> Option<Role> {
+        if self.checksum_tag.as_ref() == Some(tag) {
+            return Some(Role::Patch);
+        }
         let asked = tags_of(self.version.as_ref()?, &self.extra_tags, self.latest_for_snapshot).ok()?;
         asked.into_iter().find(|(_, asked)| asked == tag).map(|(role, _)| role)
     }
@@ -46,6 +50,7 @@ impl ImageSummary {
             base_digest: None,
             extra_tags: ExtraTags::default(),
             latest_for_snapshot: false,
+            checksum_tag: None,
             was_no_release: false,
             created: None,
         }

@@ -16,6 +16,11 @@ pub const JAVA: Kind = ("Leveransepakke", "zip");
 pub const WEB: Kind = ("Webleveransepakke", "tgz");
 pub const DOOZER: Kind = ("Doozerleveransepakke", "zip");
 
+/// A snapshot's tag that ends with the last digits of the bundle's SHA-1.
+pub fn checksum_tag(version: &str, bundle: &[u8]) -> String {
+    format!("{version}-{}", &hex::encode(sha1::Sha1::digest(bundle))[32..])
+}
+
 pub struct Maven {
     /// `127.0.0.1:port`.
     pub host: String,

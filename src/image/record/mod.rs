@@ -18,7 +18,7 @@ use crate::support::checksum::{Algorithm, Checksums};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::Result;
 use crate::tags::version::{AppVersion, GivenVersion};
-use crate::tags::{Claim, ExtraTags, Tag};
+use crate::tags::{Claim, ExtraTags, Tag, checksum_tag};
 pub use base_facts::{
     Agent, BASE_FACTS_FORMAT, BaseFacts, Directory, LOADER_DIRECTORIES, PlatformFacts, Runtime, SYSTEM_DIRECTORIES,
     User,
@@ -208,11 +208,17 @@ impl Record {
         Platforms::parse(&self.platforms.join(","))
     }
 
+    /// Only a bundle from a Maven repository has a SHA-1.
+    pub fn checksum_tag(&self) -> Option<Tag> {
+        checksum_tag(&self.version(), self.bundle.checksums.get(Algorithm::Sha1.name())?)
+    }
+
     pub fn claim(&self) -> Claim {
         Claim {
             version: self.version(),
             extra_tags: self.extra_tags(),
             latest_for_snapshot: self.latest_for_snapshot,
+            checksum_tag: self.checksum_tag(),
             base_name: self.base.name.clone(),
             base_digest: self.base.digest.clone(),
             overwrite: false,

@@ -31,6 +31,7 @@ pub struct Candidate<'a> {
     pub file_name: String,
     pub deployment: Option<Deployment>,
     pub published: Checksums,
+    is_snapshot: bool,
     /// An answer that only a path without this artifact may give.
     odd: Option<Error>,
 }
@@ -64,10 +65,14 @@ pub async fn locate<'a>(
     // Maven deploys a build of 1.0.SNAPSHOT into a directory of its own, and other tools beside the metadata.
     let mut directories = vec![GivenVersion::parse(&version)?.unpinned(), coordinates.version.unpinned()];
     directories.dedup();
+    let is_snapshot = coordinates.version.snapshot().is_some();
     try_join_all(directories.iter().map(|directory| {
         let path = [coordinates.artifact_path(directory), vec![file_name.clone()]].concat();
         let (file_name, deployment, odd) = (file_name.clone(), deployment.clone(), odd.clone());
-        with_checksums(client, Candidate { repository, path, file_name, deployment, published: Checksums::new(), odd })
+        with_checksums(
+            client,
+            Candidate { repository, path, file_name, deployment, published: Checksums::new(), is_snapshot, odd },
+        )
     }))
     .await
 }
@@ -108,13 +113,16 @@ impl Candidate<'_> {
         http::shown(&self.repository.locate(&self.path))
     }
 
-    /// The verified file, with its SHA-256 and the strongest published checksum. When there is no such file, the
-    /// inner error says where it was sought.
+    /// The verified file, with its SHA-256, the strongest published checksum, and the SHA-1 that a snapshot's tag needs.
+    /// When there is no such file, the inner error says where it was sought.
     pub async fn download(&self, client: &Client) -> Result<Result<(Span, Checksums), String>> {
         let strongest = self.published.last_key_value();
-        let mut algorithms = vec![Algorithm::Sha256];
-        algorithms
-            .extend(strongest.map(|(algorithm, _)| *algorithm).filter(|algorithm| *algorithm != Algorithm::Sha256));
+        let is_wanted = |algorithm: &Algorithm| {
+            *algorithm == Algorithm::Sha256
+                || *algorithm == Algorithm::Sha1 && self.is_snapshot
+                || strongest.is_some_and(|(strongest, _)| strongest == algorithm)
+        };
+        let algorithms: Vec<Algorithm> = Algorithm::ALL.into_iter().filter(is_wanted).collect();
         let (file, checksums) = match (self.repository.bundle(client, &self.path, &algorithms).await?, &self.odd) {
             (Answer::Found(found), None) => found,
             (Answer::Found(_), Some(error)) => return Err(error.clone()),

@@ -64,7 +64,8 @@ fn the_entry_with_this_classifier_and_extension_gives_the_build() {
     assert_eq!(nexus.build(SNAPSHOT).json()["appVersion"], "SNAPSHOT-1.0-20260105.101500-7");
     assert_eq!(nexus.built(), "seventh");
     let aurora_version = "SNAPSHOT-1.0-20260105.101500-7-b1.10.0-wingnut-1.1.2";
-    assert_eq!(nexus.output.tags(), ["1.0-SNAPSHOT", "SNAPSHOT-1.0", aurora_version, "SNAPSHOT-1.0-7"]);
+    let checksum = maven::checksum_tag("1.0-SNAPSHOT", &bundle("seventh"));
+    assert_eq!(nexus.output.tags(), ["1.0-SNAPSHOT", &checksum, "SNAPSHOT-1.0", aurora_version, "SNAPSHOT-1.0-7"]);
 }
 
 #[test]

@@ -31,7 +31,8 @@ fn a_deployed_snapshot_is_named_by_its_timestamp_and_build_number() {
     deploy(&world, "20260105.101500-7");
     let report = world.build("feat_x-SNAPSHOT").json();
     let aurora = "SNAPSHOT-feat_x-20260105.101500-7-b1.10.0-wingnut-1.1.2";
-    assert_eq!(world.output.tags(), ["SNAPSHOT-feat_x", aurora, "SNAPSHOT-feat_x-7", "feat_x-SNAPSHOT"]);
+    let checksum = maven::checksum_tag("feat_x-SNAPSHOT", &Bundle::java("orders", "20260105.101500-7").zip());
+    assert_eq!(world.output.tags(), ["SNAPSHOT-feat_x", aurora, "SNAPSHOT-feat_x-7", "feat_x-SNAPSHOT", &checksum]);
     assert_eq!(report["appVersion"], "SNAPSHOT-feat_x-20260105.101500-7");
     assert_eq!(world.output.image(aurora).env("SNAPSHOT_TAG"), Some("feat_x-SNAPSHOT"));
 }
@@ -124,9 +125,34 @@ fn a_snapshot_without_a_dash_keeps_its_spelling_through_promotion_and_rebase() {
     world.build("1.0.SNAPSHOT").args(["--tag-with", "try"]).ok();
     let report = architect(["retag", &world.output.at("try")]).json();
     let aurora = "SNAPSHOT-1.0-20260105.101500-7-b1.10.0-wingnut-1.1.2";
-    assert_eq!(written(&report), ["1.0.SNAPSHOT", "SNAPSHOT-1.0", aurora, "SNAPSHOT-1.0-7"]);
+    let checksum = maven::checksum_tag("1.0.SNAPSHOT", &Bundle::java("orders", "1").zip());
+    assert_eq!(written(&report), ["1.0.SNAPSHOT", &checksum, "SNAPSHOT-1.0", aurora, "SNAPSHOT-1.0-7"]);
     move_base(&world, "1.1.3");
     architect(["rebase", &world.output.at("1.0.SNAPSHOT")]).ok();
     assert_eq!(bases(&world, ["1.0.SNAPSHOT", "SNAPSHOT-1.0", "SNAPSHOT-1.0-7"]), ["1.1.3"; 3]);
     assert_eq!(world.output.image("1.0.SNAPSHOT").env("SNAPSHOT_TAG"), Some("1.0.SNAPSHOT"));
+}
+
+#[test]
+fn the_checksum_tag_stays_with_its_bundle_and_follows_the_base() {
+    let world = World::new();
+    let tags = ["20260105.101500-7", "20260106.080000-8"].map(|stamp| {
+        let zip = Bundle::java("orders", stamp).zip();
+        let path = world.maven.deploy_snapshot("no.example:orders:feat_x-SNAPSHOT", stamp, &zip);
+        std::fs::remove_file(world.maven.file(&format!("{path}.sha1"))).unwrap();
+        world.maven.write(&format!("{path}.sha256"), sha256(&zip));
+        world.build("feat_x-SNAPSHOT").ok();
+        maven::checksum_tag("feat_x-SNAPSHOT", &zip)
+    });
+    let [older, newer] = tags.each_ref().map(String::as_str);
+    move_base(&world, "1.1.3");
+    assert_eq!(architect(["rebase", &world.output.at(older)]).json()["rebased"], 1);
+    assert_eq!(bases(&world, [older, "SNAPSHOT-feat_x-7", newer, FLOATING[0]]), ["1.1.3", "1.1.3", "1.1.2", "1.1.2"]);
+
+    world.build("feat_x-SNAPSHOT").ok().says(&["not downloaded"]);
+    assert_eq!(bases(&world, [newer]), ["1.1.3"]);
+    assert_eq!(
+        versions(&world, [older, newer]),
+        ["SNAPSHOT-feat_x-20260105.101500-7", "SNAPSHOT-feat_x-20260106.080000-8"]
+    );
 }

@@ -114,7 +114,8 @@ fn a_snapshot_is_promoted_to_its_snapshot_tags() {
     world.build("x-SNAPSHOT").env("TAG_WITH", "try").ok();
     retag(&world, "try").ok();
     let aurora = "SNAPSHOT-x-20260105.101500-7-b1.10.0-wingnut-1.1.2";
-    assert_eq!(world.output.tags(), ["SNAPSHOT-x", aurora, "SNAPSHOT-x-7", "try", "x-SNAPSHOT"]);
+    let checksum = maven::checksum_tag("x-SNAPSHOT", &Bundle::java("orders", "x").zip());
+    assert_eq!(world.output.tags(), ["SNAPSHOT-x", aurora, "SNAPSHOT-x-7", "try", "x-SNAPSHOT", &checksum]);
 }
 
 #[test]
