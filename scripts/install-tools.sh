@@ -42,7 +42,7 @@ test,bench                           apt    npm                           npm
 test,test-fast,bench                 conda  crane                         crane
 test                                 apt    chromium                      chromium
 test                                 apt    git                           git
-test                       apt    shfmt                         shfmt
+test                                 apt    shfmt                         shfmt
 test,test-fast,bench                 apt    openssl                       openssl
 test                                 apt    apache2-utils                 htpasswd
 test,bench                           apt    umoci                         umoci
@@ -51,6 +51,7 @@ test                                 apt    libmaven-deploy-plugin-java   /usr/s
 test                                 apt    util-linux                    unshare
 test,test-fast                       apt    bsdutils                      script
 test                                 conda  oras                          oras
+test                                 conda  cosign                        cosign
 test                                 conda  syft                          syft
 test                                 conda  openshift-cli                 oc
 test                                 jdk    8                             $tools/jdk-8/bin/java

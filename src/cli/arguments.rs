@@ -53,8 +53,19 @@ Examples:
     #[command(after_help = "\
 Examples:
   architect rebase registry.example/shop/orders:1.2.3
-  architect rebase --list fleet.txt --jobs 16 --max-fail-percentage 5 --start-check strict")]
-    Rebase(RebaseFlags),
+  architect rebase --list fleet.txt --jobs 16 --max-fail-percentage 5 --start-check strict
+  architect rebase 'registry.example/shop/*' --verify ./smoke-test --move-tag production")]
+    Rebase(Box<RebaseFlags>),
+    /// Show which images are behind their base
+    #[command(after_help = "\
+Examples:
+  architect status 'registry.example/shop/*' --check")]
+    Status(StatusFlags),
+    /// Copy an image with its attachments to another repository, and tag it there
+    #[command(after_help = "\
+Examples:
+  architect promote test.example/shop/orders:1.2.3 prod.example/shop/orders")]
+    Promote(PromoteFlags),
     /// Validate a bundle and list every problem
     #[command(after_help = "\
 Examples:
@@ -70,10 +81,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   architect inspect registry.example/shop/orders:latest --json")]
-    Inspect {
-        /// The image, as HOST/NAME:TAG or oci:DIR:TAG
-        image: String,
-    },
+    Inspect(InspectFlags),
     /// Print the JSON Schema of openshift.json, for editors
     #[command(after_help = "\
 Examples:
@@ -107,7 +115,7 @@ pub struct CommonFlags {
     /// With false, accept any certificate, and plain HTTP [env: TLS_VERIFY]
     #[arg(long, global = true, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub tls_verify: Option<String>,
-    /// Time for the whole build, or for each image of a rebase [env: BUILD_TIMEOUT_IN_S] [default: 900]
+    /// Time for the whole build, or for each image of a fleet [env: BUILD_TIMEOUT_IN_S] [default: 900]
     #[arg(long, global = true, value_name = "SECONDS")]
     pub timeout: Option<String>,
 }
@@ -171,6 +179,9 @@ pub struct BuildFlags {
     /// What a base on which the image cannot start leads to [env: START_CHECK] [default: regressions]
     #[arg(long, value_name = "MODE", ignore_case = true, help_heading = "Output")]
     pub start_check: Option<Mode>,
+    /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
+    #[arg(long, value_name = "COMMAND", help_heading = "Output")]
+    pub verify: Option<String>,
     /// The builder's part of the AuroraVersion [env: BUILDER_VERSION] [default: Architect's version]
     #[arg(long, value_name = "VERSION", help_heading = "Output")]
     pub builder_version: Option<String>,
@@ -205,28 +216,117 @@ pub struct RetagFlags {
     /// What a base on which the image cannot start leads to [env: START_CHECK] [default: regressions]
     #[arg(long, value_name = "MODE", ignore_case = true)]
     pub start_check: Option<Mode>,
+    /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
+    #[arg(long, value_name = "COMMAND")]
+    pub verify: Option<String>,
     /// Print the tags and write nothing
     #[arg(long, visible_alias = "no-push")]
     pub dry_run: bool,
 }
 
 #[derive(Args)]
-pub struct RebaseFlags {
-    /// The images, as HOST/NAME:TAG or oci:DIR:TAG
-    #[arg(value_name = "IMAGE", required_unless_present = "list")]
-    pub images: Vec<String>,
-    /// A file with one image on each line, or - for stdin; # starts a comment
+pub struct PromoteFlags {
+    /// The image, as HOST/NAME:TAG, HOST/NAME@DIGEST or oci:DIR:TAG
+    pub image: String,
+    /// Where it goes, as HOST/NAME or oci:DIR
+    pub repository: String,
+    /// Let floating tags move backwards
+    #[arg(long)]
+    pub tag_overwrite: bool,
+    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: regressions]
+    #[arg(long, value_name = "MODE", ignore_case = true)]
+    pub start_check: Option<Mode>,
+    /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
+    #[arg(long, value_name = "COMMAND")]
+    pub verify: Option<String>,
+    /// Print what would be copied and tagged, and write nothing
+    #[arg(long, visible_alias = "no-push")]
+    pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct SelectionFlags {
+    /// A file with one image or pattern on each line, or - for stdin; # starts a comment
     #[arg(long, value_name = "FILE")]
     pub list: Option<PathBuf>,
-    /// The new base [default: the base tag that each image was built on]
+    /// What a pattern covers, among latest, major, minor, patch and snapshot [default: latest,major,minor]
+    #[arg(long, value_name = "LIST")]
+    pub tags: Option<String>,
+    /// Also take this tag in each repository that has it; repeatable
+    #[arg(long, value_name = "TAG")]
+    pub also_tag: Vec<String>,
+    /// Take only images that are built on this base
+    #[arg(long, value_name = "NAME[:TAG]")]
+    pub only_base: Option<String>,
+    /// Take share I of N of the repositories, counted from 0
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<String>,
+    /// How many images to work on at once
+    #[arg(short, long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=64))]
+    pub jobs: u16,
+}
+
+#[derive(Args)]
+pub struct StatusFlags {
+    /// Images, or patterns: HOST/PATH/*, HOST/NAME:* or oci:DIR:*
+    #[arg(value_name = "IMAGE", required_unless_present = "list")]
+    pub images: Vec<String>,
+    #[command(flatten)]
+    pub selection: SelectionFlags,
+    /// Exit with 1 if any image is stale or unknown
+    #[arg(long)]
+    pub check: bool,
+    /// An image that lacks these certificates is stale; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub trust_cert: Vec<PathBuf>,
+    /// An image with another builder version is stale
+    #[arg(long, value_name = "VERSION")]
+    pub builder_version: Option<String>,
+    /// Look each image's recorded base up on this host
+    #[arg(long, value_name = "HOST")]
+    pub base_registry: Option<String>,
+}
+
+#[derive(Args)]
+pub struct InspectFlags {
+    /// The image, as HOST/NAME:TAG or oci:DIR:TAG
+    pub image: String,
+    /// Look the recorded base up on this host
+    #[arg(long, value_name = "HOST")]
+    pub base_registry: Option<String>,
+}
+
+#[derive(Args)]
+pub struct RebaseFlags {
+    /// Images, or patterns: HOST/PATH/*, HOST/NAME:* or oci:DIR:*
+    #[arg(value_name = "IMAGE", required_unless_present = "list")]
+    pub images: Vec<String>,
+    #[command(flatten)]
+    pub selection: SelectionFlags,
+    /// The new base; a pattern then needs --only-base [default: the base tag that each image was built on]
     #[arg(long, value_name = "IMAGE")]
     pub from: Option<String>,
     /// Host for a base named without one [default: each image's]
     #[arg(long, value_name = "HOST")]
     pub pull_registry: Option<String>,
-    /// How many images to work on at once
-    #[arg(short, long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=64))]
-    pub jobs: u16,
+    /// Look each image's recorded base up on this host
+    #[arg(long, value_name = "HOST", conflicts_with = "from")]
+    pub base_registry: Option<String>,
+    /// Also make Architect's own files anew, such as the wrapper and the trust store
+    #[arg(long)]
+    pub refresh: bool,
+    /// With --refresh, the certificates that replace each image's; repeatable [default: each image's own]
+    #[arg(long, value_name = "PATH", requires = "refresh")]
+    pub trust_cert: Vec<PathBuf>,
+    /// With --refresh, the new builder version [env: BUILDER_VERSION] [default: Architect's version]
+    #[arg(long, value_name = "VERSION", requires = "refresh")]
+    pub builder_version: Option<String>,
+    /// Move this hand-set tag to the rebase of the image that it names; repeatable
+    #[arg(long, value_name = "TAG")]
+    pub move_tag: Vec<String>,
+    /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
+    #[arg(long, value_name = "COMMAND")]
+    pub verify: Option<String>,
     /// Start no more images once more than this share of all has failed
     #[arg(long, value_name = "P", default_value_t = 100, value_parser = clap::value_parser!(u8).range(0..=100))]
     pub max_fail_percentage: u8,

@@ -88,7 +88,9 @@ fn prepare(command: Option<Command>, common: &CommonFlags, environment: &Variabl
         (Some(Command::Build(flags)), _) => request::build(&flags, common, environment),
         (Some(Command::Retag(flags)), _) => request::retag(&flags, common, environment),
         (Some(Command::Rebase(flags)), _) => request::rebase(&flags, common, environment),
-        (Some(Command::Inspect { image }), _) => request::inspect(&image, common, environment),
+        (Some(Command::Promote(flags)), _) => request::promote(&flags, common, environment),
+        (Some(Command::Status(flags)), _) => request::status(&flags, common, environment),
+        (Some(Command::Inspect(flags)), _) => request::inspect(&flags, common, environment),
         (Some(Command::Check(flags)), _) if flags.from.is_none() => return Ok(Task::Check(flags)),
         (Some(Command::Check(flags)), _) => request::check(&flags, common, environment),
         (Some(Command::CheckBase(flags)), _) => request::check_base(&flags, common, environment),
@@ -111,7 +113,9 @@ async fn perform(request: Request) -> Result<Report> {
     let report = match job {
         Job::Build(build) => within(timeout, commands::build::build(&stores, &build)).await?,
         Job::Retag(retag) => within(timeout, commands::retag::retag(&stores, &retag)).await?,
-        Job::Rebase(fleet) => return Ok(Report::Fleet(commands::rebase::rebase_all(&stores, &fleet, timeout).await)),
+        Job::Promote(promote) => within(timeout, commands::promote::promote(&stores, &promote)).await?,
+        Job::Rebase(fleet) => return commands::rebase::rebase_all(&stores, &fleet, timeout).await.map(Report::Fleet),
+        Job::Status(fleet) => return commands::status::status(&stores, &fleet, timeout).await.map(Report::Status),
         Job::Check(check) => {
             return within(timeout, commands::check::check_on_base(&stores, check)).await.map(Report::Check);
         }

@@ -4,13 +4,21 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::certificates::TrustReader;
 use super::publish::LayerReport;
-use crate::image::{Descriptor, ImageName, Published, Record, RecordedBase, RecordedBundle, attachment};
+use super::selection::BaseRegistry;
+use crate::image::{Descriptor, ImageName, Location, Published, Record, RecordedBase, RecordedBundle, attachment};
 use crate::input::metadata::Technology;
+use crate::plan::trust::{Certificate, TrustStore};
 use crate::store::{Access, Attached, Stores};
 use crate::support::digest::Digest;
 use crate::support::error::Result;
 use crate::support::log::{self, warning};
+
+pub struct InspectRequest {
+    pub image: ImageName,
+    pub base_registry: BaseRegistry,
+}
 
 /// Of an image without a record, only what its variables say.
 #[derive(Serialize)]
@@ -29,6 +37,8 @@ pub struct Inspection {
     pub bundle: Option<InspectedBundle>,
     pub layers: Vec<InspectedLayer>,
     pub sbom: Option<Digest>,
+    /// Those that the build added. `None` where they cannot be read.
+    pub certificates: Option<Vec<Certificate>>,
 }
 
 /// The last three are `None` when the base's tag could not be read.
@@ -57,6 +67,20 @@ pub struct InspectedLayer {
     pub size: u64,
 }
 
+impl InspectedBase {
+    pub fn new(base: &RecordedBase, now: Option<RecordedBase>) -> Self {
+        let (current_version, current_digest) = now.map(|now| (now.version, now.digest)).unzip();
+        Self {
+            moved: current_digest.as_ref().map(|current| *current != base.digest),
+            name: base.name.clone(),
+            version: base.version.clone(),
+            digest: base.digest.clone(),
+            current_version,
+            current_digest,
+        }
+    }
+}
+
 impl Inspection {
     pub fn new(
         name: &ImageName,
@@ -65,7 +89,6 @@ impl Inspection {
         attachments: &[Descriptor],
     ) -> Self {
         let record = image.record.as_ref();
-        let (current_version, current_digest) = base_now.map(|now| (now.version, now.digest)).unzip();
         let layers = LayerReport::all_of(image).into_iter().map(|layer| InspectedLayer {
             name: layer.name,
             digest: layer.digest,
@@ -80,14 +103,7 @@ impl Inspection {
             builder_version: record.map(|record| record.builder_version.clone()),
             technology: record.and_then(Record::facts).map(|facts| facts.technology()),
             platforms: record.map(|record| record.platforms.clone()).unwrap_or_default(),
-            base: record.map(|record| InspectedBase {
-                moved: current_digest.as_ref().map(|current| *current != record.base.digest),
-                name: record.base.name.clone(),
-                version: record.base.version.clone(),
-                digest: record.base.digest.clone(),
-                current_version,
-                current_digest,
-            }),
+            base: record.map(|record| InspectedBase::new(&record.base, base_now)),
             bundle: record.map(|record| record.bundle.clone()).map(
                 |RecordedBundle { coordinates, artifact, checksums, .. }| InspectedBundle {
                     coordinates,
@@ -97,11 +113,13 @@ impl Inspection {
             ),
             layers: layers.collect(),
             sbom: attachment::find(attachments, attachment::SBOM).map(|sbom| sbom.digest().clone()),
+            certificates: None,
         }
     }
 }
 
-pub async fn inspect(stores: &Stores, name: &ImageName) -> Result<Inspection> {
+pub async fn inspect(stores: &Stores, request: &InspectRequest) -> Result<Inspection> {
+    let name = &request.image;
     let store = stores.open(&name.location, Access::DryRun)?;
     let image = store.named(name).await?;
     let base_now = async {
@@ -109,16 +127,29 @@ pub async fn inspect(stores: &Stores, name: &ImageName) -> Result<Inspection> {
             warning!("{name} has no build record that this Architect can read, so little is known about it");
             return None;
         };
-        let current = log::SUBJECT.scope(name.to_string(), current_base(stores, record)).await;
+        let current = log::SUBJECT
+            .scope(name.to_string(), current_base(stores, &request.base_registry, &name.location, record))
+            .await;
         current.map_err(|error| warning!("cannot tell whether the base has moved: {error}")).ok()
     };
-    let (attachments, base_now) = tokio::join!(store.attachments(&image.top.digest, &attachment::CARRIED), base_now);
+    let certificates = async {
+        let trust = TrustReader::default().of(&store, image.record.as_ref()?).await;
+        Some(trust.map_err(|error| warning!("{error}")).ok()?.iter().flat_map(TrustStore::certificates).collect())
+    };
+    let (attachments, base_now, certificates) =
+        tokio::join!(store.attachments(&image.top.digest, &attachment::CARRIED), base_now, certificates);
     let Attached { documents, refusal } = attachments?;
     refusal.iter().for_each(|refusal| warning!("cannot tell whether an SBOM is attached: {refusal}."));
-    Ok(Inspection::new(name, &image, base_now, &documents))
+    Ok(Inspection { certificates, ..Inspection::new(name, &image, base_now, &documents) })
 }
 
-async fn current_base(stores: &Stores, record: &Record) -> Result<RecordedBase> {
+/// What the base tag of an image in `repository` names now.
+pub async fn current_base(
+    stores: &Stores,
+    registry: &BaseRegistry,
+    repository: &Location,
+    record: &Record,
+) -> Result<RecordedBase> {
     let platforms = record.platform_choice()?;
-    Ok(stores.base(&ImageName::parse_recorded(&record.base.name)?, &platforms).await?.base.recorded())
+    Ok(stores.base(&registry.base_of(repository, &record.base)?, &platforms).await?.base.recorded())
 }

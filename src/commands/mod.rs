@@ -2,11 +2,15 @@
 //! the folders below. `publish` is the last step of all that write.
 
 pub mod build;
+mod certificates;
 pub mod check;
 pub mod check_base;
 pub mod inspect;
+pub mod promote;
 pub mod publish;
 pub mod rebase;
 pub mod retag;
+pub mod selection;
 pub mod start_check;
+pub mod status;
 pub mod timeout;

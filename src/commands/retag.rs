@@ -1,10 +1,8 @@
 //! Promotes a temporary build: the tested digest gets the tags that its record asks for.
 
-use super::start_check::{Mode, StartCheck, facts_under};
-use crate::commands::publish::{Carried, ImageReport, Publication};
+use super::start_check::{Mode, examine_published};
+use crate::commands::publish::{Carried, ImageReport, Publication, Verifier};
 use crate::image::ImageName;
-use crate::plan;
-use crate::plan::start_check::compare;
 use crate::store::{Access, Stores};
 use crate::support::error::{Result, failed};
 use crate::support::log::warning;
@@ -14,6 +12,7 @@ pub struct RetagRequest {
     pub image: ImageName,
     pub overwrite: bool,
     pub start_check: Mode,
+    pub verify: Option<Verifier>,
     pub dry_run: bool,
 }
 
@@ -27,17 +26,13 @@ pub async fn retag(stores: &Stores, request: &RetagRequest) -> Result<ImageRepor
         return Err(failed!("{name} has lost some of its layers. Build it again."));
     }
     carried.check().map_err(|error| error.context(name))?;
-    let mut start_check = StartCheck::new(request.start_check, record.base.name.clone());
-    if let Some(needs) =
-        record.needs().or_else(|| plan::derive_needs(record)).filter(|_| request.start_check != Mode::Off)
-    {
-        let comparison = compare(&needs, &facts_under(stores, &target, &image).await?);
-        start_check.take(needs, comparison)?;
-    }
+    let start_check = examine_published(stores, &target, &image, request.start_check).await?;
     let claim = Claim { overwrite: request.overwrite, ..record.claim() };
-    let report = Publication { stores, target: &target, wanted: record, attachments: carried.documents, start_check }
-        .tag(image.clone(), &claim)
-        .await?;
+    let (attachments, verify) = (carried.documents, request.verify.as_ref());
+    let report =
+        Publication { stores, target: &target, wanted: record, attachments, start_check, verify, exact: false }
+            .tag(image.clone(), &claim)
+            .await?;
     if report.digest != image.top.digest {
         warning!(
             "{} exists, built from the same inputs, and never changes. Its image is kept in place of {name}.",

@@ -1,7 +1,7 @@
 //! Documents that stand beside an image as OCI referrers. Each is one blob, known by its media type.
 
 use oci_spec::image::{Descriptor, MediaType};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::manifest::{Manifest, describe};
 use crate::support::digest::{Digest, Hashed};
@@ -37,4 +37,26 @@ pub fn referrer(subject: &Manifest, document: &Descriptor) -> Manifest {
 /// The tag of the index that lists referrers, where a store has no API for that.
 pub fn fallback_tag(subject: &Digest) -> Result<Tag> {
     Tag::parse(&format!("{}-{:.64}", subject.algorithm(), subject.hex()))
+}
+
+/// Where cosign keeps an image's signatures, attestations and SBOM, when it does not use referrers.
+pub fn cosign_tags(subject: &Digest) -> Result<Vec<Tag>> {
+    let start = fallback_tag(subject)?;
+    ["sig", "att", "sbom"].into_iter().map(|kind| Tag::parse(&format!("{start}.{kind}"))).collect()
+}
+
+/// Each layer of such a manifest is one signature. Gives the manifest that has those of both, and its config, or
+/// `None` if `added` brings nothing new.
+pub fn merge_cosign(present: &Manifest, added: &Manifest) -> Option<(Manifest, Vec<u8>)> {
+    let mut layers = present.entries("layers");
+    let new: Vec<Value> = added.entries("layers").into_iter().filter(|layer| !layers.contains(layer)).collect();
+    if new.is_empty() {
+        return None;
+    }
+    layers.extend(new);
+    let digests: Vec<&Value> = layers.iter().map(|layer| &layer["digest"]).collect();
+    let config = json!({"architecture": "", "os": "", "config": {}, "rootfs": {"type": "layers", "diff_ids": digests}});
+    let config = config.to_string().into_bytes();
+    let manifest = json!({"config": describe(MediaType::ImageConfig, &config), "layers": layers});
+    Some((Manifest::from_json(&MediaType::ImageManifest, manifest), config))
 }

@@ -1,11 +1,12 @@
 //! An image as a repository holds it, with its build record.
 
-use oci_spec::image::ANNOTATION_BASE_IMAGE_DIGEST;
+use oci_spec::image::{ANNOTATION_BASE_IMAGE_DIGEST, MediaType};
+use serde_json::Value;
 
 use super::record::{RECORD_FORMAT, RECORD_LABEL, Record};
-use super::{Config, Image, Manifest};
+use super::{Config, Contents, Image, Manifest, Platform, is_of_type};
 use crate::support::digest::{Digest, Hashed};
-use crate::support::error::{Result, input};
+use crate::support::error::{Result, failed, input};
 use crate::tags::version::AppVersion;
 use crate::tags::{ExtraTags, ImageSummary};
 
@@ -32,6 +33,27 @@ impl Published {
         self.record.as_ref().ok_or_else(|| {
             input!("the image has no build record that this Architect can read. Build it once with `architect build`.")
         })
+    }
+
+    /// Fails for what has no record only because it is damaged or too new, and so must not pass for another tool's.
+    pub fn check_readable(&self) -> Result<()> {
+        let Some(image) = &self.image else {
+            let should_be_one = match self.top.contents() {
+                Ok(Contents::Image(manifest)) => is_of_type(manifest.config(), &MediaType::ImageConfig),
+                Ok(Contents::Index(index)) => index
+                    .manifests()
+                    .iter()
+                    .any(|entry| entry.platform().as_ref().is_some_and(|platform| Platform::from(platform).is_real())),
+                Err(_) => false,
+            };
+            return if should_be_one { Err(failed!("its config is lost or damaged. Build it again.")) } else { Ok(()) };
+        };
+        let record = image.config.label(RECORD_LABEL).filter(|_| self.record.is_none());
+        let format = record.and_then(|text| serde_json::from_str::<Value>(text).ok()?["format"].as_u64());
+        if format > Some(RECORD_FORMAT.into()) {
+            return Err(input!("its build record is from a later Architect. Use that one."));
+        }
+        Ok(())
     }
 
     /// Images from other builders count too, by their variables.

@@ -90,11 +90,7 @@ impl ImageName {
         let (rest, tag) = split_tag(rest)?;
         let hosted = rest.split_once('/').filter(|(first, _)| first.contains(['.', ':']) || *first == "localhost");
         let name = hosted.map_or(rest, |(_, name)| name);
-        if name.len() > 255 || !name.split('/').all(is_name_part) {
-            return Err(input!(
-                "{name:?} is not a repository's name. Use lower-case letters and digits, with ., _, - or / between them."
-            ));
-        }
+        check_name(name)?;
         let host = hosted.map_or_else(default_host, |(host, _)| Host::parse(host))?;
         let name =
             if host.0 == DOCKER_HUB && !name.contains('/') { format!("library/{name}") } else { name.to_owned() };
@@ -123,6 +119,10 @@ impl ImageName {
 }
 
 impl Location {
+    pub fn in_registry(host: &Host, name: &str) -> Result<Self> {
+        check_name(name).map(|()| Self::Registry { host: host.clone(), name: name.to_owned() })
+    }
+
     pub fn host(&self) -> Option<&Host> {
         match self {
             Self::Registry { host, .. } => Some(host),
@@ -152,6 +152,15 @@ fn split_tag(text: &str) -> Result<(&str, Option<Tag>)> {
 fn absolute(path: &str) -> Result<PathBuf> {
     let absolute = std::path::absolute(path).map_err(|_| input!("the path is empty. Write it like oci:DIR."))?;
     Ok(absolute.components().collect())
+}
+
+fn check_name(name: &str) -> Result<()> {
+    if name.len() > 255 || !name.split('/').all(is_name_part) {
+        return Err(input!(
+            "{name:?} is not a repository's name. Use lower-case letters and digits, with ., _, - or / between them."
+        ));
+    }
+    Ok(())
 }
 
 fn is_name_part(part: &str) -> bool {

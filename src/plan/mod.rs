@@ -25,6 +25,7 @@ pub use base_choice::{BaseChoice, Trigger, parse_base};
 pub use java::{JarName, newest_own_class};
 pub use parts::{Analysis, PlanOptions, RuntimeFiles};
 use start_check::needs;
+pub use words::split as split_words;
 
 /// Raise a number when `analyze_bundle` would divide such a bundle, or note its facts, in another way.
 pub fn layering_format(technology: Technology) -> u32 {

@@ -1,4 +1,4 @@
-//! Brings a base's layers into a repository: by a mount where the registry has them, else as a verified copy.
+//! Brings a base's or a promoted image's layers into a repository: by a mount where the registry has them, else as a verified copy.
 
 use url::Url;
 
@@ -6,6 +6,7 @@ use super::registry::{Mount, Registry};
 use super::{Action, Backend, Store};
 use crate::http::Payload;
 use crate::image::{Descriptor, is_foreign};
+use crate::support::digest::Hashed;
 use crate::support::error::{Result, failed};
 use crate::support::log::warning;
 use crate::support::spool::Span;
@@ -62,10 +63,7 @@ impl Store {
             }
             Mount::Declined { why, upload } => {
                 if self.transfers.note_declined(&target.0.host) {
-                    warning!(
-                        "{} did not mount a layer from {from}, so layers of the base are copied. {why}",
-                        target.0.host
-                    );
+                    warning!("{} did not mount a layer from {from}, so layers are copied. {why}", target.0.host);
                 }
                 *opened = upload.or(opened.take());
                 Ok(false)
@@ -78,9 +76,9 @@ impl Store {
             let _turn = self.transfers.turns.acquire().await;
             let file = source.layer(blob, keep).await?;
             let file = file.ok_or_else(|| {
-                failed!("the base {} lacks its layer {}. Push the base again.", source.location, blob.digest())
+                failed!("{} lacks the layer {}. Push that image again.", source.location, blob.digest())
             })?;
-            self.upload(blob.digest(), &Payload::File(file), "base", opened).await?;
+            self.upload(blob.digest(), &Payload::File(file), blob.digest().short(), opened).await?;
         }
         Ok(Action::Uploaded)
     }

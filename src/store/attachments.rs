@@ -50,6 +50,10 @@ impl Store {
         Ok(index.map_or((Vec::new(), refusal), |index| (index.entries("manifests"), None)))
     }
 
+    pub(super) async fn all_referrers(&self, subject: &Digest) -> Result<(Vec<Value>, Option<String>)> {
+        self.referrers(subject, TRIES_WHEN_REFUSED).await
+    }
+
     /// One document of each of these kinds that is attached to `subject`, if its blob is still there.
     pub async fn attachments(&self, subject: &Digest, kinds: &[&str]) -> Result<Attached> {
         if kinds.is_empty() {
@@ -89,21 +93,25 @@ impl Store {
     /// The document's blob must be in the store, and `lock_tags` be held.
     pub async fn attach(&self, subject: &Manifest, document: &Descriptor) -> Result<()> {
         let referrer = attachment::referrer(subject, document);
-        let (mut referrers, _) = self.referrers(&subject.digest, 1).await?;
-        if referrers.iter().any(|entry| entry["digest"] == referrer.digest.as_ref()) {
-            return Ok(());
-        }
-        self.put_blob(&Digest::of(EMPTY_CONFIG), &Payload::Memory(Bytes::from_static(EMPTY_CONFIG)), "config").await?;
-        if self.put_manifest(&referrer, None).await? {
-            return Ok(());
-        }
         let mut entry = referrer.descriptor();
         entry.set_artifact_type(Some(document.media_type().clone()));
-        referrers.push(json!(entry));
+        self.put_blob(&Digest::of(EMPTY_CONFIG), &Payload::Memory(Bytes::from_static(EMPTY_CONFIG)), "config").await?;
+        self.add_referrer(&subject.digest, &referrer, json!(entry)).await
+    }
+
+    /// `entry` is how a list of referrers describes it. Its blobs must be in the store, and `lock_tags` be held.
+    pub(super) async fn add_referrer(&self, subject: &Digest, referrer: &Manifest, entry: Value) -> Result<()> {
+        let (mut referrers, _) = self.referrers(subject, 1).await?;
+        if referrers.iter().any(|entry| entry["digest"] == referrer.digest.as_ref())
+            || self.put_manifest(referrer, None).await?
+        {
+            return Ok(());
+        }
+        referrers.push(entry);
         // OpenShift's registry answers 500 to an index with an entry that has no platform.
         for entry in referrers.iter_mut().filter_map(Value::as_object_mut) {
             entry.entry("platform").or_insert_with(|| json!({ "os": "unknown", "architecture": "unknown" }));
         }
-        self.put_manifest(&Family::Oci.index(&referrers), Some(&fallback_tag(&subject.digest)?)).await.map(drop)
+        self.put_manifest(&Family::Oci.index(&referrers), Some(&fallback_tag(subject)?)).await.map(drop)
     }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::base_facts::BaseReader;
 use super::layout::Layout;
-use super::registry::{Endpoint, Registry, Rules, Session, SessionSettings};
+use super::registry::{Endpoint, Purpose, Registry, Rules, Session, SessionSettings};
 use super::transfers::Transfers;
 use super::{Backend, Store};
 use crate::http::{self, Client};
@@ -74,20 +74,46 @@ impl Stores {
 
     /// The store that images are published to.
     pub fn open(&self, location: &Location, access: Access) -> Result<Store> {
+        self.open_for(location, if access == Access::Write { Purpose::Push } else { Purpose::Pull })
+    }
+
+    /// The repositories whose names start with `path`, sorted.
+    pub async fn repositories(&self, host: &Host, path: &str) -> Result<Vec<Location>> {
+        let location = Location::Registry { host: host.clone(), name: path.trim_end_matches('/').to_owned() };
+        let store = self.open_for(&location, Purpose::Catalog)?;
+        let Backend::Registry(registry) = &store.backend else { return Ok(Vec::new()) };
+        let without = format!("Name each repository as {host}/{path}NAME:*, which needs no catalog");
+        let mut names = match registry.catalog().await {
+            Ok(names) => names.ok_or_else(|| input!("{host} has no catalog. {without}."))?,
+            Err(error) if error.exit_status() == 2 => {
+                return Err(input!(
+                    "{host} refuses its catalog, as many do to all but administrators. {without}. The answer: {error}"
+                ));
+            }
+            Err(error) => return Err(error.context(format_args!("cannot read the catalog of {host}"))),
+        };
+        names.retain(|name| name.starts_with(path));
+        names.sort();
+        names.dedup();
+        let located = |name: String| {
+            Location::in_registry(host, &name)
+                .map_err(|error| input!("the catalog of {host} is faulty: {error} {without}."))
+        };
+        names.into_iter().map(located).collect()
+    }
+
+    fn open_for(&self, location: &Location, purpose: Purpose) -> Result<Store> {
         let repository = location.to_string();
         let rule = self.settings.rules.find(&repository).map(|(rule, _)| rule);
         if rule.is_some_and(|rule| rule.blocked) {
             return Err(blocked(location));
         }
         let insecure = rule.is_some_and(|rule| rule.insecure);
-        self.store(
-            location,
-            SessionSettings { insecure, push: access == Access::Write, login_files: self.settings.push_logins.clone() },
-        )
+        self.store(location, SessionSettings { insecure, purpose, login_files: self.settings.push_logins.clone() })
     }
 
     fn store(&self, location: &Location, settings: SessionSettings) -> Result<Store> {
-        let (dry, mut staging) = (!settings.push, None);
+        let (dry, mut staging) = (settings.purpose != Purpose::Push, None);
         let backend = match location {
             Location::Registry { host, name } => {
                 let endpoint = Rc::clone(self.endpoints.borrow_mut().entry(host.clone()).or_default());
@@ -147,8 +173,11 @@ impl Stores {
         let places = self.places(name)?;
         for (index, (location, insecure)) in places.iter().enumerate() {
             let known = self.base_stores.borrow().get(location).cloned();
-            let settings =
-                SessionSettings { insecure: *insecure, push: false, login_files: self.settings.pull_logins.clone() };
+            let settings = SessionSettings {
+                insecure: *insecure,
+                purpose: Purpose::Pull,
+                login_files: self.settings.pull_logins.clone(),
+            };
             let store = known.map_or_else(|| self.store(location, settings).map(Rc::new), Ok)?;
             self.base_stores.borrow_mut().insert(location.clone(), Rc::clone(&store));
             outcome = store.resolve(name).await.map(|top| top.map(|top| (store, top)));

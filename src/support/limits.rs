@@ -30,6 +30,8 @@ pub const SMALL_REPLY_BYTES: u64 = MIB / 4;
 pub const MANIFEST_BYTES: u64 = 4 * MIB;
 pub const CONFIG_BYTES: u64 = 4 * MIB;
 pub const PLATFORMS: usize = 64;
+/// An image with its platforms and attachments, in a promotion.
+pub const COPIED_MANIFESTS: usize = 500;
 /// All pages of a tag list together.
 pub const TAG_LIST_BYTES: u64 = 16 * MIB;
 pub const TAG_PAGES: usize = 5_000;

@@ -2,6 +2,7 @@
 
 mod claim;
 pub mod earlier;
+mod kind;
 mod newer_versions;
 mod numbers;
 mod rebase;
@@ -15,6 +16,7 @@ pub mod version;
 mod view;
 
 pub use claim::{Claim, checksum_tag, release_tag};
+pub use kind::TagKinds;
 pub use rebase::Rebase;
 pub use role::{ExtraTags, Role};
 pub use rules::{decide, describe, successor};

@@ -21,11 +21,26 @@ pub struct Rebase {
     pub base_digest: Digest,
     /// The user gave that digest, so it holds wherever the base tag is.
     pub exact: bool,
+    /// The build that the image becomes, where Architect's own files are made anew.
+    pub refreshed: Option<Digest>,
+    /// Tags that were set by hand, and that the user asked to have moved.
+    pub hand_set: Vec<Tag>,
 }
 
 impl Rebase {
-    /// Every tag that this version can get from a build, whichever of them this build asked for.
+    /// Every tag that may move.
     pub fn tags(&self) -> Vec<Tag> {
+        let mut tags = self.own_tags();
+        for tag in &self.hand_set {
+            if !tags.contains(tag) {
+                tags.push(tag.clone());
+            }
+        }
+        tags
+    }
+
+    /// Every tag that this version can get from a build, whichever of them this build asked for.
+    pub fn own_tags(&self) -> Vec<Tag> {
         let all = self.old.version.as_ref().and_then(|version| tags_of(version, &ExtraTags::default(), false).ok());
         let others = all.into_iter().flatten().map(|(_, tag)| tag).filter(|tag| *tag != Tag::latest());
         self.old.checksum_tag.clone().into_iter().chain(others).chain([Tag::latest()]).collect()
@@ -44,9 +59,9 @@ impl Rebase {
                 let named = version.as_ref().map_or("another tool's image".to_owned(), AppVersion::to_string);
                 return Ok(self.old.role_of(tag).map(|_| Verdict::Hold(format!("it names {named}"))));
             }
-            _ if current.build != self.old.build => "it names another build of the same version".to_owned(),
+            _ if !self.is_same_build(current) => "it names another build of the same version".to_owned(),
             (_, Some(base)) if !self.covers_base(current) => format!("it names the same version on the base {base}"),
-            _ if new.build != self.old.build => {
+            _ if new.build.as_ref() != self.refreshed.as_ref().or(self.old.build.as_ref()) => {
                 "its AuroraVersion on the new base is taken by another build, such as one with other labels".to_owned()
             }
             _ if self.has_fresher_base(current, view)? => {
@@ -61,12 +76,13 @@ impl Rebase {
     /// other certificates. If the named image took that AuroraVersion, the one in use could never be patched.
     pub fn superseding_tag(&self, view: &View<'_>) -> Result<Option<Tag>, Need> {
         let mut found = None;
-        for tag in self.tags() {
+        for tag in self.own_tags() {
             let Some(image) = view.image(&tag)?.filter(|image| self.covers_base(image)) else { continue };
-            if image.build == self.old.build {
+            if self.is_same_build(image) {
                 return Ok(None);
             }
-            if (&image.version, &image.builder_version) == (&self.old.version, &self.old.builder_version) {
+            let gets_same_builder = self.refreshed.is_some() || image.builder_version == self.old.builder_version;
+            if image.version == self.old.version && gets_same_builder {
                 found.get_or_insert(tag);
             }
         }
@@ -148,10 +164,14 @@ impl Rebase {
                 return Ok(false);
             }
             if (&earlier.build, &earlier.base_name) == (&image.build, &image.base_name) {
-                return Ok(image.build == self.old.build && self.has_fresher_base(image, view)?);
+                return Ok(self.is_same_build(image) && self.has_fresher_base(image, view)?);
             }
         }
         Ok(true)
+    }
+
+    fn is_same_build(&self, image: &ImageSummary) -> bool {
+        image.build == self.old.build || (self.refreshed.is_some() && image.build == self.refreshed)
     }
 
     fn covers_base(&self, image: &ImageSummary) -> bool {

@@ -2,35 +2,38 @@
 
 use std::fmt;
 
-use super::rows::joined;
+use super::rows::{joined, table};
 use crate::commands::rebase::{FleetEntry, FleetReport, Status};
 
 impl fmt::Display for FleetReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self.images.iter().map(|entry| entry.name.chars().count()).max().unwrap_or(0).min(100);
-        writeln!(formatter, "{:width$}  {:9}  RESULT", "IMAGE", "STATUS")?;
-        for FleetEntry { name, status, reason, result, error, .. } in &self.images {
-            let cannot_start = result.as_ref().is_some_and(|report| !report.start_check.found.mismatches.is_empty());
-            let result = match (result.as_ref().filter(|_| reason.is_none()), error.as_ref().or(reason.as_ref())) {
-                (Some(report), _) if report.held_tags.is_empty() => joined(&report.tags),
-                (Some(report), _) => {
-                    format!("{}; held: {}", joined(&report.tags), joined(report.held_tags.iter().map(|held| &held.tag)))
-                }
-                (None, Some(error)) => error.replace('\n', " "),
-                (None, None) => "--max-fail-percentage was passed".to_owned(),
-            };
-            writeln!(
-                formatter,
-                "{name:width$}  {:9}  {result}{}",
-                status.word(self.dry_run),
-                if cannot_start { "; CANNOT START" } else { "" }
-            )?;
-        }
-        let Self { rebased, current, held, failed, skipped, dry_run, .. } = self;
+        let row = |entry: &FleetEntry| [entry.name.clone(), entry.status.word(self.dry_run).to_owned(), result(entry)];
+        table(formatter, ["IMAGE", "STATUS", "RESULT"], &Vec::from_iter(self.images.iter().map(row)))?;
+        let Self { rebased, current, held, failed, skipped, foreign, dry_run, .. } = self;
+        let foreign = if *foreign > 0 { format!(", {foreign} foreign") } else { String::new() };
         writeln!(
             formatter,
-            "\n{rebased} {}, {current} current, {held} held, {failed} failed, {skipped} skipped",
+            "\n{rebased} {}, {current} current, {held} held, {failed} failed, {skipped} skipped{foreign}",
             Status::Rebased.word(*dry_run)
         )
     }
+}
+
+fn result(FleetEntry { status, previous_digest, reason, result, error, .. }: &FleetEntry) -> String {
+    let Some(report) = result else {
+        let otherwise =
+            if *status == Status::Foreign { "another tool built it" } else { "--max-fail-percentage was passed" };
+        return error.as_deref().unwrap_or(otherwise).to_owned();
+    };
+    let has_held_tags = reason.is_none() && !report.held_tags.is_empty();
+    let parts = [
+        Some(reason.clone().unwrap_or_else(|| joined(&report.tags))),
+        has_held_tags.then(|| format!("held: {}", joined(report.held_tags.iter().map(|held| &held.tag)))),
+        previous_digest
+            .as_ref()
+            .filter(|previous| **previous != report.digest)
+            .map(|previous| format!("was {previous}")),
+        (!report.start_check.found.mismatches.is_empty()).then(|| "CANNOT START".to_owned()),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join("; ")
 }

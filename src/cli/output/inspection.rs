@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::rows::{joined, row};
 use crate::commands::inspect::{InspectedBase, InspectedLayer, Inspection};
+use crate::plan::trust::Certificate;
 use crate::support::digest::Hashed;
 use crate::support::text;
 
@@ -40,6 +41,11 @@ impl fmt::Display for Inspection {
                 .try_for_each(|(algorithm, value)| row(formatter, "", format_args!("{algorithm}:{value}")))?;
         }
         self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;
+        for (index, Certificate { subject, expires, sha256 }) in self.certificates.iter().flatten().enumerate() {
+            let (name, expires) =
+                (subject.as_ref().unwrap_or(sha256), expires.as_deref().unwrap_or("at an unknown time"));
+            row(formatter, if index == 0 { "Certificates" } else { "" }, format_args!("{name}, expires {expires}"))?;
+        }
         for (index, InspectedLayer { name, digest, size }) in self.layers.iter().enumerate() {
             row(
                 formatter,

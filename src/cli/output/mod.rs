@@ -7,6 +7,7 @@ mod fleet;
 mod image;
 mod inspection;
 mod rows;
+mod status;
 
 use std::fmt;
 
@@ -17,12 +18,14 @@ use crate::commands::check_base::BaseReport;
 use crate::commands::inspect::Inspection;
 use crate::commands::publish::ImageReport;
 use crate::commands::rebase::FleetReport;
+use crate::commands::status::StatusReport;
 
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Report {
     Image(Box<ImageReport>),
     Fleet(FleetReport),
+    Status(StatusReport),
     Check(CheckReport),
     Base(BaseReport),
     Inspection(Box<Inspection>),
@@ -32,6 +35,7 @@ impl Report {
     pub fn exit_status(&self) -> u8 {
         match self {
             Self::Fleet(fleet) => fleet.exit_status(),
+            Self::Status(status) => status.exit_status(),
             Self::Check(check) => check.exit_status(),
             Self::Base(_) | Self::Image(_) | Self::Inspection(_) => 0,
         }
@@ -43,6 +47,7 @@ impl fmt::Display for Report {
         match self {
             Self::Image(report) => report.fmt(formatter),
             Self::Fleet(report) => report.fmt(formatter),
+            Self::Status(report) => report.fmt(formatter),
             Self::Base(report) => report.fmt(formatter),
             Self::Check(report) => report.fmt(formatter),
             Self::Inspection(report) => report.fmt(formatter),

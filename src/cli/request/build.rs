@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::job::Job;
 use super::variables::{Setting, Variables, parse_pair, parse_switch};
-use super::{base, source, technology};
+use super::{base, source, technology, verify};
 use crate::cli::arguments::BuildFlags;
 use crate::commands::build::BuildRequest;
 use crate::commands::retag::RetagRequest;
@@ -34,8 +34,15 @@ pub fn job(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
     }
     let tag = problems.parse(Some(retag), Tag::parse);
     let start_check = base::start_check(flags.start_check, variables, problems);
+    let verify = verify::resolve(&flags.verify, problems);
     let image = ImageName { tag, ..output(flags, problems)? };
-    Some(Job::Retag(RetagRequest { image, overwrite: flags.tag_overwrite, start_check, dry_run: flags.dry_run }))
+    Some(Job::Retag(RetagRequest {
+        image,
+        overwrite: flags.tag_overwrite,
+        start_check,
+        verify,
+        dry_run: flags.dry_run,
+    }))
 }
 
 fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<BuildRequest> {
@@ -57,8 +64,7 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
             "TAG_OVERWRITE is ignored: floating tags move backwards only with --tag-overwrite. Remove the variable."
         );
     }
-    let builder_version = variables.or_flag("--builder-version", &flags.builder_version, &["BUILDER_VERSION"]);
-    let builder_version = problems.parse(builder_version, GivenVersion::parse);
+    let builder_version = builder_version(&flags.builder_version, variables, problems);
 
     let platforms = Some(flags.platform.join(",")).filter(|list| !list.is_empty());
     let platforms = problems
@@ -76,14 +82,15 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
     let (sbom, reuse) = (switch(flags.sbom, "SBOM"), !switch(flags.no_reuse, "NO_REUSE"));
     let start_check = base::start_check(flags.start_check, variables, problems);
     let created = creation_time(variables, problems);
+    let verify = verify::resolve(&flags.verify, problems);
     let output = output?.location;
     problems.check("the output", check_output(&output, flags, sbom));
     Some(BuildRequest {
         source: source?,
         output,
         overwrite: flags.tag_overwrite,
-        builder_version: builder_version
-            .map_or_else(|| env!("CARGO_PKG_VERSION").to_owned(), |version| version.to_string()),
+        builder_version,
+        verify,
         dry_run: flags.dry_run,
         technology,
         unknown_type,
@@ -115,6 +122,9 @@ fn check_output(output: &Location, flags: &BuildFlags, sbom: bool) -> Result<()>
     let unpacked = flags.file.as_ref().filter(|source| source.join(metadata::PATH).exists());
     if unpacked.is_some_and(|source| std::path::absolute(source).is_ok_and(|source| path.starts_with(source))) {
         return Err(input!("it lies inside the bundle, and would be packed into the next image. Put it elsewhere."));
+    }
+    if flags.verify.is_some() && matches!(output, Location::Archive(_)) {
+        return Err(input!("an archive is written whole, so there is nothing to verify before. Leave out --verify."));
     }
     if sbom && matches!(output, Location::Archive(_)) {
         return Err(input!("an archive holds one image and no SBOM. Use oci:DIR, or leave out --sbom."));
@@ -148,11 +158,20 @@ fn trust(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> 
         }
         None => return None,
     };
-    let trust = problems.check(name, TrustStore::read(&paths))?;
+    read_trust(name, &paths, problems)
+}
+
+pub fn read_trust(name: &str, paths: &[PathBuf], problems: &mut Problems) -> Option<TrustStore> {
+    let trust = problems.check(name, TrustStore::read(paths))?;
     if trust.is_none() {
         problems.refuse(format!("{name}: it holds no certificate to trust. Give a PEM file, or a directory of them."));
     }
     trust
+}
+
+pub fn builder_version(flag: &Option<String>, variables: &Variables, problems: &mut Problems) -> String {
+    let given = problems.parse(variables.or_flag("--builder-version", flag, &["BUILDER_VERSION"]), GivenVersion::parse);
+    given.map_or_else(|| env!("CARGO_PKG_VERSION").to_owned(), |version| version.to_string())
 }
 
 pub fn creation_time(variables: &Variables, problems: &mut Problems) -> Timestamp {

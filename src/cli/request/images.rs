@@ -1,65 +1,105 @@
-//! Requests about images that exist: a retag, and the rebase of a fleet.
+//! Requests about images that exist.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::path::PathBuf;
 
 use super::base::start_check;
-use super::build::creation_time;
+use super::build::{builder_version, creation_time, read_trust};
+use super::selection::{self, base_registry, optional, stored_image};
 use super::variables::Variables;
-use crate::cli::arguments::RebaseFlags;
-use crate::commands::rebase::RebaseRequest;
+use super::verify;
+use crate::cli::arguments::{PromoteFlags, RebaseFlags, StatusFlags};
+use crate::commands::promote::PromoteRequest;
+use crate::commands::rebase::{RebaseRequest, Refresh};
+use crate::commands::selection::Target;
+use crate::commands::status::StatusRequest;
 use crate::image::{Host, ImageName, Location};
 use crate::plan::parse_base;
+use crate::plan::trust::TrustStore;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
-use crate::support::{limits, text};
+use crate::tags::Tag;
+use crate::tags::version::GivenVersion;
 
-pub fn stored_image(text: &str) -> Result<ImageName> {
-    let name = ImageName::parse_whole(text)?;
-    if matches!(name.location, Location::Archive(_)) {
-        return Err(input!("an archive cannot be read. Unpack it, and name the directory as oci:DIR."));
+pub fn status(flags: &StatusFlags, problems: &mut Problems) -> StatusRequest {
+    let builder_version = optional("--builder-version", &flags.builder_version, GivenVersion::parse, problems);
+    StatusRequest {
+        selection: selection::resolve(&flags.selection, &flags.images, problems),
+        base_registry: base_registry(&flags.base_registry, problems),
+        trust: trust(&flags.trust_cert, problems),
+        builder_version: builder_version.map(|version| version.to_string()),
+        check: flags.check,
     }
-    Ok(name)
 }
 
 pub fn rebase(flags: &RebaseFlags, variables: &Variables, problems: &mut Problems) -> RebaseRequest {
-    let mut names: Vec<ImageName> =
-        flags.images.iter().filter_map(|text| problems.check("IMAGE", stored_image(text))).collect();
-    if let Some(path) = &flags.list
-        && let Some(list) = problems.check("--list", read_list(path))
-    {
-        let lines = list.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
-        let entries: Vec<(&str, usize)> = lines.zip(1..).filter(|(line, _)| !line.is_empty()).collect();
-        if entries.is_empty() && flags.images.is_empty() {
-            problems.refuse(format!("{} names no image. Write one on each line.", path.display()));
-        }
-        names.extend(entries.into_iter().filter_map(|(line, number)| {
-            problems.check(&format!("{}, line {number}", path.display()), stored_image(line))
-        }));
+    let mut selection = selection::resolve(&flags.selection, &flags.images, problems);
+    if flags.from.is_some() && selection.has_pattern() && flags.selection.only_base.is_none() {
+        problems.refuse(
+            "--from would put every image of a pattern on one base, whatever it needs. Say which with --only-base NAME[:TAG].",
+        );
     }
-    let mut seen = HashSet::new();
-    names.retain(|name| seen.insert(name.clone()));
+    let move_tags: Vec<Tag> =
+        flags.move_tag.iter().filter_map(|tag| problems.check("--move-tag", movable(tag))).collect();
+    selection.more_tags.extend(move_tags.clone());
 
-    let registry = problems.parse(variables.or_flag("--pull-registry", &flags.pull_registry, &[]), Host::parse);
-    let with_base = |name: ImageName| {
-        let base =
-            flags.from.as_ref().map(|text| parse_base(text, registry.as_ref().or(name.location.host()))).transpose()?;
-        Ok((name, base))
+    let registry = optional("--pull-registry", &flags.pull_registry, Host::parse, problems);
+    let base_for = |(text, target): (&String, &Target)| {
+        Ok((target.host().cloned(), parse_base(text, registry.as_ref().or(target.host()))?))
     };
+    let bases = flags.from.iter().flat_map(|text| selection.targets.iter().map(move |target| (text, target)));
+    let refresh = flags.refresh.then(|| Refresh {
+        builder_version: builder_version(&flags.builder_version, variables, problems),
+        trust: trust(&flags.trust_cert, problems),
+    });
     RebaseRequest {
-        images: problems.check("--from", names.into_iter().map(with_base).collect()).unwrap_or_default(),
-        jobs: flags.jobs.into(),
+        bases: problems.check("--from", bases.map(base_for).collect()).unwrap_or_default(),
+        base_registry: base_registry(&flags.base_registry, problems),
+        verify: verify::resolve(&flags.verify, problems),
         max_fail_percentage: flags.max_fail_percentage,
         dry_run: flags.dry_run,
         start_check: start_check(flags.start_check, variables, problems),
         created: creation_time(variables, problems),
+        selection,
+        move_tags,
+        refresh,
     }
 }
 
-fn read_list(path: &Path) -> Result<String> {
-    if path == Path::new("-") {
-        text::decode(&text::read_bounded(std::io::stdin(), limits::TEXT_FILE_BYTES)?)
-    } else {
-        text::read_file(path)
+pub fn promote(flags: &PromoteFlags, variables: &Variables, problems: &mut Problems) -> Option<PromoteRequest> {
+    let image = problems.check("IMAGE", stored_image(&flags.image));
+    let repository = problems.check("REPOSITORY", repository(&flags.repository));
+    Some(PromoteRequest {
+        overwrite: flags.tag_overwrite,
+        start_check: start_check(flags.start_check, variables, problems),
+        verify: verify::resolve(&flags.verify, problems),
+        dry_run: flags.dry_run,
+        image: image?,
+        repository: repository?,
+    })
+}
+
+fn repository(text: &str) -> Result<Location> {
+    match ImageName::parse_whole(text)? {
+        ImageName { location: Location::Archive(_), .. } => {
+            Err(input!("an archive holds one image and no attachments. Use oci:DIR."))
+        }
+        ImageName { location, tag: None, digest: None } => Ok(location),
+        ImageName { location, .. } => {
+            Err(input!("the image's version decides its tags. Name the repository alone, as {location}."))
+        }
     }
+}
+
+fn movable(text: &str) -> Result<Tag> {
+    let tag = Tag::parse(text)?;
+    if tag.looks_like_aurora_version() || text.starts_with("sha256-") {
+        return Err(input!(
+            "{tag} looks like a tag that never moves. Name one that was set by hand, such as production."
+        ));
+    }
+    Ok(tag)
+}
+
+fn trust(paths: &[PathBuf], problems: &mut Problems) -> Option<TrustStore> {
+    if paths.is_empty() { None } else { read_trust("--trust-cert", paths, problems) }
 }

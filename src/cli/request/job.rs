@@ -6,9 +6,11 @@ use crate::cli::output::build_status::Cluster;
 use crate::commands::build::BuildRequest;
 use crate::commands::check::CheckRequest;
 use crate::commands::check_base::CheckBaseRequest;
+use crate::commands::inspect::InspectRequest;
+use crate::commands::promote::PromoteRequest;
 use crate::commands::rebase::RebaseRequest;
 use crate::commands::retag::RetagRequest;
-use crate::image::ImageName;
+use crate::commands::status::StatusRequest;
 use crate::store;
 
 pub struct Request {
@@ -22,8 +24,10 @@ pub struct Request {
 pub enum Job {
     Build(Box<BuildRequest>),
     Retag(RetagRequest),
-    Rebase(RebaseRequest),
-    Inspect(ImageName),
+    Rebase(Box<RebaseRequest>),
+    Promote(PromoteRequest),
+    Status(Box<StatusRequest>),
+    Inspect(InspectRequest),
     Check(CheckRequest),
     CheckBase(CheckBaseRequest),
 }

@@ -6,22 +6,29 @@ mod connections;
 mod images;
 mod job;
 pub mod openshift;
+mod selection;
 mod source;
 mod technology;
 mod variables;
+mod verify;
 
 use std::time::Duration;
 
-use crate::cli::arguments::{BuildFlags, CheckBaseFlags, CheckFlags, CommonFlags, RebaseFlags, RetagFlags};
+use crate::cli::arguments::{
+    BuildFlags, CheckBaseFlags, CheckFlags, CommonFlags, InspectFlags, PromoteFlags, RebaseFlags, RetagFlags,
+    StatusFlags,
+};
 use crate::commands::build::BundleSource;
 use crate::commands::check::CheckRequest;
 use crate::commands::check_base::CheckBaseRequest;
+use crate::commands::inspect::InspectRequest;
 use crate::commands::retag::RetagRequest;
 use crate::http::check_scheme;
 use crate::image::Platforms;
 use crate::support::error::Result;
 use crate::support::problems::Problems;
 pub use job::{Job, Request};
+use selection::stored_image;
 use variables::parse_seconds;
 pub use variables::{Variables, parse_switch};
 
@@ -34,22 +41,43 @@ pub fn build(flags: &BuildFlags, common: &CommonFlags, variables: &Variables) ->
 pub fn retag(flags: &RetagFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
     resolve(common, variables, |problems| {
         let start_check = base::start_check(flags.start_check, variables, problems);
-        let image = problems.check("IMAGE", images::stored_image(&flags.image))?;
-        Some(Job::Retag(RetagRequest { image, overwrite: flags.tag_overwrite, start_check, dry_run: flags.dry_run }))
+        let verify = verify::resolve(&flags.verify, problems);
+        let image = problems.check("IMAGE", stored_image(&flags.image))?;
+        Some(Job::Retag(RetagRequest {
+            image,
+            overwrite: flags.tag_overwrite,
+            start_check,
+            verify,
+            dry_run: flags.dry_run,
+        }))
     })
 }
 
 pub fn rebase(flags: &RebaseFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
-    resolve(common, variables, |problems| Some(Job::Rebase(images::rebase(flags, variables, problems))))
+    resolve(common, variables, |problems| Some(Job::Rebase(Box::new(images::rebase(flags, variables, problems)))))
 }
 
-pub fn inspect(image: &str, common: &CommonFlags, variables: &Variables) -> Result<Request> {
-    resolve(common, variables, |problems| problems.check("IMAGE", images::stored_image(image)).map(Job::Inspect))
+pub fn status(flags: &StatusFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| Some(Job::Status(Box::new(images::status(flags, problems)))))
+}
+
+pub fn promote(flags: &PromoteFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| images::promote(flags, variables, problems).map(Job::Promote))
+}
+
+pub fn inspect(flags: &InspectFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| {
+        let base_registry = selection::base_registry(&flags.base_registry, problems);
+        Some(Job::Inspect(InspectRequest {
+            image: problems.check("IMAGE", stored_image(&flags.image))?,
+            base_registry,
+        }))
+    })
 }
 
 pub fn check(flags: &CheckFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
     resolve(common, variables, |problems| {
-        let base = problems.check("--from", images::stored_image(flags.from.as_deref()?));
+        let base = problems.check("--from", stored_image(flags.from.as_deref()?));
         let platforms = problems.check("--platform", Platforms::parse(&flags.platform.join(",")))?;
         Some(Job::Check(CheckRequest {
             bundle: flags.bundle.clone(),
@@ -62,7 +90,7 @@ pub fn check(flags: &CheckFlags, common: &CommonFlags, variables: &Variables) ->
 
 pub fn check_base(flags: &CheckBaseFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
     resolve(common, variables, |problems| {
-        let image = problems.check("IMAGE", images::stored_image(&flags.image));
+        let image = problems.check("IMAGE", stored_image(&flags.image));
         let platforms = match problems.check("--platform", Platforms::parse(&flags.platform.join(",")))? {
             Platforms::Usual => Platforms::All,
             chosen => chosen,

@@ -9,14 +9,13 @@ use serde_json::Value;
 
 use super::context::Context;
 use super::obtain::{Material, Obtained};
-use crate::commands::publish::layers::Wanted;
+use crate::commands::publish::layers::{self, Wanted};
 use crate::image::record::{Needs, RECORD_FORMAT};
 use crate::image::{Platforms, Record, Unknown};
 use crate::input::bundle::Bundle;
 use crate::input::metadata::{self, Metadata, Technology};
-use crate::plan::start_check::needs;
 use crate::plan::trust::TrustStore;
-use crate::plan::{self, Analysis, PlanOptions, RuntimeFiles};
+use crate::plan::{self, Analysis, PlanOptions};
 use crate::store::ResolvedBase;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
@@ -62,11 +61,7 @@ impl Context<'_> {
         })?;
         // A Doozer image gets no trust store, so there the certificates are no input.
         let trust = request.trust.as_ref().filter(|_| technology != Technology::Doozer);
-        let files = plan::generate_runtime_files(&metadata, &facts, trust)?;
-        let needs = needs::complete(needs, &metadata, &facts, &files);
-        let RuntimeFiles { common, generated, launch } = files;
-        let own = |spec| Wanted::spec(spec, false);
-        let layers = common.map(own).into_iter().chain(bundle_layers).chain(generated.map(Wanted::generated)).collect();
+        let (layers, launch, needs) = layers::around_bundle(&metadata, &facts, trust, needs, bundle_layers)?;
 
         let base = &source.base;
         let record = Record {

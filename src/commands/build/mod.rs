@@ -83,7 +83,15 @@ impl Context<'_> {
         };
 
         let Made { image, layers, attachments, start_check } = self.image(obtained, &draft, existing).await?;
-        let publication = Publication { stores, target, wanted, attachments, start_check };
+        let publication = Publication {
+            stores,
+            target,
+            wanted,
+            attachments,
+            start_check,
+            verify: request.verify.as_ref(),
+            exact: false,
+        };
         let mut report = match &request.temporary {
             Some(tag) => publication.tag_temporarily(&image, tag).await?,
             None => publication.tag(image, &claim).await?,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
+use crate::commands::publish::Verifier;
 use crate::commands::start_check::Mode;
 use crate::image::{Location, Platforms};
 use crate::input::maven::{Coordinates, Flavour, Repository};
@@ -33,6 +34,7 @@ pub struct BuildRequest {
     pub labels: BTreeMap<String, String>,
     pub sbom: bool,
     pub start_check: Mode,
+    pub verify: Option<Verifier>,
     pub dry_run: bool,
     pub reuse: bool,
     pub created: Timestamp,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use futures_util::future::try_join_all;
 
-use super::publication::{Publication, consult};
+use super::publication::{Decided, Publication};
 use super::report::ImageReport;
 use crate::image::Published;
 use crate::store::TagCache;
@@ -16,8 +16,12 @@ use crate::tags::{self, Claim, Role, Tag, View};
 
 impl Publication<'_> {
     pub async fn tag_temporarily(&self, image: &Published, tag: &Tag) -> Result<ImageReport> {
+        if let Some(verifier) = self.verify {
+            verifier.run(self.target, image).await?;
+        }
         let _lock = self.target.lock_tags().await?;
         self.guard(&TagCache::new(self.target), std::slice::from_ref(tag)).await?;
+        self.start_check.warn();
         self.attach_all(image).await?;
         self.write(image, tag).await?;
         let report = ImageReport { tags: vec![tag.clone()], written_tags: vec![tag.clone()], ..self.report(image) };
@@ -32,19 +36,13 @@ impl Publication<'_> {
         if let AppVersion::Other(version) = &claim.version {
             step!("{version} is neither a release (X.Y.Z) nor a snapshot, so it gets no tag beside its AuroraVersion");
         }
-        let _lock = self.target.lock_tags().await?;
-        let tag_cache = TagCache::new(self.target);
-        tag_cache.look_ahead(tags.iter().chain([&self.wanted.aurora_version])).await?;
-        let (image, mut report) = self.choose_image(&tag_cache, made).await?;
-        let decide_all = |view: &View<'_>| {
+        let decide_all = |image: &Published, view: &View<'_>| {
             let decide = |(role, tag): &(Role, Tag)| {
                 Ok((tag.clone(), tags::decide(claim, &image.top.digest, *role, tag, view)?))
             };
             claimed.iter().map(decide).collect()
         };
-        let verdicts = consult(self.stores, &tag_cache, decide_all).await?;
-
-        let writes = self.begin(&tag_cache, &image, verdicts, &mut report).await?;
+        let Decided { image, mut report, writes, tag_cache, lock: _lock } = self.begin(made, &tags, decide_all).await?;
         let together = |first: &Tag, second: &Tag| {
             let roles = (role_of(first), role_of(second));
             roles.0 == roles.1 || roles == (Some(Role::Minor), Some(Role::Major))

@@ -8,7 +8,12 @@ use futures_util::future::try_join_all;
 use super::report::LayerReport;
 use crate::http::Payload;
 use crate::image::layer::{self, LayerSpec};
+use crate::image::record::{BundleFacts, Launch, Needs};
 use crate::image::{RecordedLayer, Unknown};
+use crate::input::metadata::Metadata;
+use crate::plan::start_check::needs;
+use crate::plan::trust::TrustStore;
+use crate::plan::{self, RuntimeFiles};
 use crate::store::{Action, Store};
 use crate::support::error::{Error, Result};
 use crate::support::log::step;
@@ -42,6 +47,21 @@ impl Wanted {
             Self::Recorded(_) => 0,
         }
     }
+}
+
+/// Makes Architect's own files, and gives all layers in order, the way to start and all that the image needs.
+pub fn around_bundle(
+    metadata: &Metadata,
+    facts: &BundleFacts,
+    trust: Option<&TrustStore>,
+    bundle_needs: Needs,
+    bundle_layers: Vec<Wanted>,
+) -> Result<(Vec<Wanted>, Launch, Needs)> {
+    let files = plan::generate_runtime_files(metadata, facts, trust)?;
+    let needs = needs::complete(bundle_needs, metadata, facts, &files);
+    let RuntimeFiles { common, generated, launch } = files;
+    let common = common.map(|spec| Wanted::spec(spec, false));
+    Ok((common.into_iter().chain(bundle_layers).chain(generated.map(Wanted::generated)).collect(), launch, needs))
 }
 
 pub async fn put_all(

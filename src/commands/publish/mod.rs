@@ -1,4 +1,4 @@
-//! The last step of a build, a retag and a rebase: puts a whole image into the store, and gives it its tags.
+//! The last step of every command that writes an image: puts a whole image into the store, and gives it its tags.
 
 mod assemble;
 mod attachments;
@@ -7,8 +7,10 @@ pub mod layers;
 mod publication;
 mod rebase;
 mod report;
+mod verify;
 
 pub use assemble::{Assembly, adopt_base};
 pub use attachments::Carried;
-pub use publication::{Publication, check_immutability, consult};
+pub use publication::{Publication, check_immutability, check_same_digest, consult};
 pub use report::{ImageReport, LayerReport};
+pub use verify::Verifier;

@@ -1,14 +1,16 @@
 //! The steps of tagging that every command shares.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::rc::Rc;
 
 use super::report::{HeldTag, ImageReport};
+use super::verify::Verifier;
 use crate::commands::start_check::StartCheck;
 use crate::image::{Descriptor, ImageName, Published, Record, immutability};
 use crate::store::{Store, Stores, TagCache};
 use crate::support::digest::{Digest, Hashed};
-use crate::support::error::{Result, failed};
+use crate::support::error::{Result, failed, input};
 use crate::support::log::{step, warning};
 use crate::tags::version::AppVersion;
 use crate::tags::{self, Named, Need, Tag, Verdict, View};
@@ -24,6 +26,20 @@ pub struct Publication<'a> {
     /// Their blobs are in the store.
     pub attachments: Vec<Descriptor>,
     pub start_check: StartCheck,
+    pub verify: Option<&'a Verifier>,
+    /// Whether it is an error that the AuroraVersion exists with another digest. Otherwise that image is kept.
+    pub exact: bool,
+}
+
+/// What to do with each tag, as the repository was at the last look.
+pub(super) struct Decided<'a> {
+    pub image: Rc<Published>,
+    pub report: ImageReport,
+    /// The tags to write beside the AuroraVersion.
+    pub writes: Vec<Tag>,
+    pub tag_cache: TagCache<'a>,
+    /// Keeps other builds from a layout's tags.
+    pub lock: Option<File>,
 }
 
 /// `existing` is what the AuroraVersion names. If this passes, that image is kept.
@@ -68,45 +84,46 @@ async fn base_tag_digest(stores: &Stores, name: &str) -> Result<Option<Digest>> 
         .map(|(_, top)| top.digest))
 }
 
-impl Publication<'_> {
-    /// Gives the image that the tags are to name, which is `made` unless the AuroraVersion exists, and its report so far.
-    pub(super) async fn choose_image(
-        &self,
-        tag_cache: &TagCache<'_>,
-        made: Rc<Published>,
-    ) -> Result<(Rc<Published>, ImageReport)> {
-        let aurora = &self.wanted.aurora_version;
-        let existing =
-            tag_cache.image(aurora).await.map_err(|error| error.context(format_args!("cannot check {aurora}")))?;
-        check_immutability(tag_cache, self.wanted, existing.as_deref()).await?;
-        if let Some(caveat) = existing.as_ref().and_then(|kept| immutability::caveat(self.wanted, kept)) {
-            warning!("{caveat}");
-        }
-        let kept = existing.is_some();
-        let image = existing.unwrap_or(made);
-        let report = ImageReport { kept, tags: vec![aurora.clone()], ..self.report(&image) };
-        Ok((image, report))
+/// Fails if the AuroraVersion names another image than the one that must be published.
+pub fn check_same_digest(aurora: &Tag, existing: Option<&Published>, image: &Published) -> Result<()> {
+    match existing.filter(|existing| existing.top.digest != image.top.digest) {
+        Some(other) => Err(input!(
+            "{aurora} exists in the destination as {}, and an AuroraVersion never changes. Use that image, or build \
+             this one again with a new builder version.",
+            other.top.digest
+        )),
+        None => Ok(()),
     }
+}
 
-    /// Notes the verdicts, and writes what must be there before any other tag: the attachments and the AuroraVersion.
-    /// Gives the tags that remain to be written.
+impl<'a> Publication<'a> {
+    /// Asks `rule` about each of `tags`, and does all that must come before them: the checks, the attachments and the
+    /// AuroraVersion. The image is `made`, unless the AuroraVersion exists.
     pub(super) async fn begin(
         &self,
-        tag_cache: &TagCache<'_>,
-        image: &Published,
-        verdicts: Vec<(Tag, Verdict)>,
-        report: &mut ImageReport,
-    ) -> Result<Vec<Tag>> {
-        let mut writes = Vec::new();
-        for (tag, verdict) in verdicts {
-            match verdict {
-                Verdict::Hold(reason) => report.held_tags.push(HeldTag { tag, reason }),
-                Verdict::AlreadyThere => report.tags.push(tag),
-                Verdict::Write => {
-                    report.tags.push(tag.clone());
-                    writes.push(tag);
+        made: Rc<Published>,
+        tags: &[Tag],
+        rule: impl Fn(&Published, &View<'_>) -> Result<Vec<(Tag, Verdict)>, Need>,
+    ) -> Result<Decided<'a>> {
+        let mut verified = None;
+        let mut decided = loop {
+            let decided = self.decide(Rc::clone(&made), tags, &rule).await?;
+            self.guard(&decided.tag_cache, &decided.writes).await?;
+            let (image, has_work) = (Rc::clone(&decided.image), !decided.report.kept || !decided.writes.is_empty());
+            match self.verify.filter(|_| has_work && verified.as_ref() != Some(&image.top.digest)) {
+                // That takes long, so the tags are not kept locked, and are decided anew afterwards.
+                Some(verifier) => {
+                    drop(decided);
+                    verifier.run(self.target, &image).await?;
+                    verified = Some(image.top.digest.clone());
                 }
+                None => break decided,
             }
+        };
+        let Decided { image, report, writes, tag_cache, .. } = &mut decided;
+        self.start_check.warn();
+        if let Some(caveat) = immutability::caveat(self.wanted, image).filter(|_| report.kept) {
+            warning!("{caveat}");
         }
         let withheld: Vec<String> = tag_cache.withheld().iter().map(Tag::to_string).collect();
         if !withheld.is_empty() {
@@ -116,14 +133,44 @@ impl Publication<'_> {
                 withheld.join(", ")
             );
         }
-        self.guard(tag_cache, &writes).await?;
         self.attach_all(image).await?;
         if !report.kept {
             self.write(image, &self.wanted.aurora_version).await?;
             report.written_tags.push(self.wanted.aurora_version.clone());
         }
         report.written_tags.extend(writes.clone());
-        Ok(writes)
+        Ok(decided)
+    }
+
+    async fn decide(
+        &self,
+        made: Rc<Published>,
+        tags: &[Tag],
+        rule: impl Fn(&Published, &View<'_>) -> Result<Vec<(Tag, Verdict)>, Need>,
+    ) -> Result<Decided<'a>> {
+        let aurora = &self.wanted.aurora_version;
+        let lock = self.target.lock_tags().await?;
+        let tag_cache = TagCache::new(self.target);
+        tag_cache.look_ahead(tags.iter().chain([aurora])).await?;
+        let existing =
+            tag_cache.image(aurora).await.map_err(|error| error.context(format_args!("cannot check {aurora}")))?;
+        check_immutability(&tag_cache, self.wanted, existing.as_deref()).await?;
+        check_same_digest(aurora, existing.as_deref().filter(|_| self.exact), &made)?;
+        let kept = existing.is_some();
+        let image = existing.unwrap_or(made);
+        let (mut report, mut writes) =
+            (ImageReport { kept, tags: vec![aurora.clone()], ..self.report(&image) }, Vec::new());
+        for (tag, verdict) in consult(self.stores, &tag_cache, |view| rule(&image, view)).await? {
+            match verdict {
+                Verdict::Hold(reason) => report.held_tags.push(HeldTag { tag, reason }),
+                Verdict::AlreadyThere => report.tags.push(tag),
+                Verdict::Write => {
+                    report.tags.push(tag.clone());
+                    writes.push(tag);
+                }
+            }
+        }
+        Ok(Decided { image, report, writes, tag_cache, lock })
     }
 
     /// Hands `tags` over to releases that were tagged in the meantime, until a look finds none.

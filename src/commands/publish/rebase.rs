@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use futures_util::future::try_join_all;
 
-use super::publication::{Publication, consult};
+use super::publication::{Decided, Publication};
 use super::report::ImageReport;
 use crate::image::Published;
 use crate::store::TagCache;
@@ -21,19 +21,14 @@ impl Publication<'_> {
         named: &[Tag],
         before: impl Fn() -> Vec<String>,
     ) -> Result<ImageReport> {
-        let (aurora, tags) = (&self.wanted.aurora_version, rebase.tags());
-        let _lock = self.target.lock_tags().await?;
-        let tag_cache = TagCache::new(self.target);
-        tag_cache.look_ahead(tags.iter().chain([aurora])).await?;
-        let (image, mut report) = self.choose_image(&tag_cache, made).await?;
-        let new = image.summary();
-        let decide_all = |view: &View<'_>| {
+        let tags = rebase.tags();
+        let decide_all = |image: &Published, view: &View<'_>| {
+            let new = image.summary();
             let decide = |tag: &Tag| Ok(rebase.decide(&new, tag, view)?.map(|verdict| (tag.clone(), verdict)));
             tags.iter().map(decide).filter_map(Result::transpose).collect()
         };
-        let verdicts = consult(self.stores, &tag_cache, decide_all).await?;
-
-        let mut writes = self.begin(&tag_cache, &image, verdicts, &mut report).await?;
+        let Decided { image, mut report, mut writes, tag_cache, lock: _lock } =
+            self.begin(made, &tags, decide_all).await?;
         // Named tags go last. Until one has moved, a rerun starts from the same image, and so finds the same tags.
         let last: Vec<Tag> = writes.extract_if(.., |tag| named.contains(tag)).collect();
         let mut moved = Vec::new();

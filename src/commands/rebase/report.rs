@@ -1,9 +1,12 @@
 //! What became of each image of a rebase.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
+use super::jobs::Job;
 use crate::commands::publish::ImageReport;
-use crate::image::ImageName;
+use crate::support::digest::Digest;
 use crate::support::error::Result;
 use crate::support::log::warning;
 use crate::tags::Tag;
@@ -17,14 +20,18 @@ pub struct FleetReport {
     pub held: usize,
     pub failed: usize,
     pub skipped: usize,
+    pub foreign: usize,
     pub dry_run: bool,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct FleetEntry {
     /// The image as it was named.
     pub name: String,
     pub status: Status,
+    /// What the name stood for before this run, if that is known.
+    pub previous_digest: Option<Digest>,
     /// Why it is held.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -47,6 +54,8 @@ pub enum Status {
     Failed,
     /// Not started, because too many others had failed.
     Skipped,
+    /// A pattern found it, and another tool built it.
+    Foreign,
 }
 
 impl Status {
@@ -58,6 +67,7 @@ impl Status {
             Self::Held => "held",
             Self::Failed => "failed",
             Self::Skipped => "skipped",
+            Self::Foreign => "foreign",
         }
     }
 }
@@ -67,62 +77,81 @@ pub struct Outcome {
     status: Status,
     reason: Option<String>,
     report: ImageReport,
+    previous: Digest,
 }
 
-/// How the name that the user gave stands after the rebase.
+/// How the names that the image was chosen by stand after the rebase.
 pub struct Standing {
-    /// `None` for an AuroraVersion or a digest, which nobody expects to move.
-    pub tag: Option<Tag>,
+    /// Without an AuroraVersion or a digest, which nobody expects to move.
+    pub tags: Vec<Tag>,
     /// By this run, which may have met the image under another name first.
     pub was_moved: bool,
-    /// Whether the image that it named is on the new base's digest.
-    pub is_on_base: bool,
+    /// Whether the image that they named needed nothing.
+    pub is_up_to_date: bool,
 }
 
 impl Outcome {
-    pub fn new(report: ImageReport, standing: &Standing) -> Self {
+    pub fn new(report: ImageReport, previous: Digest, standing: &Standing) -> Self {
         let has_worked = standing.was_moved || !report.written_tags.is_empty();
         let aurora = &report.aurora_version;
-        let reason = match &standing.tag {
-            Some(tag) if report.tags.contains(tag) => None,
-            Some(tag) => match report.held_tags.iter().find(|held| held.tag == *tag) {
-                Some(held) => Some(format!("{tag} is held: {}", held.reason)),
-                None if standing.is_on_base => None,
-                None => Some(format!("{tag} was set by hand, so it stays on the old base. Point it at {aurora}")),
-            },
-            None if standing.is_on_base || has_worked => None,
-            None => Some(format!("this name never moves, so it stays on the old base. Its rebase is {aurora}")),
+        let left_behind = |tag: &Tag| match report.held_tags.iter().find(|held| held.tag == *tag) {
+            Some(held) => Some(format!("{tag} is held: {}", held.reason)),
+            None if standing.is_up_to_date || report.tags.contains(tag) => None,
+            None => Some(format!(
+                "{tag} was set by hand, so it stays on the old base. Point it at {aurora}, or give --move-tag {tag}"
+            )),
+        };
+        let reason = if standing.tags.is_empty() && !standing.is_up_to_date && !has_worked {
+            Some(format!("this name never moves, so it stays on the old base. Its rebase is {aurora}"))
+        } else {
+            standing.tags.iter().find_map(left_behind)
         };
         match reason {
-            Some(reason) => Self::held(report, reason),
-            None => Self { status: if has_worked { Status::Rebased } else { Status::Current }, reason, report },
+            Some(reason) => Self::held(report, previous, reason),
+            None => {
+                Self { status: if has_worked { Status::Rebased } else { Status::Current }, reason, report, previous }
+            }
         }
     }
 
-    pub fn held(report: ImageReport, reason: String) -> Self {
+    pub fn held(report: ImageReport, previous: Digest, reason: String) -> Self {
         warning!("{reason}.");
-        Self { status: Status::Held, reason: Some(reason), report }
+        Self { status: Status::Held, reason: Some(reason), report, previous }
     }
 }
 
 impl FleetEntry {
-    pub fn new(name: &ImageName, outcome: Option<Result<Outcome>>) -> Self {
-        let (status, reason, result, error) = match outcome {
-            None => (Status::Skipped, None, None, None),
-            Some(Err(error)) => (Status::Failed, None, None, Some(error)),
-            Some(Ok(Outcome { status, reason, report })) => (status, reason, Some(report), None),
-        };
-        let exit_status = error.as_ref().map_or(0, |error| error.exit_status());
-        Self { name: name.to_string(), status, reason, result, error: error.map(|error| error.message), exit_status }
+    pub fn new(job: &Job, status: Status) -> Self {
+        let (name, previous_digest) = (job.name.to_string(), job.digest.clone());
+        Self { name, status, previous_digest, reason: None, result: None, error: None, exit_status: 0 }
+    }
+
+    pub fn of(job: &Job, outcome: Result<Outcome>) -> Self {
+        match outcome {
+            Ok(Outcome { status, reason, report, previous }) => {
+                Self { reason, result: Some(report), previous_digest: Some(previous), ..Self::new(job, status) }
+            }
+            Err(error) => {
+                Self { exit_status: error.exit_status(), error: Some(error.message), ..Self::new(job, Status::Failed) }
+            }
+        }
     }
 }
 
 impl FleetReport {
+    /// Each name that the user wrote has its row, but an image is counted once.
     pub fn new(images: Vec<FleetEntry>, dry_run: bool) -> Self {
-        let count = |status: Status| images.iter().filter(|entry| entry.status == status).count();
-        let [rebased, current, held, failed, skipped] =
-            [Status::Rebased, Status::Current, Status::Held, Status::Failed, Status::Skipped].map(count);
-        Self { images, rebased, current, held, failed, skipped, dry_run }
+        let count = |status: Status| {
+            let mut seen = HashSet::new();
+            let entries = images.iter().filter(|entry| entry.status == status);
+            entries
+                .filter(|entry| entry.result.as_ref().is_none_or(|it| seen.insert((&it.image, &it.aurora_version))))
+                .count()
+        };
+        let [rebased, current, held, failed, skipped, foreign] =
+            [Status::Rebased, Status::Current, Status::Held, Status::Failed, Status::Skipped, Status::Foreign]
+                .map(count);
+        Self { images, rebased, current, held, failed, skipped, foreign, dry_run }
     }
 
     /// 2 only when a retry can help none of those that failed.

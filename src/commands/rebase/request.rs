@@ -1,17 +1,35 @@
 //! What a rebase is asked to do.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 
+use crate::commands::publish::Verifier;
+use crate::commands::selection::{BaseRegistry, Selection};
 use crate::commands::start_check::Mode;
-use crate::image::ImageName;
+use crate::image::{Host, ImageName};
+use crate::plan::trust::TrustStore;
+use crate::tags::Tag;
 
 pub struct RebaseRequest {
-    /// Each image, with its new base if that is not the one it records.
-    pub images: Vec<(ImageName, Option<ImageName>)>,
-    pub jobs: usize,
+    pub selection: Selection,
+    /// The new base, by the host of the image. Empty where each image follows the base that it records.
+    pub bases: HashMap<Option<Host>, ImageName>,
+    pub base_registry: BaseRegistry,
+    pub refresh: Option<Refresh>,
+    /// Tags that were set by hand, and move like the version's own.
+    pub move_tags: Vec<Tag>,
+    pub verify: Option<Verifier>,
     pub max_fail_percentage: u8,
     pub dry_run: bool,
     pub start_check: Mode,
     /// One time for all, so that two names of one image are rebased to one digest.
     pub created: Timestamp,
+}
+
+/// Architect's own files are made anew.
+pub struct Refresh {
+    pub builder_version: String,
+    /// In place of each image's own certificates.
+    pub trust: Option<TrustStore>,
 }

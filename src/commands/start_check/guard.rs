@@ -55,7 +55,7 @@ impl StartCheck {
         if self.found.mismatches.iter().any(Mismatch::is_of_a_link) { Err(self.refusal("")) } else { Ok(()) }
     }
 
-    /// Fails if one of the tags that are about to move names an image without one of the mismatches. Warns otherwise.
+    /// Fails if one of the tags that are about to move names an image without one of the mismatches.
     ///
     /// An image is `None` where the registry withholds it.
     pub async fn guard(&self, stores: &Stores, store: &Store, moving: &[(Tag, Option<Rc<Published>>)]) -> Result<()> {
@@ -73,6 +73,11 @@ impl StartCheck {
                 self.refusal(&format!(", and would take {} from an image without that fault", protected.join(", ")))
             );
         }
+        Ok(())
+    }
+
+    /// Says what was found, once the image is sure to be published.
+    pub fn warn(&self) {
         self.found.warnings.iter().for_each(|warning| warning!("{warning}"));
         if !self.found.mismatches.is_empty() {
             warning!(
@@ -81,7 +86,6 @@ impl StartCheck {
                 self.list()
             );
         }
-        Ok(())
     }
 
     async fn are_shared_by(&self, stores: &Stores, store: &Store, image: &Published) -> Result<bool> {

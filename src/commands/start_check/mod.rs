@@ -4,6 +4,5 @@ mod earlier;
 mod examine;
 mod guard;
 
-pub use earlier::facts_under;
-pub use examine::{Examined, base_facts, examine};
+pub use examine::{Examined, base_facts, examine, examine_published};
 pub use guard::{Mode, StartCheck};

@@ -1,4 +1,4 @@
-//! The two lists that a registry gives in pages: tags and referrers. Each comes whole or not at all.
+//! The lists that a registry gives in pages: repositories, tags and referrers. Each comes whole or not at all.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -34,6 +34,18 @@ impl Registry {
         let pages = self.pages::<Page>("tags/list", "tag list", |reply| reply.status == StatusCode::NOT_FOUND).await;
         let pages = pages.map_err(|error| error.context("cannot list the tags, so none can safely move"))?;
         Ok(pages.into_iter().flat_map(|page| page.tags).flatten().collect())
+    }
+
+    /// The names of all repositories. `None` where the registry has no catalog.
+    pub async fn catalog(&self) -> Result<Option<Vec<String>>> {
+        #[derive(Deserialize)]
+        struct Page {
+            #[serde(deserialize_with = "Option::deserialize")]
+            repositories: Option<Vec<String>>,
+        }
+        let has_none = |reply: &Reply| matches!(reply.status.as_u16(), 400 | 404..=406 | 501);
+        let pages = self.pages::<Page>("_catalog", "catalog", has_none).await?;
+        Ok((!pages.is_empty()).then(|| pages.into_iter().flat_map(|page| page.repositories).flatten().collect()))
     }
 
     /// What refers to `digest`.

@@ -45,7 +45,7 @@ pub struct Session {
     client: Rc<Client>,
     endpoint: Rc<Endpoint>,
     insecure: bool,
-    actions: &'static str,
+    purpose: Purpose,
     login_files: Vec<PathBuf>,
     /// A failure is not remembered, since a credential helper may work the next time.
     login: OnceCell<Option<Login>>,
@@ -55,8 +55,16 @@ pub struct Session {
 
 pub struct SessionSettings {
     pub insecure: bool,
-    pub push: bool,
+    pub purpose: Purpose,
     pub login_files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Pull,
+    Push,
+    /// Lists the registry's repositories. The session's name only chooses the login.
+    Catalog,
 }
 
 impl Session {
@@ -69,7 +77,7 @@ impl Session {
     ) -> Self {
         Self {
             insecure: settings.insecure || !client.verifies(),
-            actions: if settings.push { "pull,push" } else { "pull" },
+            purpose: settings.purpose,
             login_files: settings.login_files,
             login: OnceCell::new(),
             tokens: Mutex::default(),
@@ -80,9 +88,10 @@ impl Session {
         }
     }
 
-    /// The URL of `path` under this repository.
+    /// The URL of `path` under this repository, or for the catalog, under the registry.
     pub fn url(&self, path: &str) -> Result<Url> {
-        self.url_in(self.scheme(), &format!("/v2/{}/{path}", self.name))
+        let name = if self.purpose == Purpose::Catalog { String::new() } else { format!("{}/", self.name) };
+        self.url_in(self.scheme(), &format!("/v2/{name}{path}"))
     }
 
     fn scheme(&self) -> &'static str {
@@ -179,7 +188,11 @@ impl Session {
         if let Some(token) = tokens.get(&key).filter(|token| Some(*token) != rejected) {
             return Ok(Some(token.clone()));
         }
-        let mut scopes = vec![format!("repository:{}:{}", self.name, self.actions)];
+        let mut scopes = vec![match self.purpose {
+            Purpose::Pull => format!("repository:{}:pull", self.name),
+            Purpose::Push => format!("repository:{}:pull,push", self.name),
+            Purpose::Catalog => "registry:catalog:*".to_owned(),
+        }];
         scopes.extend(source.map(|source| format!("repository:{source}:pull")));
         if rejected.is_some() {
             // Some registries have actions of their own, such as `metadata_read` for a tag list.
@@ -220,7 +233,11 @@ impl Session {
 
     async fn refused(&self, evidence: impl std::fmt::Display) -> Error {
         let Self { host, name, .. } = self;
-        let action = if self.actions == "pull" { "pull from" } else { "push to" };
+        let action = match self.purpose {
+            Purpose::Pull => "pull from",
+            Purpose::Push => "push to",
+            Purpose::Catalog => "list",
+        };
         match self.login().await {
             Err(error) => error,
             Ok(Some(Login { source, .. })) => input!(
