@@ -6,6 +6,7 @@ use crate::image::layer::{self, LayerSpec, test_support};
 use crate::image::record::BaseFacts;
 use crate::image::{self, Base, Config, Contents, Host, Image, ImageName, Manifest, Platforms, Published, contents};
 use crate::input::bundle::{self, BundlePath, Node};
+use crate::input::jar_manifest::JarManifest;
 use crate::input::maven::{ArtifactMetadata, Coordinates, Flavour, Repository, SnapshotMetadata};
 use crate::input::metadata::Technology;
 use crate::input::{certificates, class_file, metadata};
@@ -206,7 +207,7 @@ pub fn documents(data: &[u8], reached: &mut Reached) {
     {
         let _ = metadata.newest(&word);
     }
-    let _ = text::is_html(data);
+    let _ = (text::is_html(data), JarManifest::read(data));
     if let Ok(text) = text::decode(data) {
         reached.note("challenge", matches!(Challenge::parse(text.lines()), Some(Challenge::Bearer { .. })));
         reached.note("link", lists::next_link(&text).is_some());

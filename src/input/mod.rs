@@ -3,6 +3,7 @@
 pub mod bundle;
 pub mod certificates;
 pub mod class_file;
+pub mod jar_manifest;
 pub mod maven;
 pub mod metadata;
 pub mod program;

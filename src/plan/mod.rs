@@ -8,6 +8,7 @@ mod base_choice;
 mod doozer;
 mod java;
 mod parts;
+mod pasted;
 pub mod sbom;
 pub mod start_check;
 pub mod trust;
@@ -30,8 +31,8 @@ pub use words::split as split_words;
 /// Raise a number when `analyze_bundle` would divide such a bundle, or note its facts, in another way.
 pub fn layering_format(technology: Technology) -> u32 {
     match technology {
-        Technology::Web => 2,
-        Technology::Java | Technology::Doozer => 1,
+        Technology::Java | Technology::Web => 2,
+        Technology::Doozer => 1,
     }
 }
 

@@ -13,6 +13,8 @@ pub const ALL_PATHS_BYTES: u64 = 24 * MIB;
 /// The headers of one tar entry, pax records and long names included.
 pub const TAR_HEADER_BYTES: u64 = 4 * MIB;
 pub const LINK_HOPS: usize = 40;
+/// The main section of the main jar's manifest.
+pub const JAR_MANIFEST_BYTES: u64 = MIB;
 
 /// `openshift.json`, which every image also carries in its build record.
 pub const METADATA_BYTES: u64 = MIB / 4;

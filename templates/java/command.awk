@@ -25,21 +25,27 @@ BEGIN {
     add_debugger()
     add_jolokia()
     add_tracing()
+    add_manifest_options()
     check_log_level()
+    warn_of_misreadings()
     for (i = 1; i <= options[0]; i++) {
         emit("A", options[i])
         masked = masked " " mask(options[i])
     }
     if (masked != "") note("options" masked)
 
-    if (version > 8) {
+    main_class = first_line("/u01/architect/main-class")
+    if (version > 8 && readable("/u01/architect/launcher.jar")) {
+        emit("A", "-jar")
+        emit("A", "/u01/architect/launcher.jar")
+    } else if (version > 8) {
         emit("A", "@/u01/architect/classpath.args")
+        emit("A", main_class)
     } else {
         emit("A", "-cp")
         emit("A", first_line("/u01/architect/classpath"))
+        emit("A", main_class)
     }
-    main_class = first_line("/u01/architect/main-class")
-    emit("A", main_class)
     for (i = 1; i <= arguments[0]; i++) emit("A", arguments[i])
     say("starting " main_class " on Java " version notes)
 }
@@ -53,11 +59,14 @@ function add_diagnostics(    path) {
         emit("A", "-XX:+PrintNMTStatistics")
         note("diagnostics")
     }
-    if (enabled("ENABLE_EXIT_ON_OOM", 0)) choose("-XX:+ExitOnOutOfMemoryError")
+    # Radish took any text for true.
+    if (tolower(setting("ENABLE_EXIT_ON_OOM", 0)) !~ /^(false|no|off|0)$/) choose("-XX:+ExitOnOutOfMemoryError")
     if (enabled("JAVA_HEAP_DUMP_ON_OUT_OF_MEMORY_ERROR", 1) && !given("-XX:-HeapDumpOnOutOfMemoryError")) {
         emit("A", "-XX:+HeapDumpOnOutOfMemoryError")
         path = setting("JAVA_HEAP_DUMP_PATH", "/tmp")
-        if (!given("-XX:HeapDumpPath=")) emit("A", "-XX:HeapDumpPath=" path)
+        if (given("-XX:HeapDumpPath=")) path = substr(given("-XX:HeapDumpPath="), 18)
+        else emit("A", "-XX:HeapDumpPath=" path)
+        emit("E", "__dump_path=" path)
     }
 }
 
@@ -82,7 +91,7 @@ function add_jolokia(    jar, fault, ca, agent, principal, parts, count, i) {
     if (!readable(jar) || given("-javaagent:[^ =]*jolokia")) return
     # An agent that fails takes the JVM with it.
     for (i = split("jdk.httpserver java.management java.instrument", parts, " "); i > 0; i--)
-        if (ARGV[3] != "" && ARGV[3] !~ ("[\" ]" parts[i] "[\" ]"))
+        if (!has_module(parts[i]))
             return say("warning: starting without Jolokia: this Java lacks the module " parts[i])
     agent = "-javaagent:" jar "=port=8778,discoveryEnabled=false,"
     ca = "/var/run/secrets/kubernetes.io/serviceaccount/service-ca.crt"
@@ -99,14 +108,30 @@ function add_jolokia(    jar, fault, ca, agent, principal, parts, count, i) {
     note("Jolokia on port 8778 for client certificates")
 }
 
-function add_tracing(    jar) {
-    if (tolower(setting("ENABLE_APPDYNAMICS", "false")) != "false")
-        say("warning: ENABLE_APPDYNAMICS has no effect; add the agent's -javaagent option to JAVA_OPTS")
-    if (!enabled("ENABLE_OTEL_TRACE", 0)) return
-    jar = setting("OPENTELEMETRY_AGENT_BASE_DIR") "/opentelemetry-javaagent.jar"
-    if (!readable(jar)) die("ENABLE_OTEL_TRACE is on, but OPENTELEMETRY_AGENT_BASE_DIR holds no opentelemetry-javaagent.jar")
-    emit("A", "-javaagent:" jar)
-    note("OpenTelemetry")
+# What `java -jar` would take from the main jar's manifest. A line has the first Java that knows the
+# attribute, and an option. The manifest may name a module that this Java lacks, and an option may not.
+function add_manifest_options(    line, parts) {
+    while ((getline line < "/u01/architect/manifest-options") > 0) {
+        split(line, parts, "[ =/]")
+        if (version >= parts[1] + 0 && (!index(line, "/") || has_module(parts[3])))
+            emit("A", substr(line, index(line, " ") + 1))
+    }
+}
+
+function has_module(name,    modules) {
+    modules = ARGV[3]
+    gsub(/"/, " ", modules)
+    return modules == "" || index(modules, " " name " ")
+}
+
+# Text that looks right and is not: what a wiki makes of a dash or a space, and what Radish expanded.
+function warn_of_misreadings(    i, text) {
+    for (i = 1; i <= options[0]; i++)
+        if (options[i] ~ /^\342(\200|\210)|\302\240-/)
+            say("warning: the option " mask(options[i]) " holds a typographic dash, quote or space; type it anew")
+    text = env["JAVA_OPTIONS"]
+    if (match(text, "[$][{][A-Za-z_][A-Za-z0-9_]*[}]") && substr(text, RSTART + 2, RLENGTH - 3) in env)
+        say("warning: " substr(text, RSTART, RLENGTH) " in JAVA_OPTIONS is not expanded; JVM_OPTS expands variables")
 }
 
 # Logback takes a level that it does not know for DEBUG. Other logging setups may have other levels.

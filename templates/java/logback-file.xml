@@ -13,7 +13,7 @@
     </triggeringPolicy>
     <encoder>
       <charset>UTF-8</charset>
-      <pattern>${ARCHITECT_PATTERN}</pattern>
+      <pattern>${ARCHITECT_TIME_${ARCHITECT_LOGBACK_TIME:-LOCAL}} ${ARCHITECT_EVENT}</pattern>
     </encoder>
   </appender>
 

@@ -1,13 +1,16 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- One event a line: line breaks in a message or a stack trace are written as \n. -->
 <configuration>
-  <property name="ARCHITECT_PATTERN"
-            value="%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level [%thread] %logger - %replace(%replace(%msg%n%ex){'\\R\\z', ''}){'\\R', '\\\\n'}%nopex%n"/>
+  <property name="ARCHITECT_TIME_LOCAL" value="%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX}"/>
+  <!-- The only form in which Aurora's collector sees the start of an event. -->
+  <property name="ARCHITECT_TIME_COLLECTED" value="%d{&quot;yyyy-MM-dd'T'HH:mm:ss,SSSXXX&quot;, UTC}"/>
+  <property name="ARCHITECT_EVENT"
+            value="%-5level [%thread] %logger - %replace(%replace(%msg%n%ex){'\\R\\z', ''}){'\\R', '\\\\n'}%nopex%n"/>
 
   <appender name="STDOUT" class="ch.qos.logback.core.ConsoleAppender">
     <encoder>
       <charset>UTF-8</charset>
-      <pattern>${ARCHITECT_PATTERN}</pattern>
+      <pattern>${ARCHITECT_TIME_LOCAL} ${ARCHITECT_EVENT}</pattern>
     </encoder>
   </appender>
 

@@ -42,6 +42,11 @@ tool() {
     LC_ALL=C PATH=$__tools "$@"
 }
 
+# set_aside FILE NEW-NAME renames what an earlier run left, over what the run before that left.
+set_aside() {
+    [ ! -f "$1" ] || tool mv -f -- "$1" "$2" 2>/dev/null
+}
+
 # The environment as it was before this shell dropped or changed any of it, one variable a line.
 # No awk reads NUL reliably, so NUL and line breaks travel as \377, a byte that UTF-8 never uses.
 become_environment() {

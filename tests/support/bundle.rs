@@ -95,7 +95,7 @@ pub fn noise(seed: &str, length: usize) -> Vec<u8> {
     bytes
 }
 
-fn zip<'a>(entries: impl IntoIterator<Item = (impl ToString, u32, &'a [u8])>) -> Vec<u8> {
+pub fn zip<'a>(entries: impl IntoIterator<Item = (impl ToString, u32, &'a [u8])>) -> Vec<u8> {
     let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let options = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Deflated);
     for (name, mode, content) in entries {

@@ -1,5 +1,7 @@
 //! What planning needs to know of a bundle, so that Architect's own files can be made again without it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::input::metadata::Technology;
@@ -21,7 +23,15 @@ pub struct JavaFacts {
     pub class_path: Vec<String>,
     /// The probes that the bundle brings itself.
     pub own_probes: Vec<String>,
+    /// What the application is called, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub manifest: JarLaunch,
 }
+
+/// The attributes of the main jar's manifest that only `java -jar` reads, by name.
+pub type JarLaunch = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

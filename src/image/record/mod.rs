@@ -23,7 +23,7 @@ pub use base_facts::{
     Agent, BASE_FACTS_FORMAT, BaseFacts, Directory, LOADER_DIRECTORIES, PlatformFacts, Runtime, SYSTEM_DIRECTORIES,
     User,
 };
-pub use facts::{BundleFacts, DoozerFacts, JavaFacts, Start, WebFacts};
+pub use facts::{BundleFacts, DoozerFacts, JarLaunch, JavaFacts, Start, WebFacts};
 pub use needs::{Compiled, JavaNeed, Needs};
 
 pub const RECORD_LABEL: &str = "no.skatteetaten.aurora.architect.record";

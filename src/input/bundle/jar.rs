@@ -1,4 +1,4 @@
-//! Looks inside one jar of the bundle, for its classes and its Maven coordinates.
+//! Looks inside one jar of the bundle, for its classes, its manifest and its Maven coordinates.
 //!
 //! Unlike the bundle, a jar is read with `zip`. Here one entry is wanted by its name, inflated and checked, and of two
 //! entries with one name the last counts, as it does for the JVM. `rawzip` only lists records.
@@ -10,6 +10,7 @@ use zip::ZipArchive;
 
 use super::Content;
 use crate::input::class_file::ClassVersion;
+use crate::input::jar_manifest::JarManifest;
 use crate::support::error::Result;
 use crate::support::spool::unwritable;
 use crate::support::{limits, text};
@@ -38,6 +39,13 @@ impl Jar {
 
     pub fn class_version(&mut self, name: &str) -> Option<ClassVersion> {
         ClassVersion::read(self.0.by_name(name).ok()?)
+    }
+
+    /// Empty when the jar has none. The JVM takes the name in any case.
+    pub fn manifest(&mut self) -> Result<JarManifest> {
+        let name = self.names().filter(|name| name.eq_ignore_ascii_case("META-INF/MANIFEST.MF")).last();
+        let entry = name.map(str::to_owned).and_then(|name| self.0.by_name(&name).ok());
+        entry.map_or_else(|| Ok(JarManifest::default()), JarManifest::read)
     }
 
     /// The text of each `pom.properties`. A shaded jar has one for every library folded into it.

@@ -4,7 +4,7 @@ mod placement;
 
 use std::collections::BTreeMap;
 
-use super::{Analysis, PlanOptions, RuntimeFiles, words, wrapper};
+use super::{Analysis, PlanOptions, RuntimeFiles, pasted, words, wrapper};
 use crate::image::DESTINATION_LABEL;
 use crate::image::record::{BundleFacts, DoozerFacts, Launch, Needs};
 use crate::input::bundle::{Bundle, BundlePath, Node};
@@ -28,8 +28,11 @@ pub fn analyze_bundle(
         problems.error("doozer", "a Doozer build needs this section. Add it, or build as another type.");
         return Ok(None);
     };
-    let start = [("doozer.entrypoint", &doozer.entrypoint), ("doozer.cmdScript", &doozer.cmd_script)]
-        .map(|(key, text)| command(text).map_err(|error| problems.error(key, error)).ok().flatten());
+    let start =
+        [("doozer.entrypoint", &doozer.entrypoint), ("doozer.cmdScript", &doozer.cmd_script)].map(|(key, text)| {
+            pasted::check(key, text, options.thorough, problems);
+            problems.check(key, command(text)).flatten()
+        });
     let programs: Vec<&str> = start.iter().flatten().filter_map(|words| words.first()?.strip_prefix('/')).collect();
     let base_destination = options.base_destination.filter(|_| doozer.dest_path.get().is_none());
     let directory = match doozer.dest_path.get().or(base_destination) {

@@ -1,10 +1,11 @@
-//! Looks into the jars of the class path: for the main class, and for the Java that they need.
+//! Looks into the jars of the class path: for the main class and its manifest, and for the Java that they need.
 
 use std::collections::BTreeSet;
 
 use crate::image::record::{Compiled, JavaNeed};
 use crate::input::bundle::{Bundle, Jar};
 use crate::input::class_file::{ClassVersion, first_class_version, is_ordinary_class};
+use crate::input::jar_manifest::JarManifest;
 use crate::support::error::Result;
 use crate::support::problems::{Problems, Severity};
 
@@ -18,11 +19,18 @@ pub struct Jars<'a> {
     pub main_class: Option<&'a str>,
 }
 
+/// The jar that the team would give to `java -jar`.
+pub struct MainJar {
+    pub path: String,
+    pub manifest: JarManifest,
+}
+
 impl Jars<'_> {
     /// The application's own jars are tried first for the main class, so that a build seldom has to open any other.
-    pub fn examine(&self, thorough: bool, problems: &mut Problems) -> Result<JavaNeed> {
+    pub fn examine(&self, thorough: bool, problems: &mut Problems) -> Result<(JavaNeed, Option<MainJar>)> {
         let main_file = self.main_class.map(file_of);
         let (mut need, mut is_sought, mut boot_jar) = (JavaNeed::default(), main_file.is_some(), None);
+        let (mut holder, mut declarer) = (None, None);
         let others = self.class_path.iter().map(String::as_str).filter(|path| !self.own.contains(path));
         for path in self.own.iter().copied().chain(others) {
             let Some(content) = self.bundle.file(path) else { continue };
@@ -38,8 +46,17 @@ impl Jars<'_> {
                 need.own = need.own.max(compiled(own, path));
                 need.library = need.library.max(compiled(folded, path));
             }
-            let Some(file) = main_file.as_ref().filter(|_| is_sought) else { continue };
-            if jar.holds(file) {
+            let Some(file) = &main_file else { continue };
+            let is_holder = is_sought && jar.holds(file);
+            if is_holder || is_own && declarer.is_none() {
+                let main = MainJar { path: path.to_owned(), manifest: manifest_of(&mut jar, path, problems) };
+                if main.manifest.get("Main-Class") == self.main_class && declarer.is_none() {
+                    declarer = Some(main);
+                } else if is_holder {
+                    holder = Some(main);
+                }
+            }
+            if is_holder {
                 is_sought = false;
                 need.own = need.own.max(compiled(jar.class_version(file), path));
             } else if jar.holds(&format!("BOOT-INF/classes/{file}")) {
@@ -56,8 +73,16 @@ impl Jars<'_> {
             };
             problems.add(if thorough { Severity::Error } else { Severity::Warning }, "java.mainClass", message);
         }
-        Ok(need)
+        // A framework's launcher is in a library, and the application's jar only names it.
+        Ok((need, declarer.or(holder)))
     }
+}
+
+fn manifest_of(jar: &mut Jar, path: &str, problems: &mut Problems) -> JarManifest {
+    jar.manifest().unwrap_or_else(|error| {
+        problems.warning("", format_args!("the manifest of {path} is ignored, because {error}. Build the jar anew."));
+        JarManifest::default()
+    })
 }
 
 fn file_of(class: &str) -> String {

@@ -32,15 +32,24 @@ pub fn own_jars<'a>(class_path: &'a [String], options: &PlanOptions<'_>) -> BTre
     jars().filter(|(_, name)| has_version(name)).map(|(path, _)| path).collect()
 }
 
-pub fn divide<'a>(nodes: impl Iterator<Item = (&'a BundlePath, Node)>, own_jars: &BTreeSet<&str>) -> Vec<LayerSpec> {
+pub fn divide<'a>(
+    nodes: impl Iterator<Item = (&'a BundlePath, Node)>,
+    own_jars: &BTreeSet<&str>,
+    options: &PlanOptions<'_>,
+) -> Vec<LayerSpec> {
     let mut layers: Vec<LayerSpec> =
         (1..=DEPENDENCY_LAYERS).map(|number| LayerSpec::new(format!("dependencies-{number}"))).collect();
     let mut snapshots = LayerSpec::new("snapshot-dependencies");
+    let mut modules = LayerSpec::new("modules");
     let mut application = LayerSpec::new("application");
     for (path, node) in nodes {
         let name = JarName::parse(path);
-        let layer = if !is_library(path) || node.content().is_none() || own_jars.contains(&**path) {
+        let suffix = path.rsplit_once('.').map(|(_, suffix)| suffix.to_ascii_lowercase()).unwrap_or_default();
+        let is_archive = ["jar", "war", "ear"].contains(&&*suffix) && node.content().is_some();
+        let layer = if !is_archive || own_jars.contains(&**path) {
             &mut application
+        } else if suffix != "jar" || !is_library(path) && follows_releases(&name, options) {
+            &mut modules
         } else if name.is_snapshot() {
             &mut snapshots
         } else {
@@ -48,6 +57,11 @@ pub fn divide<'a>(nodes: impl Iterator<Item = (&'a BundlePath, Node)>, own_jars:
         };
         wrapper::add_to_application(layer, path, node);
     }
-    layers.extend([snapshots, application]);
+    layers.extend([snapshots, modules, application]);
     layers
+}
+
+/// Among the libraries, such a jar would have their layer uploaded again with every release.
+fn follows_releases(name: &JarName<'_>, options: &PlanOptions<'_>) -> bool {
+    options.version == Some(name.version) || options.artifact.is_some_and(|artifact| name.library.starts_with(artifact))
 }

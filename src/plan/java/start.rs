@@ -1,5 +1,6 @@
 //! Chooses between the application's own start script and a generated one.
 
+use super::manifest::is_dotted_name;
 use crate::image::record::Start;
 use crate::input::bundle::{Bundle, BundlePath};
 use crate::input::metadata::Java;
@@ -23,10 +24,7 @@ pub fn choose(java: &Java, bundle: &Bundle, problems: &mut Problems) -> Option<S
         return script.map(|path| Start::Script(path.to_string()));
     }
     if let Some(class) = java.main_class.get() {
-        let is_name = |part: &str| {
-            !part.is_empty() && part.chars().all(|letter| letter.is_alphanumeric() || "_$".contains(letter))
-        };
-        if !class.split('.').all(is_name) {
+        if !is_dotted_name(class) {
             problems.error(
                 "java.mainClass",
                 format_args!("{class:?} is not a class name. Write it like org.example.Main."),

@@ -1,14 +1,22 @@
 package no.example;
 
+import java.io.BufferedReader;
 import java.io.File;
+import java.io.InputStreamReader;
 import java.io.Reader;
+import java.lang.instrument.Instrumentation;
 import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Paths;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Collectors;
@@ -45,6 +53,12 @@ public final class Inspector {
             case "flood":
                 Logs.flood();
                 break;
+            case "access":
+                printAccess();
+                break;
+            case "listen":
+                listen();
+                break;
             default:
         }
     }
@@ -52,6 +66,46 @@ public final class Inspector {
     /** Stands in for the Jolokia and OpenTelemetry agents. */
     public static void premain(String options) {
         System.out.println("agent " + options);
+    }
+
+    public static void agentmain(String options, Instrumentation jvm) {
+        System.out.println("launcher agent, retransforms: " + jvm.isRetransformClassesSupported());
+    }
+
+    /** By reflection, since this is compiled for Java 8. */
+    private static void printAccess() throws Exception {
+        System.out.println("from the boot class path: " + (Logger.class.getClassLoader() == null));
+        try {
+            Class<?> module = Class.forName("java.lang.Module");
+            Object own = Class.class.getMethod("getModule").invoke(Inspector.class);
+            Object base = Class.class.getMethod("getModule").invoke(Object.class);
+            for (String name : new String[] {"java.lang", "java.util", "java.io", "sun.nio.ch"}) {
+                Object opens = module.getMethod("isOpen", String.class, module).invoke(base, name, own);
+                Object exports = module.getMethod("isExported", String.class, module).invoke(base, name, own);
+                System.out.println("opens " + name + ": " + opens + ", exports: " + exports);
+            }
+            System.out.println("native access: " + module.getMethod("isNativeAccessEnabled").invoke(own));
+        } catch (ClassNotFoundException | NoSuchMethodException tooOld) {
+            System.out.println("no more in this Java");
+        }
+    }
+
+    private static void listen() throws Exception {
+        ServerSocket server = new ServerSocket(8080, 50, InetAddress.getByName(System.getenv("ADDRESS")));
+        List<Socket> open = new ArrayList<>();
+        System.out.println("listening");
+        while (true) {
+            Socket client = server.accept();
+            open.add(client);
+            String request = new BufferedReader(new InputStreamReader(client.getInputStream())).readLine();
+            if (request == null) {
+                client.close();
+            } else if (request.contains("/hang")) {
+                System.out.println("hanging");
+            } else {
+                client.getOutputStream().write("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n".getBytes("UTF-8"));
+            }
+        }
     }
 
     private static void slowHook() {

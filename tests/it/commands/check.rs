@@ -102,3 +102,48 @@ fn a_base_that_no_build_could_use_is_an_error() {
         outcome.stdout
     );
 }
+
+#[test]
+fn a_pasted_character_is_an_error_in_a_check_and_a_warning_in_a_build() {
+    let java = json!({
+        "mainClass": bundle::MAIN_CLASS,
+        "jvmOpts": "-Da=1\u{a0}-Db=2 –Xmx1g -Dname=O’Brien",
+        "applicationArgs": "--title=“Ordre”",
+    });
+    let bundle = Bundle::java("orders", "1.2.3").metadata(&json!({"java": java}));
+    let said = [
+        "java.jvmOpts: character 6 is a no-break space (U+00A0)",
+        "java.jvmOpts: character 13 is an en dash (U+2013)",
+        "java.applicationArgs: character 9 is a curly quote (U+201C)",
+        "java.applicationArgs: character 15 is a curly quote (U+201D)",
+    ];
+    let outcome = check(&bundle).fails(2, &[]);
+    assert!(said.iter().all(|text| outcome.stdout.contains(text)), "{outcome}");
+    assert_eq!(outcome.stdout.matches("U+").count(), said.len());
+    Offline::new().build(&bundle.zip()).ok().says(&said);
+
+    let doozer = json!({"doozer": {"fileName": "tool", "cmdScript": "/opt/tool —help"}});
+    let outcome = check(&Bundle::empty("tool").metadata(&doozer).file("tool", "x")).fails(2, &[]);
+    assert!(outcome.stdout.contains("doozer.cmdScript: character 11 is an em dash"), "{outcome}");
+}
+
+#[test]
+fn settings_that_the_own_start_script_never_reads_get_a_warning() {
+    let metadata = json!({"java": {"startScript": "bin/run", "jvmOpts": "-Da=b", "applicationArgs": "c"}});
+    let with = |script: &str| {
+        let bundle = Bundle::java("orders", "1.2.3").metadata(&metadata).file("bin/setenv.sh", "ALL=$JVM_OPTS\n");
+        bundle.file("bin/run", format!("#!/bin/sh\n{script}\n"))
+    };
+    let gradle = "# JVM_OPTS\nexec java $DEFAULT_JVM_OPTS $JAVA_OPTS Main";
+    for (script, keys) in [
+        (gradle, json!(["java.applicationArgs", "java.jvmOpts", null])),
+        ("exec java -Xmx1g Main $APPLICATION_ARGS", json!(["java.jvmOpts"])),
+        ("exec java ${JVM_OPTS} Main $APPLICATION_ARGS", json!([])),
+        (". bin/setenv.sh; exec java $ALL Main", json!(["java.applicationArgs"])),
+    ] {
+        let report = check(&with(script)).json();
+        let found: Vec<_> = report["problems"].as_array().unwrap().iter().map(|problem| &problem["key"]).collect();
+        assert_eq!(json!(found), keys, "{script}");
+    }
+    Offline::new().build(&with(gradle).zip()).ok().says(&["bin/run never mentions JVM_OPTS", "a quarter"]);
+}

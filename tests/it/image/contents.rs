@@ -76,5 +76,5 @@ fn no_directory_of_the_base_is_written_again() {
         let paths: Vec<String> = offline.output.image(version).files().into_keys().collect();
         assert_eq!(paths, ["/etc/base-release".to_owned(), format!("{destination}/x")]);
     }
-    assert!(!offline.image_of(&orders()).files().keys().any(|path| path == "/" || path == "/u01"));
+    assert!(!Offline::new().image_of(&orders()).files().keys().any(|path| path == "/" || path == "/u01"));
 }

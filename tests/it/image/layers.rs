@@ -78,3 +78,25 @@ fn long_names_and_long_link_targets_are_never_shortened() {
     assert!(files.contains_key(&format!("lib/{target}")) && files.contains_key("lib/blåbær-1.0.jar"));
     assert_eq!(files["lib/short.jar"].link, Some(target));
 }
+
+#[test]
+fn a_jar_in_any_directory_is_uploaded_again_only_as_often_as_it_changes() {
+    let large_layers = |version: &str, options: &str| {
+        let large = |name| bundle::noise(name, 200_000);
+        let bundle = Bundle::java("orders", version)
+            .metadata(&serde_json::json!({"java": {"mainClass": bundle::MAIN_CLASS, "jvmOpts": options}}))
+            .file("plugins/report/lib/charts-4.1.jar", large("charts"))
+            .file("agents/AGENT.JAR", large("agent"))
+            .file(&format!("plugins/report/report-plugin-{version}.jar"), large(version))
+            .file("webapps/ROOT.war", large(version));
+        let offline = Offline::new();
+        offline.build(&bundle.zip()).env("VERSION", version).ok();
+        let mut layers = offline.output.image(version).layers();
+        layers.retain(|digest| offline.output.blob(digest).len() > 200_000);
+        layers
+    };
+    let first = large_layers("1.2.3", "-Da=1");
+    assert_eq!(large_layers("1.2.3", "-Da=2"), first);
+    let (next, last) = (large_layers("1.2.4", "-Da=1"), first.len() - 1);
+    assert!(last > 0 && next[..last] == first[..last] && next[last] != first[last], "{first:?} {next:?}");
+}

@@ -67,22 +67,24 @@ fn pairs(it: &Written, old: &str, new: &str) -> impl Iterator<Item = (Image, Ima
     })
 }
 
-/// Such a web image's layers would give browsers 304 for changed files, so a build makes them anew.
-fn has_one_file_time(it: &Written, old: &str) -> bool {
+/// The type of an image whose record is of an earlier division, so that a build needs the bundle again.
+fn outdated_type(it: &Written, old: &str) -> Option<String> {
     let record: Value = serde_json::from_str(platforms(&it.output, old)[0].label(RECORD).unwrap()).unwrap();
-    record["findings"]["type"] == "nodejs" && record["division"] == 1
+    record["findings"]["type"].as_str().filter(|kind| *kind != "doozer" && record["division"] == 1).map(str::to_owned)
 }
 
 fn assert_reuses_the_bundle(it: &Written, tag: &str) {
     let (today, old) = (Binary::today(), it.output.digest(tag));
     it.publish_base("1.1.3");
     let report = it.build(&today).json();
-    if has_one_file_time(it, &old) {
+    let outdated = outdated_type(it, &old);
+    assert_eq!(crate::reuse::downloads(it.world), usize::from(outdated.is_some()));
+    // Such a web image's layers would give browsers 304 for changed files, so a build makes them anew.
+    if outdated.is_some_and(|kind| kind == "nodejs") {
         let new = it.output.image(&released(it, today.version, "1.1.3"));
         let time = |image: &Image| image.file("/u01/application/build/index.html").mtime;
         return assert_ne!(time(&new), time(&it.output.image(&old)));
     }
-    assert_eq!(crate::reuse::downloads(it.world), 0);
     for (old, new) in pairs(it, &old, &released(it, today.version, "1.1.3")) {
         for digest in bundle_layers(&old) {
             assert!(new.layers().contains(&digest), "{digest} was not reused");
@@ -149,7 +151,7 @@ fn a_rerun_keeps_an_old_image() {
         let report = it.build(&Binary::today()).env("BUILDER_VERSION", it.release.version).json();
         assert_eq!(report["kept"], true);
         assert_eq!(released(it, it.release.version, "1.1.2"), old);
-        assert_eq!(crate::reuse::downloads(it.world), usize::from(has_one_file_time(it, &old)));
+        assert_eq!(crate::reuse::downloads(it.world), usize::from(outdated_type(it, &old).is_some()));
     });
 }
 

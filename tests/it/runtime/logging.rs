@@ -54,3 +54,15 @@ fn the_file_rolls_at_its_cap_and_the_oldest_is_dropped() {
     assert!((10..12).contains(&(size.parse::<u64>().unwrap() >> 20)), "{outcome}");
     assert_eq!(names, "application.log\napplication.log.1\napplication.log.4\nold 3\n");
 }
+
+#[test]
+fn where_auroras_collector_runs_the_file_has_the_time_that_it_looks_for() {
+    let run = logging(Shell::Ash.inspector()).flag("--read-only=false").env("SPLUNK_INDEX", "shop");
+    let outcome = run.args(["sh", "-c", "bin/start 2>/dev/null && cat logs/application.log >&2"]).output().ok();
+    let collected = regex::Regex::new(r"^[0-9-]{10}T[0-9:]{8},[0-9]{3}Z (.*)").unwrap();
+    assert_eq!(outcome.stderr.lines().count(), 2, "{outcome}");
+    for (in_file, on_stdout) in outcome.stderr.lines().zip(events(&outcome)) {
+        let (time, rest) = on_stdout.split_once(' ').unwrap();
+        assert!(!time.contains(',') && collected.captures(in_file).is_some_and(|parts| &parts[1] == rest), "{outcome}");
+    }
+}

@@ -135,12 +135,14 @@ fn heap_dumps_go_where_they_are_told_and_memory_errors_can_end_the_jvm() {
     let cases = [
         vec!["ACTION=exhaust"],
         vec!["ACTION=exhaust", "JAVA_HEAP_DUMP_PATH=/tmp/my dump.hprof", "ENABLE_EXIT_ON_OOM=True"],
-        vec!["ACTION=exhaust", "JAVA_HEAP_DUMP_ON_OUT_OF_MEMORY_ERROR=false"],
+        vec!["ACTION=exhaust", "JAVA_HEAP_DUMP_ON_OUT_OF_MEMORY_ERROR=false", "ENABLE_EXIT_ON_OOM=False"],
+        vec!["ACTION=exhaust", "JAVA_HEAP_DUMP_ON_OUT_OF_MEMORY_ERROR=false", "ENABLE_EXIT_ON_OOM=enabled"],
     ];
     let outcomes = each_with(Shell::Ash.inspector(), &show, cases);
     assert!(outcomes[0].stdout.contains("status 1\n/tmp/java_pid"), "{}", outcomes[0]);
     assert!(outcomes[1].stdout.ends_with("status 3\n/tmp/my dump.hprof\n"), "{}", outcomes[1]);
     assert!(outcomes[2].stdout.ends_with("status 1\n"), "{}", outcomes[2]);
+    assert!(outcomes[3].stdout.ends_with("status 3\n"), "{}", outcomes[3]);
 }
 
 #[test]
@@ -185,4 +187,71 @@ fn in_a_cluster_jolokia_wants_a_client_certificate() {
             assert_eq!(outcome.stdout.lines().next().unwrap(), format!("{expected}{principal}"));
         }
     }
+}
+
+#[test]
+fn options_in_place_of_a_command_go_to_the_application() {
+    for shell in shells() {
+        let run = shell.inspector().env("APPLICATION_ARGS", "first").args(["--version", "-f", "a b", "--", "-"]);
+        assert_eq!(Report::of(&run.output().ok()).0["args"], json!(["first", "--version", "-f", "a b", "--", "-"]));
+    }
+    let bundle = inspector_bundle().metadata(&json!({"java": {"startScript": "bin/own.sh"}}));
+    let outcome = Shell::Ash.build(bundle.zip(), &[]).run().args(["-h"]).output().ok();
+    assert_eq!(Report::of(&outcome).0["args"], json!(["-h"]));
+}
+
+#[test]
+fn text_that_only_looks_right_in_a_variable_gets_a_warning() {
+    let cases = [
+        ("JAVA_OPTS=-Da=hunter2\u{a0}-Db=c", "the option -Da=*** holds a typographic"),
+        ("JAVA_OPTS=–Xmx1g", "holds a typographic dash"),
+        ("JAVA_OPTIONS=-Da=${HOME}", "${HOME} in JAVA_OPTIONS is not expanded"),
+        ("JAVA_OPTIONS=-Da=${UNSET} -Db=1–2", ""),
+    ];
+    for shell in shells() {
+        let outcomes = each_with(shell.inspector(), &[START], cases.map(|(variable, _)| vec![variable]));
+        for (outcome, (_, warning)) in outcomes.into_iter().zip(cases) {
+            assert_eq!(outcome.stderr.contains("warning"), !warning.is_empty(), "{outcome}");
+            assert!(outcome.stderr.contains(warning) && !outcome.stderr.contains("hunter2"), "{outcome}");
+        }
+    }
+}
+
+#[test]
+fn traces_are_named_after_the_application_unless_the_user_names_them() {
+    let agent = [("opentelemetry-javaagent.jar", std::fs::read(&*INSPECTOR_JAR).unwrap())];
+    let cases: [&[&str]; 7] = [
+        &[],
+        &["APP_NAME=shop", "APP_VERSION=1.2.3+a,b", "POD_NAMESPACE=test", "OPENSHIFT_CLUSTER=utv"],
+        &["OTEL_SERVICE_NAME=mine", "OTEL_RESOURCE_ATTRIBUTES=team=a"],
+        &["OTEL_RESOURCE_ATTRIBUTES=service.name=mine, service.version=9"],
+        &["JAVA_OPTS=-Dotel.resource.attributes=service.name=mine"],
+        &["OTEL_JAVAAGENT_CONFIGURATION_FILE=/otel/mine.properties"],
+        &["ENABLE_OTEL_TRACE=false"],
+    ];
+    let expected = [
+        ["inspector", "service.version=1.2.3"],
+        ["shop", "service.version=1.2.3%2Ba%2Cb,service.namespace=test,service.cluster=utv"],
+        ["mine", "team=a,service.version=1.2.3"],
+        ["", "service.name=mine, service.version=9"],
+        ["", "service.version=1.2.3"],
+        ["", ""],
+        ["", ""],
+    ];
+    for shell in shells() {
+        let run = shell.inspector().files("/otel", &agent).env("OPENTELEMETRY_AGENT_BASE_DIR", "/otel");
+        for (report, expected) in reports(run.env("ENABLE_OTEL_TRACE", "true"), cases).iter().zip(expected) {
+            assert_eq!(
+                ["OTEL_SERVICE_NAME", "OTEL_RESOURCE_ATTRIBUTES"].map(|name| report.env(name).unwrap_or("")),
+                expected
+            );
+        }
+    }
+}
+
+#[test]
+fn spring_is_told_not_to_date_static_files_by_their_jar() {
+    const NAME: &str = "SPRING_WEB_RESOURCES_CACHE_USELASTMODIFIED";
+    let [usual, own] = reports(Shell::Ash.inspector(), [&[], &[&format!("{NAME}=true")]]);
+    assert_eq!([usual.env(NAME), own.env(NAME)], [Some("false"), Some("true")]);
 }

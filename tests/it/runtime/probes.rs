@@ -62,3 +62,57 @@ fn a_probe_of_the_bundle_is_kept_and_can_be_run() {
     assert_eq!(image.run().args([ALIVE]).output().ok().stdout, "my own\n");
     image.run().args([READY]).output().fails(1, &["port 8080"]);
 }
+
+/// The inspector, listening on one address. It answers 200, unless the path is `/hang`.
+fn listening(shell: Shell, address: &str) -> Container {
+    let run = shell.inspector().env("ACTION", "listen").env("ADDRESS", address).env("MANAGEMENT_HTTP_PORT", "8080");
+    let mut container = run.start();
+    container.wait_for_output("listening");
+    container
+}
+
+#[test]
+fn probes_find_the_application_on_either_loopback_address() {
+    for shell in shells() {
+        for address in ["127.0.0.1", "::1"] {
+            let service = listening(shell, address);
+            assert_eq!(probe(&service, &[], ALIVE).ok().stderr, "");
+            assert_eq!(probe(&service, &["READINESS_CHECK_URL=/health"], READY).ok().stderr, "");
+        }
+    }
+}
+
+#[test]
+fn probes_work_in_a_pod_with_no_ipv6() {
+    for shell in shells() {
+        let service = serving(shell.sample().flag("--sysctl=net.ipv6.conf.all.disable_ipv6=1"));
+        probe(&service, &[], READY).ok();
+        probe(&service, &[], ALIVE).ok();
+        probe(&service, &["MANAGEMENT_HTTP_PORT=9"], READY).fails(1, &["port 9"]);
+    }
+}
+
+#[test]
+fn a_probe_that_gets_no_answer_ends_by_itself_and_leaves_no_process_even_when_killed() {
+    std::thread::scope(|scope| {
+        for shell in shells() {
+            scope.spawn(move || {
+                let mut service = listening(shell, "127.0.0.1");
+                let names = |service: &Container| service.exec(&["busybox", "ps", "-o", "comm"]).stdout;
+                let before = names(&service);
+                probe(&service, &["READINESS_CHECK_URL=/health"], READY).ok();
+                assert_eq!(names(&service), before, "{shell:?}");
+
+                // As the kubelet does when its own timeout is shorter.
+                let killed = format!("READINESS_CHECK_URL=/hang {READY} >/dev/null 2>&1 & echo $!");
+                let pid = service.exec(&["busybox", "sh", "-c", &killed]).ok().stdout;
+                service.wait_for_output("hanging");
+                service.exec(&["busybox", "kill", "-KILL", pid.trim()]);
+
+                let outcome = probe(&service, &["READINESS_CHECK_URL=/hang"], READY).fails(1, &[]);
+                assert_eq!(outcome.stderr, "architect: no HTTP answer on port 8080\n");
+                service.wait_until("the probes to go", |service| (names(service) == before).then_some(()));
+            });
+        }
+    });
+}

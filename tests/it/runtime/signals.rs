@@ -127,7 +127,7 @@ fn a_crash_report_is_printed_once_and_without_the_options() {
         vec!["ACTION=exhaust", "JAVA_OPTS=-XX:+CrashOnOutOfMemoryError -XX:-HeapDumpOnOutOfMemoryError -Dp=hunter2"];
     for shell in shells() {
         let run = shell.inspector().flag("--ulimit=core=0");
-        let mut outcomes = each_with(run, &[START], [crash.clone(), vec!["ENABLE_EXIT_ON_OOM=maybe"]]);
+        let mut outcomes = each_with(run, &[START], [crash.clone(), vec!["REMOTE_DEBUG=maybe"]]);
         outcomes.pop().unwrap().fails(2, &[]).hides(&["hs_err"]);
         let outcome =
             outcomes.pop().unwrap().fails(134, &["/tmp/hs_err_pid", "S U M M A R Y", "no.example.Inspector.main"]);

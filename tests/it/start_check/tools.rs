@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 const BUILT_IN: &str =
     ". : [ break continue echo exec exit export kill printf read return set shift trap true unset wait";
 /// These run their first argument.
-const RUNNERS: [&str; 4] = ["become", "exec", "find_program", "tool"];
+const RUNNERS: [&str; 5] = ["become", "exec", "find_program", "in_time", "tool"];
 
 /// Collects from `shfmt`'s syntax tree the commands that are called by name, and the functions that are defined.
 fn walk(node: &Value, called: &mut BTreeSet<String>, defined: &mut BTreeSet<String>) {

@@ -1,0 +1,60 @@
+//! A container that starts again in the same pod, and finds what the last run left in its volumes.
+
+use super::fixtures::*;
+use crate::support::*;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+/// Runs three containers in turn, with one volume at `target`. Gives the last outcome and the volume's files.
+fn thrice(shell: Shell, target: &str, options: &str, status: i32) -> (Outcome, Vec<String>) {
+    let volume = Scratch::new();
+    fs::set_permissions(volume.root(), fs::Permissions::from_mode(0o777)).unwrap();
+    let run = || {
+        let run = shell.inspector().flag(format!("--volume={}:{target}", volume.path(""))).flag("--ulimit=core=0");
+        let outcome = run.env("ACTION", "exhaust").env("JAVA_OPTS", options).output().fails(status, &[]);
+        assert!(outcome.stdout.contains("Heap dump file created"), "{outcome}");
+        outcome
+    };
+    let [.., last] = [run(), run(), run()];
+    let names = fs::read_dir(volume.root()).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = names.filter(|name| !name.starts_with("hsperfdata")).map(|name| name.replace(char::is_numeric, ""));
+    let mut names: Vec<String> = names.collect();
+    names.sort();
+    (last, names)
+}
+
+#[test]
+fn every_crash_gets_its_dump_and_its_report_and_two_of_each_are_kept() {
+    for shell in shells() {
+        let (outcome, files) = thrice(shell, "/tmp", "-XX:+CrashOnOutOfMemoryError", 134);
+        assert_eq!(outcome.stderr.matches("the JVM crashed").count(), 1, "{outcome}");
+        assert_eq!(files, ["hs_err_pid.log", "hs_err_previous.log", "java_pid.hprof", "previous.hprof"]);
+    }
+}
+
+#[test]
+fn a_dump_in_a_place_of_the_users_choice_makes_way_too() {
+    for (path, files) in [
+        ("/dumps", ["java_pid.hprof", "previous.hprof"]),
+        ("'/dumps/my heap.hprof'", ["my heap.hprof", "my heap.previous.hprof"]),
+    ] {
+        assert_eq!(thrice(Shell::Ash, "/dumps", &format!("-XX:HeapDumpPath={path}"), 1).1, files);
+    }
+}
+
+#[test]
+fn what_a_killed_run_left_is_not_taken_for_a_new_crash_and_does_not_pile_up() {
+    let script = format!(
+        "for n in 1 2 3; do
+             touch /tmp/hs_err_pid$n.log /tmp/replay_pid$n.log /tmp/java_pid$n.hprof.p0 /u01/logs/java_pid$n.hprof
+             {WRAPPER} false
+         done; touch /tmp/mine.hprof; {WRAPPER} true; ls /tmp /u01/logs"
+    );
+    for shell in shells() {
+        let run = shell.inspector().flag("--read-only=false").flag("--entrypoint=busybox");
+        let outcome = run.args(["sh", "-c", &script]).output().ok().hides(&["crashed"]);
+        let left = "/tmp: hs_err_previous.log mine.hprof previous.hprof.p0 replay_previous.log \
+                    /u01/logs: application.log previous.hprof";
+        assert_eq!(outcome.stdout.split_whitespace().collect::<Vec<_>>().join(" "), left);
+    }
+}
