@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::http::Payload;
 use crate::image::record::{BaseFacts, Needs, PlatformFacts, Runtime, User};
 use crate::image::{ImageName, Platforms, attachment, describe};
-use crate::plan::start_check::{compare, needs};
+use crate::plan::start_check::{compare, has_writable_tmp, needs};
 use crate::store::{Access, Layers, Selector, Stores};
 use crate::support::digest::Digest;
 use crate::support::error::{Result, failed, input};
@@ -124,6 +124,9 @@ impl PlatformReport {
         }
         if held.class_data_archive == Some(false) {
             advice.push("its Java has no default class-data archive, so every start is slower. Run `java -Xshare:dump` when the base is built.".to_owned());
+        }
+        if starts.contains(&"web") && !has_writable_tmp(held) {
+            advice.push("its /tmp is missing or not writable for every UID, so nginx starts only with a volume there. Give it the mode 1777.".to_owned());
         }
         let place = |tool: &'static str| {
             let is_tool = |path: &&String| *path == tool || path.rsplit('/').next() == Some(tool);

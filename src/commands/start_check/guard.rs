@@ -98,17 +98,14 @@ impl StartCheck {
         let Needs { programs, architecture, is_command, .. } = self.needs.clone();
         let derived =
             |record| plan::derive_needs(record).map(|needs| Needs { programs, architecture, is_command, ..needs });
-        let Some(needs) = image.record.as_ref().and_then(|record| record.needs().or_else(|| derived(record))) else {
-            // Another tool's image is taken to work, unless it lacks the very runtime.
-            let theirs = compare(&self.needs, &facts).mismatches;
-            return Ok(theirs.iter().any(|mismatch| ["java", "nginx"].contains(&mismatch.need.as_str())));
-        };
-        let theirs = compare(&needs, &facts).mismatches;
+        let needs = image.record.as_ref().and_then(|record| record.needs().or_else(|| derived(record)));
+        let theirs = compare(needs.as_ref().unwrap_or(&self.needs), &facts).mismatches;
         Ok(self.found.mismatches.iter().all(|ours| {
             let is_new_platform = !facts.platforms.contains_key(&ours.platform);
-            theirs
-                .iter()
-                .any(|theirs| theirs.need == ours.need && (is_new_platform || theirs.platform == ours.platform))
+            let mut here = theirs.iter().filter(|theirs| is_new_platform || theirs.platform == ours.platform);
+            // Another tool's image is taken to work, unless it lacks the very runtime.
+            let excuses = if needs.is_some() { &[ours.need.as_str()][..] } else { &["java", "nginx"] };
+            here.any(|theirs| excuses.contains(&theirs.need.as_str()))
         }))
     }
 

@@ -51,7 +51,7 @@ pub fn describe(reader: &Reader, config: &Config) -> PlatformFacts {
         user: config.user().map(|name| user(tree, name)),
         has_entrypoint: config.has_entrypoint(),
         directories: unusual_directories(tree),
-        links: links(tree),
+        links: links(tree, &searched),
         java,
         path,
         searched,
@@ -78,7 +78,8 @@ fn programs(tree: &Tree, searched: &BTreeSet<String>) -> BTreeMap<String, bool> 
         let names = tree.below(real.trim_end_matches('/')).map(|(path, _)| &path[real.len()..]);
         for name in names.filter(|name| !name.contains('/') && name.starts_with(start)) {
             let path = format!("{directory}/{name}");
-            programs.extend(access(tree, &path).map(|for_all| (path, for_all)));
+            let runnable = runtime(tree, &path).filter(|program| program.lacks.is_none());
+            programs.extend(runnable.map(|program| (path, !program.root_only)));
         }
     }
     programs
@@ -145,13 +146,17 @@ fn unusual_directories(tree: &Tree) -> BTreeMap<String, Directory> {
     tree.below("").filter_map(unusual).collect()
 }
 
-/// Near the root a link that leads nowhere counts too: it may lead to where a volume will be mounted.
-fn links(tree: &Tree) -> BTreeMap<String, String> {
+/// A link that leads nowhere counts too near the root, where it may lead to a volume, and among the programs, where it
+/// may lead to one that an image adds.
+fn links(tree: &Tree, searched: &BTreeSet<String>) -> BTreeMap<String, String> {
+    let searched: BTreeSet<String> = searched.iter().filter_map(|directory| Some(tree.find(directory)?.path)).collect();
     let to_directory = |(path, _): (&str, &Kind)| {
         let found = tree.find(path)?;
         let is_near_root = !path.strip_prefix("u01/").unwrap_or(path).contains('/');
-        let counts =
-            found.kind.map_or(is_near_root || found.path.is_empty(), |kind| matches!(kind, Kind::Directory(_)));
+        let is_program = path.rsplit_once('/').is_some_and(|(directory, _)| searched.contains(directory));
+        let counts = found
+            .kind
+            .map_or(is_near_root || is_program || found.path.is_empty(), |kind| matches!(kind, Kind::Directory(_)));
         counts.then(|| (path.to_owned(), found.path))
     };
     tree.below("").filter(|(_, kind)| matches!(kind, Kind::Link(_))).filter_map(to_directory).collect()

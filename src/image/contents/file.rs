@@ -55,11 +55,19 @@ impl Detail {
             return Ok(Some(Self::Text(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))));
         }
         if !is_executable {
-            return Ok((matches!(name, "mime.types" | "classes.jsa")).then_some(Self::None));
+            return Ok(Self::unread(name));
         }
         let program = Program::read(&head);
         let nginx_version = if name.starts_with("nginx") { nginx_version(head.chain(content))? } else { None };
         Ok(Some(Self::Program { program, nginx_version }))
+    }
+
+    /// For a file whose content is not at hand, such as a hard link to one that was passed over.
+    pub fn unread(name: &str) -> Option<Self> {
+        if is_text(name) {
+            return Some(Self::Text(None));
+        }
+        matches!(name, "mime.types" | "classes.jsa").then_some(Self::None)
     }
 
     /// Roughly the memory that it takes.

@@ -66,6 +66,7 @@ impl Reader {
     fn add(&mut self, entry: &mut tar::Entry<'_, impl Read>) -> Result<()> {
         // No name that Architect looks for is anything but UTF-8.
         let Ok(name) = String::from_utf8(entry.path_bytes().into_owned()) else { return Ok(()) };
+        let ends_in_slash = name.ends_with('/');
         let (directory, name) = name.trim_end_matches('/').rsplit_once('/').unwrap_or(("", name.trim_end_matches('/')));
         let header = entry.header().clone();
         if matches!(name, "" | "." | "..") || header.entry_type() == EntryType::XGlobalHeader {
@@ -88,8 +89,12 @@ impl Reader {
         let target = target.filter(|target| target.len() <= limits::BASE_PATH_BYTES);
         let kind = match header.entry_type() {
             EntryType::Directory => Some(Kind::Directory(Directory { mode, uid, gid })),
+            // The oldest tar format marks a directory only by its name.
+            EntryType::Regular if ends_in_slash => Some(Kind::Directory(Directory { mode, uid, gid })),
             EntryType::Symlink => target.map(Kind::Link),
-            EntryType::Link => target.and_then(|original| self.hard_linked(&original)),
+            EntryType::Link => target
+                .and_then(|original| self.hard_linked(&original))
+                .or_else(|| Detail::unread(name).map(|detail| Kind::File { mode, uid, detail: Arc::new(detail) })),
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
                 let detail = Detail::read(name, mode & 0o111 != 0, self.agent.as_deref(), entry).map_err(broken)?;
                 detail.map(|detail| Kind::File { mode, uid, detail: Arc::new(detail) })

@@ -69,6 +69,11 @@ impl Tree {
 
     /// `None` when the links never end.
     pub fn find(&self, path: &str) -> Option<Found<'_>> {
+        self.walk(path, 0)
+    }
+
+    /// Follows only the links of `first_layer` and those above it.
+    fn walk(&self, path: &str, first_layer: usize) -> Option<Found<'_>> {
         let mut ahead: Vec<&str> = path.rsplit('/').collect();
         let (mut walked, mut hops, mut is_linked, mut is_shut) = (String::new(), 0, false, false);
         while let Some(name) = ahead.pop() {
@@ -77,7 +82,7 @@ impl Tree {
                 ".." => walked.truncate(walked.rfind('/').unwrap_or(0)),
                 _ => {
                     let next = join(&walked, name);
-                    match self.get(&next) {
+                    match self.entries.get(&next).filter(|entry| entry.layer >= first_layer).map(|entry| &entry.kind) {
                         Some(Kind::Link(target)) => {
                             hops += 1;
                             if hops > limits::LINK_HOPS {
@@ -117,8 +122,10 @@ impl Tree {
     }
 
     /// Where the entries of a layer's `directory` go. What is missing of it is made.
+    ///
+    /// Overlay storage unpacks each layer apart, so a directory that a layer only implies hides a lower layer's link.
     pub fn enter(&mut self, directory: &str) -> Result<Option<String>> {
-        let Some(real) = self.find(directory).map(|found| found.path) else { return Ok(None) };
+        let Some(real) = self.walk(directory, self.layer).map(|found| found.path) else { return Ok(None) };
         for end in real.match_indices('/').map(|(end, _)| end).chain([real.len()]).filter(|end| *end > 0) {
             self.step(1)?;
             match self.entries.get_mut(&real[..end]) {

@@ -63,6 +63,9 @@ pub fn analyze_bundle(
     let [entrypoint, command] = start.each_ref().map(|words| words.as_ref()?.first());
     // A check without a base does not know where the files go.
     if let Some(program) = entrypoint.or(command).filter(|_| doozer.dest_path.get().or(base_destination).is_some()) {
+        if entrypoint.is_some() && placement.is_own_directory(program) {
+            problems.error("doozer.entrypoint", format_args!("{program} is a directory. Name the program in it."));
+        }
         placement.start_with(program)?;
         placement.needs.is_command = entrypoint.is_none();
     }

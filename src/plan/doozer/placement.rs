@@ -5,6 +5,7 @@ use crate::image::record::{Needs, PlatformFacts};
 use crate::input::bundle::Node;
 use crate::input::program::{HEAD_BYTES, Program};
 use crate::support::error::{Result, input};
+use crate::support::limits;
 
 pub struct Placement<'a> {
     base: Option<&'a PlatformFacts>,
@@ -54,48 +55,77 @@ impl<'a> Placement<'a> {
         format!("{}/{name}", self.follow(directory)).trim_start_matches('/').to_owned()
     }
 
-    /// The image's own file that a path, or a name on `PATH`, may mean.
-    fn own(&mut self, program: &str) -> Option<Node> {
-        if !program.starts_with('/') {
-            return self
-                .layer
-                .nodes
-                .iter()
-                .find(|(path, _)| path.rsplit('/').next() == Some(program))
-                .map(|(_, node)| node.clone());
+    /// Where in the image's own layer a path leads, through its links and the base's.
+    fn own_path(&mut self, path: &str) -> Option<String> {
+        let (links, mut path) = (self.needs.links.clone(), path.to_owned());
+        for _ in 0..limits::LINK_HOPS {
+            path = self.real_file(&without_dots(&path));
+            let mut ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
+            let through_own_link = ends.find_map(|end| match self.layer.nodes.get(&path[..end])? {
+                Node::Symlink(target) => Some(format!("{}/../{target}{}", &path[..end], &path[end..])),
+                _ => None,
+            });
+            path = match through_own_link {
+                Some(next) => next,
+                None if self.layer.nodes.contains_key(&path) => return Some(path),
+                None => match self.follow(&path) {
+                    next if next == path => break,
+                    next => next,
+                },
+            };
         }
-        let links = self.needs.links.clone();
-        let path = self.real_file(program);
-        let node = self.layer.nodes.get(&path).cloned();
-        // A path through one of the image's own links cannot be followed here.
-        let through_link = || {
-            path.match_indices('/')
-                .find_map(|(end, _)| self.layer.nodes.get(&path[..end]).filter(|node| matches!(node, Node::Symlink(_))))
-        };
-        let node = node.or_else(|| through_link().cloned());
-        if node.is_none() {
-            self.needs.links = links;
-        }
-        node
+        self.needs.links = links;
+        None
     }
 
-    /// Notes what the first word of the entrypoint or command needs.
-    pub fn start_with(&mut self, program: &str) -> Result<()> {
-        let wanted = match self.own(program).as_ref().map(Node::content) {
-            Some(Some(content)) => {
-                let Program { architecture, interpreters } = Program::read(&content.head(HEAD_BYTES)?);
-                self.needs.architecture = architecture.map(str::to_owned);
-                interpreters
-            }
+    /// The image's own file that a path, or a name on `PATH`, means. If there is none, the base must have the program.
+    fn own(&mut self, program: &str) -> Option<String> {
+        if program.contains('/') {
             // A relative path depends on the working directory.
-            None if program.starts_with('/') || !program.contains('/') => vec![program.to_owned()],
-            _ => Vec::new(),
-        };
-        for program in wanted {
-            if self.own(&program).is_none() {
-                self.needs.programs.insert(program);
+            let own = program.starts_with('/').then(|| self.own_path(program))?;
+            self.needs.programs.extend(own.is_none().then(|| program.to_owned()));
+            return own;
+        }
+        if self.base.is_none() && self.layer.nodes.keys().any(|path| path.rsplit('/').next() == Some(program)) {
+            return None;
+        }
+        for path in self.base.iter().flat_map(|base| &base.path).map(|it| format!("{it}/{program}")).collect::<Vec<_>>()
+        {
+            if let Some(own) = self.own_path(&path).filter(|own| self.layer.nodes[own].content().is_some()) {
+                return Some(own);
             }
+        }
+        self.needs.programs.insert(program.to_owned());
+        None
+    }
+
+    /// Whether a path names one of the image's own directories.
+    pub fn is_own_directory(&mut self, path: &str) -> bool {
+        path.starts_with('/') && self.own_path(path).is_some_and(|own| self.layer.nodes[&own].content().is_none())
+    }
+
+    /// Makes the first word of the entrypoint or command executable, and notes what it needs.
+    pub fn start_with(&mut self, program: &str) -> Result<()> {
+        let Some(node) = self.own(program).and_then(|path| self.layer.nodes.get_mut(&path)) else { return Ok(()) };
+        let Some(content) = node.content() else { return Ok(()) };
+        let Program { architecture, interpreters } = Program::read(&content.head(HEAD_BYTES)?);
+        *node = node.clone().made_executable();
+        self.needs.architecture = architecture.map(str::to_owned);
+        for interpreter in interpreters {
+            self.own(&interpreter);
         }
         Ok(())
     }
+}
+
+fn without_dots(path: &str) -> String {
+    let mut names = Vec::new();
+    for name in path.split('/') {
+        match name {
+            "" | "." => {}
+            ".." => drop(names.pop()),
+            _ => names.push(name),
+        }
+    }
+    names.join("/")
 }

@@ -164,9 +164,11 @@ impl Check<'_> {
             if program.starts_with('/') && !self.facts.has_looked_at(program) {
                 self.warn(format!("cannot tell whether the base has {program}, since it lies outside PATH."));
             } else if let Some(obstacle) = self.obstacle(program, self.facts.path.iter().map(String::as_str)) {
+                let may_be_own = self.needs.tools.is_empty() && !program.starts_with('/');
+                let or = if may_be_own { ", or write the whole path if it is the bundle's" } else { "" };
                 self.refuse(
                     format!("program:{program}"),
-                    format!("the application is started through {program}, {obstacle}. Use a base that has it."),
+                    format!("the application is started through {program}, {obstacle}. Use a base that has it{or}."),
                 );
             }
         }

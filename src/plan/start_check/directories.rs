@@ -42,6 +42,10 @@ pub fn directories_layer(needs: &Needs, base: &BaseFacts, warnings: &mut Vec<Str
     (!restated.is_empty()).then_some(layer)
 }
 
+pub fn has_writable_tmp(facts: &PlatformFacts) -> bool {
+    facts.directories.get(&facts.follow("tmp").0).is_some_and(|directory| allows_any_uid(*directory, WRITE))
+}
+
 fn node(Directory { mode, uid, gid }: Directory) -> Node {
     Node::BaseDirectory { mode, uid, gid }
 }

@@ -7,5 +7,5 @@ mod excerpt;
 pub mod needs;
 
 pub use compare::{Comparison, Mismatch, compare};
-pub use directories::{DIRECTORIES_LAYER, directories_layer};
+pub use directories::{DIRECTORIES_LAYER, directories_layer, has_writable_tmp};
 pub use excerpt::{covers, excerpt};

@@ -22,7 +22,7 @@ fn check_base_says_what_each_platform_holds_and_what_can_start_on_it() {
     );
     assert_eq!(json!([held["tools"]["awk"], held["tools"]["wget"]]), json!(["/usr/bin/awk", null]));
     let text = command().args(["--platform", "linux/amd64"]).ok().stdout;
-    for words in ["21.0.4, /usr/bin/java", "app (185)", "java, web, doozer", "Not nodejs", "-Xshare:dump"] {
+    for words in ["21.0.4, /usr/bin/java", "app (185)", "java, web, doozer", "Not nodejs", "-Xshare:dump", "its /tmp"] {
         assert!(text.contains(words) && !text.contains("arm64"), "no {words}: {text}");
     }
     assert_eq!(offline.base.tags(), ["1"]);

@@ -69,3 +69,39 @@ fn the_program_that_it_starts_needs_its_processor_and_its_loader_or_interpreter(
     assert_eq!(unmet(command, b"#!/bin/sh\n", wrapping), [""; 0]);
     assert_eq!(unmet(json!({"entrypoint": "python3 /opt/tool"}), b"", Base::new("1")), ["program:python3"]);
 }
+
+#[test]
+fn a_name_means_the_bundles_file_only_where_path_leads_to_it() {
+    let unmet = |destination: &str, name: &str| {
+        let bundle = tool_at(destination, json!({"entrypoint": name})).file(&format!("out/{name}"), elf(ARM64, ""));
+        found(&bundle, &Base::new("1")).0
+    };
+    assert_eq!(unmet("/bin", "tool"), ["architecture"]);
+    assert_eq!(unmet("/opt", "tool"), ["program:tool"]);
+    assert_eq!(unmet("/opt", "node"), [""; 0]);
+}
+
+#[test]
+fn the_file_that_starts_is_made_executable_however_the_entrypoint_leads_to_it() {
+    let waiting = || merged_usr("1").tar(layer(&[("usr/bin/app", Link("/opt/tool"))]));
+    for (destination, entrypoint, file) in [
+        ("/usr/bin", "tool", "/usr/bin/tool 755"),
+        ("/usr/bin", "/bin/tool", "/usr/bin/tool 755"),
+        ("/opt", "/opt/sub/current", "/opt/tool 755"),
+        ("/opt", "/usr/bin/app", "/opt/tool 755"),
+        ("/opt", "app", "/opt/tool 755"),
+    ] {
+        let metadata = json!({"doozer": {"srcPath": "out", "destPath": destination, "entrypoint": entrypoint}});
+        let bundle = bundle::gzip(&layer(&[
+            ("tool-1.0.0/metadata/openshift.json", File(0o644, metadata.to_string().as_bytes())),
+            ("tool-1.0.0/out/tool", File(0o644, b"x")),
+            ("tool-1.0.0/out/sub/current", Link("../tool")),
+        ]));
+        let offline = Offline::on(&waiting());
+        offline.build(&bundle).args(["--start-check", "strict"]).ok();
+        let added = added(&offline.image_of(&bundle));
+        assert!(added.contains(&file.to_owned()), "{entrypoint}: {added:?}");
+    }
+    let directory = tool_at("/opt", json!({"entrypoint": "/opt/bin"})).file("out/bin/tool", "x");
+    Offline::new().build(&directory.zip()).fails(2, &["/opt/bin is a directory"]);
+}

@@ -8,6 +8,7 @@ mod modes;
 mod reading;
 mod running;
 mod sources;
+mod stock;
 mod tools;
 
 use crate::support::*;

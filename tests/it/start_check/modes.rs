@@ -135,3 +135,20 @@ fn a_web_image_needs_a_recent_nginx_with_its_types_and_node_only_for_a_backend()
     let (unmet, warnings) = found(&site(false), &base("1", &[("usr/bin/nginx", PROGRAM)]));
     assert!(unmet.is_empty() && warnings.contains("cannot tell the version of the base's nginx"));
 }
+
+#[test]
+fn another_tools_image_keeps_its_tag_where_one_of_its_platforms_has_java() {
+    let world = World::new();
+    let entries = [("amd64", Base::new("0")), ("arm64", Base::new("0").bare())].map(|(architecture, image)| {
+        image.config(move |config| config["architecture"] = architecture.into()).publish(&world.output, architecture);
+        let mut entry =
+            world.output.put_manifest(None, world.output.image(architecture).manifest.to_string().as_bytes());
+        entry["platform"] = json!({"os": "linux", "architecture": architecture});
+        entry
+    });
+    let index = json!({"schemaVersion": 2, "mediaType": image::OCI_INDEX, "manifests": entries});
+    world.output.put_manifest(Some("latest"), index.to_string().as_bytes());
+    base("2", &[("usr/bin/.wh.awk", EMPTY)]).publish(&world.base, "1");
+    world.maven.deploy("no.example:orders:1.2.3", &orders("1.2.3", 17).zip());
+    assert_refused(&world, world.build("1.2.3").args(["--tag-overwrite"]), &["need awk", "take latest"]);
+}

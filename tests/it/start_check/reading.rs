@@ -50,6 +50,41 @@ fn a_tool_must_be_an_executable_file_at_the_end_of_its_links() {
 }
 
 #[test]
+fn a_tool_needs_its_loader_or_interpreter() {
+    let (stub, glibc) = (File(0o755, b"#!/usr/bin/coreutils\n"), elf(AMD64, "/lib64/ld-linux-x86-64.so.2"));
+    assert_eq!(unmet(&[&[("usr/bin/awk", stub)]]), NO_AWK);
+    assert_eq!(unmet(&[&[("usr/bin/awk", File(0o755, &glibc))]]), NO_AWK);
+}
+
+#[test]
+fn a_directory_that_a_layer_only_implies_hides_a_lower_link_and_follows_one_of_its_own_layer() {
+    let (link, sh, extra) = (("bin", Link("usr/bin")), ("usr/bin/sh", PROGRAM), ("bin/extra", PROGRAM));
+    assert_eq!(unmet(&[&[link, sh], &[extra]]), ["tool:/bin/sh"]);
+    assert_eq!(unmet(&[&[link, sh, extra]]), FINE);
+}
+
+#[test]
+fn a_directory_in_the_oldest_tar_format_keeps_what_is_in_it() {
+    let mut header = tar::Header::new_old();
+    header.set_path("usr/bin/").unwrap();
+    header.set_mode(0o755);
+    header.set_size(0);
+    header.set_cksum();
+    assert_fits(&orders("1.2.3", 17), &Base::new("1").tar([&header.as_bytes()[..], &[0; 1024]].concat()));
+}
+
+#[test]
+fn a_hard_link_to_a_file_of_another_name_is_there() {
+    let types = [("etc/nginx/default.types", EMPTY), ("etc/nginx/mime.types", HardLink("etc/nginx/default.types"))];
+    assert_fits(&site(false), &base("1", &types));
+
+    let passwd = [("etc/passwd-", File(0o644, b"app:x:185:0::/:\n")), ("etc/passwd", HardLink("etc/passwd-"))];
+    let as_app = base("1", &passwd).config(|config| config["config"]["User"] = "app".into());
+    let (unmet, warnings) = found(&site(false), &as_app);
+    assert!(unmet.is_empty() && warnings.contains("cannot tell the number"), "{unmet:?} {warnings}");
+}
+
+#[test]
 fn a_tool_counts_on_the_images_path_and_a_missing_one_that_only_probes_need_is_a_warning() {
     let moved = || base("1", &[("usr/bin/.wh.awk", EMPTY), ("opt/tools/awk", PROGRAM)]);
     assert_eq!(found(&orders("1.2.3", 17), &moved()).0, NO_AWK);
