@@ -1,6 +1,6 @@
 //! How the two containers start, are probed, and stop.
 
-use super::wrench::{SAMPLE, Site, response_to};
+use super::wrench::{SAMPLE, Site, beside, response_to};
 use crate::support::*;
 use std::os::unix::fs::PermissionsExt;
 use std::{fs, thread};
@@ -75,9 +75,15 @@ fn nginx_also_runs_as_root() {
 }
 
 #[test]
-fn nginx_listens_on_both_families_and_starts_without_ipv6() {
+fn nginx_listens_on_both_families_and_works_with_only_one() {
     let over_ipv6 = ["--connect-to", "::[::1]:8080"];
-    assert_eq!(Site::start(SAMPLE.run()).ask("/shop/", &over_ipv6).status, 200);
+    let site = Site::start(SAMPLE.run());
+    let node = site.start_node(SAMPLE.run());
+    assert_eq!(site.ask("/shop/", &over_ipv6).status, 200);
+    output_of(beside(site.pid, "busybox").args(["ip", "address", "del", "127.0.0.1/8", "dev", "lo"]));
+    assert_eq!(site.ask("/api/hello", &over_ipv6).status, 200);
+    site.container.exec(&["/u01/bin/readiness_nginx.sh"]).ok();
+    node.exec(&["/u01/bin/readiness_node.sh"]).ok();
 
     let site = Site::start(SAMPLE.run().flag("--sysctl=net.ipv6.conf.all.disable_ipv6=1"));
     let node = site.start_node(SAMPLE.run());
