@@ -56,6 +56,15 @@ pub fn podman() -> Command {
     command
 }
 
+/// What every container of the tests is run with.
+pub fn run_flags() -> String {
+    format!(
+        "--cgroups=no-conmon --cgroup-parent={} --ulimit=nofile=4096:4096 --ulimit=nproc=4096:4096 \
+         --http-proxy=false --log-driver=none --user={UID}:0 --passwd=false --read-only --memory=256m",
+        STORE.cgroup
+    )
+}
+
 fn unique(prefix: &str) -> String {
     static TURN: AtomicU32 = AtomicU32::new(0);
     format!("{prefix}-{}", TURN.fetch_add(1, Ordering::Relaxed))
@@ -85,12 +94,7 @@ pub fn pull(reference: &str) -> Pulled {
 impl Pulled {
     /// No network, 256 MiB, and a tmpfs on `/tmp`. Later flags win over these.
     pub fn run(&self) -> Run {
-        let defaults = format!(
-            "--cgroups=no-conmon --cgroup-parent={} --ulimit=nofile=4096:4096 --ulimit=nproc=4096:4096 \
-             --http-proxy=false --log-driver=none --user={UID}:0 --passwd=false --read-only --memory=256m",
-            STORE.cgroup
-        );
-        let flags = defaults.split(' ').map(String::from).collect();
+        let flags = run_flags().split(' ').map(String::from).collect();
         Run { image: self.id.clone(), flags, network: "none".into(), args: Vec::new(), scratch: Scratch::new() }
     }
 }

@@ -29,6 +29,9 @@ pub fn answer(request: &Request) -> Response {
     }
     let scopes = request.params("scope").join(" ");
     let access = scopes.split_whitespace().filter_map(|scope| {
+        if scope == "registry:catalog:*" && login == Some(Login::PUSH) {
+            return Some(json!({"type": "registry", "name": "catalog", "actions": ["*"]}));
+        }
         let (name, actions) = scope.strip_prefix("repository:")?.rsplit_once(':')?;
         let granted: Vec<_> = actions.split(',').filter(|action| allows(login, action, name)).collect();
         Some(json!({"type": "repository", "name": name, "actions": granted}))

@@ -17,6 +17,7 @@ use crate::commands::publish::{
 };
 use crate::commands::start_check::examine;
 use crate::image::{ImageName, Location, Published, Record, RecordedBase};
+use crate::plan;
 use crate::store::{Access, ResolvedBase, Store, Stores, TagCache};
 use crate::support::digest::Digest;
 use crate::support::error::{Error, Result, failed, input};
@@ -131,6 +132,9 @@ impl<'a> Run<'a> {
     async fn draft(&self, target: &Store, record: &Record, source: &ResolvedBase) -> Result<Draft> {
         let draft = Draft::on_base(record, source)?;
         let Some(refresh) = &self.request.refresh else { return Ok(draft) };
+        if record.facts().is_some_and(|facts| record.layering < plan::layering_format(facts.technology())) {
+            warning!("an earlier Architect laid out its bundle, so some fixes reach it only with a new build.");
+        }
         let own = match &refresh.trust {
             Some(_) => None,
             None => self.certificates.of(target, record).await?,

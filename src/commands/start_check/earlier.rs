@@ -52,6 +52,15 @@ pub async fn needs_on(
     Ok(needs)
 }
 
+/// What an image needs that is to get tags as it is. Where the record does not say which Java, its classes do.
+pub async fn needs_of(store: &Store, record: &Record) -> Result<Option<Needs>> {
+    let mut needs = record.needs().or_else(|| plan::derive_needs(record));
+    if let Some(java) = needs.as_mut().and_then(|needs| needs.java.as_mut()).filter(|_| record.needs.is_null()) {
+        java.own = newest_own_class(store, record).await?;
+    }
+    Ok(needs)
+}
+
 async fn newest_own_class(store: &Store, record: &Record) -> Result<Option<Compiled>> {
     let layer = record.layers.iter().find(|layer| layer.name == "application");
     let (Some(layer), Some(BundleFacts::Java(facts))) = (layer, record.facts()) else { return Ok(None) };

@@ -2,12 +2,11 @@
 
 use serde_json::json;
 
-use super::earlier::{facts_under, needs_on};
+use super::earlier::{facts_under, needs_of, needs_on};
 use super::guard::{Mode, StartCheck};
 use crate::image::layer::LayerSpec;
 use crate::image::record::{BaseFacts, Needs};
 use crate::image::{Published, Record};
-use crate::plan;
 use crate::plan::start_check::{compare, covers, directories_layer, excerpt};
 use crate::store::{Layers, ResolvedBase, Store, Stores};
 use crate::support::error::Result;
@@ -74,7 +73,9 @@ pub async fn examine(
 pub async fn examine_published(stores: &Stores, store: &Store, image: &Published, mode: Mode) -> Result<StartCheck> {
     let record = image.require_record()?;
     let mut check = StartCheck::new(mode, record.base.name.clone());
-    if let Some(needs) = record.needs().or_else(|| plan::derive_needs(record)).filter(|_| mode != Mode::Off) {
+    if mode != Mode::Off
+        && let Some(needs) = needs_of(store, record).await?
+    {
         let comparison = compare(&needs, &facts_under(stores, store, image).await?);
         check.take(needs, comparison)?;
     }

@@ -167,3 +167,36 @@ fn a_build_on_a_new_base_takes_the_bundles_layers_from_an_old_build_that_was_pro
         assert_reuses_the_bundle(it, "candidate");
     });
 }
+
+#[test]
+fn a_refresh_gives_an_old_image_todays_files_and_keeps_its_bundle_labels_and_certificates() {
+    for_each_image(&[], |it| {
+        let (today, old) = (Binary::today(), it.output.digest("latest"));
+        let certificates = || today.run(["inspect", &it.output.at("latest")]).json()["certificates"].take();
+        let before = certificates();
+        it.publish_base("1.1.3");
+        today.run(["rebase", &it.output.at("*"), "--refresh", "--start-check=strict"]).ok();
+        for (old, new) in pairs(it, &old, &released(it, today.version, "1.1.3")) {
+            assert_eq!((bundle_layers(&old), old.label("team")), (bundle_layers(&new), new.label("team")));
+            if old.label("team").is_some() {
+                assert_eq!(before.as_array().unwrap().len(), 1);
+                assert_eq!(new.text("/u01/architect/common.sh"), include_str!("../../../templates/wrapper/common.sh"));
+            }
+        }
+        assert_eq!(certificates(), before);
+        assert!(it.world.maven_proxy.log().is_empty());
+    });
+}
+
+#[test]
+fn an_old_image_is_promoted_with_its_digest_and_sbom() {
+    for_each_image(&[], |it| {
+        let (dir, today) = (Scratch::new(), Binary::today());
+        let copy = Repo::layout(dir.path("copy"));
+        today.run(["promote", &it.output.at("1.2.3"), &copy.name]).ok();
+        let digest = it.output.digest("1.2.3");
+        assert_eq!((copy.digest("latest"), copy.tags().len()), (digest, it.output.tags().len()));
+        assert_eq!(today.run(["inspect", &copy.at("latest")]).json()["sbom"].is_string(), it.has_sbom);
+        copy.image("latest").assert_complete();
+    });
+}
