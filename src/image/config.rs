@@ -54,6 +54,10 @@ impl Config {
         self.0["config"]["User"].as_str()?.split(':').next().filter(|user| !user.is_empty())
     }
 
+    pub fn group(&self) -> Option<&str> {
+        self.0["config"]["User"].as_str()?.split(':').nth(1).filter(|group| !group.is_empty())
+    }
+
     pub fn has_entrypoint(&self) -> bool {
         !items(&self.0["config"]["Entrypoint"]).is_empty()
     }

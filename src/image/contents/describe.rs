@@ -48,7 +48,7 @@ pub fn describe(reader: &Reader, config: &Config) -> PlatformFacts {
                 _ => Agent::default(),
             }
         }),
-        user: config.user().map(|name| user(tree, name)),
+        user: config.user().map(|name| user(tree, name, config.group())),
         has_entrypoint: config.has_entrypoint(),
         directories: unusual_directories(tree),
         links: links(tree, &searched),
@@ -126,16 +126,23 @@ impl<'a> Release<'a> {
     }
 }
 
-fn user(tree: &Tree, name: &str) -> User {
-    let passwd = tree.find("etc/passwd");
-    let text = match passwd.as_ref().map(|found| (detail(found.kind), found.is_linked)) {
+fn user(tree: &Tree, name: &str, group: Option<&str>) -> User {
+    let (uid, is_missing) = number_of(tree, "etc/passwd", name);
+    let missing_group = group.filter(|group| number_of(tree, "etc/group", group).1).map(str::to_owned);
+    User { name: name.to_owned(), uid, is_missing, missing_group }
+}
+
+/// The number of a user or a group, and whether `file` is known not to have its name.
+fn number_of(tree: &Tree, file: &str, name: &str) -> (Option<u32>, bool) {
+    let file = tree.find(file);
+    let text = match file.as_ref().map(|found| (detail(found.kind), found.is_linked)) {
         Some((Some(Detail::Text(text)), _)) => text.as_deref(),
         Some((None, false)) => Some(""),
         _ => None,
     };
     let listed = || text?.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(':')?.split(':').nth(1));
-    let uid = name.parse().ok().or_else(|| listed()?.parse().ok()).or((name == "root").then_some(0));
-    User { name: name.to_owned(), uid, is_missing: uid.is_none() && text.is_some() }
+    let number = name.parse().ok().or_else(|| listed()?.parse().ok()).or((name == "root").then_some(0));
+    (number, number.is_none() && text.is_some())
 }
 
 fn unusual_directories(tree: &Tree) -> BTreeMap<String, Directory> {

@@ -83,7 +83,7 @@ impl Detail {
 }
 
 fn is_text(name: &str) -> bool {
-    matches!(name, "release" | "passwd")
+    matches!(name, "release" | "passwd" | "group")
 }
 
 fn nginx_version(mut program: impl Read) -> io::Result<Option<String>> {

@@ -82,6 +82,9 @@ pub struct User {
     pub uid: Option<u32>,
     /// `/etc/passwd` is known not to have the name.
     pub is_missing: bool,
+    /// The group that `USER` names, if `/etc/group` is known not to have it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing_group: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -17,7 +17,10 @@ pub struct Needs {
     pub programs: BTreeSet<String>,
     /// The processor that a Doozer image's program is for.
     pub architecture: Option<String>,
-    /// Those two hold only on a base with no entrypoint, which would get the command as its arguments.
+    /// The directory of that program, where it is started by its name alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_path: Option<String>,
+    /// Those three hold only on a base with no entrypoint, which would get the command as its arguments.
     pub is_command: bool,
     pub java: Option<JavaNeed>,
     pub nginx: bool,

@@ -92,6 +92,7 @@ impl<'a> Placement<'a> {
         for path in self.base.iter().flat_map(|base| &base.path).map(|it| format!("{it}/{program}")).collect::<Vec<_>>()
         {
             if let Some(own) = self.own_path(&path).filter(|own| self.layer.nodes[own].content().is_some()) {
+                self.needs.on_path = path.rsplit_once('/').map(|(directory, _)| directory.to_owned());
                 return Some(own);
             }
         }

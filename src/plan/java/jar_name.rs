@@ -41,7 +41,7 @@ impl<'a> JarName<'a> {
 
     pub fn is_snapshot(&self) -> bool {
         self.library.contains("-SNAPSHOT")
-            || self.version.split('-').any(|part| part == "SNAPSHOT" || version::is_timestamp(part))
+            || self.version.split('-').any(|part| part.ends_with(version::SNAPSHOT) || version::is_timestamp(part))
     }
 }
 
@@ -79,6 +79,7 @@ mod tests {
             ("lib/javax.inject-1.jar", "javax.inject", "1", false),
             ("lib/util-1.0-20240105.101500-7.jar", "util", "1.0-20240105.101500-7", true),
             ("repo/a/util-1.0-SNAPSHOT.jar", "util", "1.0-SNAPSHOT", true),
+            ("lib/util-1.0.SNAPSHOT.jar", "util", "1.0.SNAPSHOT", true),
             ("lib/util-feat_x-SNAPSHOT.jar", "util-feat_x-SNAPSHOT", "", true),
         ] {
             let name = JarName::parse(path);

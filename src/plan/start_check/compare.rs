@@ -102,6 +102,12 @@ impl Check<'_> {
             );
         }
         self.links();
+        if let Some(group) = facts.user.as_ref().and_then(|user| user.missing_group.as_ref()) {
+            self.refuse(
+                "group",
+                format!("the base's USER has the group {group}, which its /etc/group lacks. Give it a number."),
+            );
+        }
         match facts.user.as_ref().filter(|user| user.uid.is_none()) {
             Some(user) if user.is_missing => self.refuse(
                 "user",
@@ -171,6 +177,11 @@ impl Check<'_> {
                     format!("the application is started through {program}, {obstacle}. Use a base that has it{or}."),
                 );
             }
+        }
+        let facts = self.facts;
+        let is_on_path = |own: &String| facts.path.iter().any(|entry| facts.follow(entry).0 == facts.follow(own).0);
+        if let Some(directory) = self.needs.on_path.as_ref().filter(|own| !is_on_path(own)) {
+            self.refuse("path", format!("its program is started by name from {directory}, which is not on the base's PATH. Build it again with the program's whole path."));
         }
         if let Some(architecture) = self.foreign(self.needs.architecture.as_deref()) {
             let platform = self.platform;

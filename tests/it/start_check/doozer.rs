@@ -105,3 +105,20 @@ fn the_file_that_starts_is_made_executable_however_the_entrypoint_leads_to_it() 
     let directory = tool_at("/opt", json!({"entrypoint": "/opt/bin"})).file("out/bin/tool", "x");
     Offline::new().build(&directory.zip()).fails(2, &["/opt/bin is a directory"]);
 }
+
+#[test]
+fn a_program_that_is_started_by_name_needs_its_directory_on_each_new_bases_path() {
+    let world = World::new();
+    let with_path = |version, path: &str| {
+        let variables = json!([format!("PATH={path}"), format!("BASE_IMAGE_VERSION={version}")]);
+        Base::new(version).config(move |config| config["config"]["Env"] = variables.clone()).publish(&world.base, "1")
+    };
+    with_path("1", "/usr/bin:/opt/bin");
+    let metadata = json!({"doozer": {"fileName": "tool", "destPath": "/opt/bin", "entrypoint": "tool"}});
+    let bundle = Bundle::empty("tool-1.0.0").metadata(&metadata).file("tool", elf(AMD64, ""));
+    architect(["build", "-f", "-", "--from", &world.base.at("1"), "-o", &world.output.name]).stdin(bundle.zip()).ok();
+    with_path("2", "/usr/bin");
+    assert_refused(&world, rebase(&world), &["/opt/bin", "not on the base's PATH"]);
+    with_path("3", "/opt/bin/");
+    rebase(&world).ok().hides(&["warning"]);
+}

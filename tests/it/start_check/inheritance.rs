@@ -115,3 +115,13 @@ fn a_jolokia_agent_that_would_stop_the_jvm_is_switched_off_with_the_reason() {
         assert_eq!(offline.output.image("1.2.3").env("DISABLE_JOLOKIA"), reason.map(|_| "true"));
     }
 }
+
+#[test]
+fn a_group_that_the_base_does_not_know_is_a_mismatch() {
+    let with_user = |user: &'static str| {
+        base("1", &[("etc/group", File(0o644, b"app:x:185:\n"))])
+            .config(move |config| config["config"]["User"] = user.into())
+    };
+    assert_fits(&orders("1.2.3", 17), &with_user("185:app"));
+    assert_eq!(found(&orders("1.2.3", 17), &with_user("185:nosuch")).0, ["group"]);
+}
