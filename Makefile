@@ -11,9 +11,9 @@ export RUST_TEST_THREADS ?= 4
 TARGET ?= $(shell rustc -vV | sed -n 's/^host: //p')
 
 # test-fast runs the unit tests and these modules of tests/it.
-FAST := start_check structure bundle commands image maven tags
+FAST := start_check structure bundle commands find image maven tags
 # Of those it leaves out the ones that need root, a container or a large program.
-NOT_FAST := released::start_check start_check::running start_check::java start_check::sources start_check::tools bundle::archivers commands::sbom image::layers image::layouts maven::snapshots openshift::builder_image
+NOT_FAST := released::start_check start_check::running start_check::java start_check::sources start_check::tools bundle::archivers commands::sbom find::real faults::find image::layers image::layouts maven::snapshots openshift::builder_image
 
 .PHONY: help demo lint test test-fast bench dist fuzz
 

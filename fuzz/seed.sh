@@ -4,7 +4,7 @@ set -eu
 corpus=$1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir -p "$corpus/joiner" "$corpus/bundle" "$corpus/metadata" "$corpus/names" "$corpus/documents" "$corpus/base"
+mkdir -p "$corpus/joiner" "$corpus/bundle" "$corpus/metadata" "$corpus/names" "$corpus/documents" "$corpus/base" "$corpus/libraries"
 
 for size in 0 40 900 9000; do
     for level in 1 9; do
@@ -37,6 +37,8 @@ ln -s app-1.0.jar "$work/app-1.0/lib/link.jar"
     tar -cf gnu.tar app-1.0 && tar --format=pax -czf pax.tgz app-1.0
 )
 cp "$work"/*.zip "$work/gnu.tar" "$work/pax.tgz" "$corpus/bundle"
+cp "$work/plain.zip" "$work/stored.zip" "$work/large.zip" "$work/gnu.tar" "$corpus/libraries"
+echo 'g:a>=0.9-beta2,<2.17.1 || =3.0.Final' >"$corpus/libraries/query"
 
 mkdir -p "$work/root/opt/bin" "$work/root/etc" "$work/root/u01"
 (

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use crate::commands::find::{self, Query};
 use crate::image::layer::{self, LayerSpec, test_support};
 use crate::image::record::BaseFacts;
 use crate::image::{self, Base, Config, Contents, Host, Image, ImageName, Manifest, Platforms, Published, contents};
@@ -64,10 +65,10 @@ pub fn bundle(data: &[u8], reached: &mut Reached) {
     if let Ok(text) = bundle.metadata_text() {
         plan_all(&text, &bundle, reached);
     }
-    reached.note(
-        "package URL",
-        sbom::make(&bundle, "fuzz", "1").is_ok_and(|sbom| sbom.windows(4).any(|word| word == b"pkg:")),
-    );
+    if let Ok(sbom) = sbom::make(&bundle, "fuzz", "1") {
+        reached.note("package URL", sbom.windows(4).any(|word| word == b"pkg:"));
+        reached.note("complete SBOM", sbom::complete_list(&sbom).is_some());
+    }
     let mut spec = LayerSpec::new("all");
     bundle.nodes.iter().for_each(|(path, node)| spec.insert("", path, node.clone()));
     let Ok(layer) = layer::write(&spec) else { return };
@@ -86,6 +87,23 @@ pub fn bundle(data: &[u8], reached: &mut Reached) {
     let mut archive = tar::Archive::new(&tar[..]);
     let names = archive.entries().unwrap().map(|entry| String::from_utf8(entry.unwrap().path_bytes().into()).unwrap());
     assert!(names.map(|name| name.trim_end_matches('/').to_owned()).eq(spec.nodes.keys().cloned()));
+}
+
+/// A layer, or one file in a layer, is searched to its end. The first line may be a query.
+pub fn libraries(data: &[u8], reached: &mut Reached) {
+    let line = String::from_utf8_lossy(data.split(|byte| *byte == b'\n').next().unwrap_or_default());
+    let (mut tar, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+    header.set_size(data.len() as u64);
+    tar.append_data(&mut header, "a-1.0-x.war", data).unwrap();
+    let tar = tar.into_inner().unwrap();
+    let queries = [("query", Query::library(&line)), ("library", Query::library("a<2")), ("class", Query::class("B"))];
+    for (stage, query) in queries.into_iter().filter_map(|(stage, query)| Some((stage, query.ok()?))) {
+        for layer in [&tar[..], data] {
+            let gzip = flate2::read::GzEncoder::new(layer, flate2::Compression::none());
+            let findings = find::search_layer("layer", gzip, &query).unwrap();
+            reached.note(stage, findings.found.iter().any(|found| stage == "query" || found.path.contains(".jar")));
+        }
+    }
 }
 
 /// `openshift.json`, planned as each technology.
@@ -300,7 +318,7 @@ mod tests {
     fn a_damaged_zip_or_tar_is_refused_or_makes_a_sound_layer() {
         let jar = zip(&[("META-INF/maven/g/a/pom.properties", b"groupId=g\nartifactId=a\nversion=1")]);
         let files = [("a/metadata/openshift.json", METADATA.as_bytes()), ("a/lib/a.jar", &jar), ("a/b", &[7; 5000])];
-        explore(bundle, zip(&files), &["java", "package URL", "layer"]);
+        explore(bundle, zip(&files), &["java", "package URL", "complete SBOM", "layer"]);
 
         let mut tar = tar::Builder::new(Vec::new());
         for (name, bytes) in &files[..2] {
@@ -344,6 +362,14 @@ mod tests {
         explore(base, &tar, &["Java version", "loader", "user", "directories"]);
         explore(base, zstd::encode_all(&tar[..], 1).unwrap(), &["Java version"]);
         explore(base, jar, &["first class"]);
+    }
+
+    #[test]
+    fn a_damaged_archive_or_query_never_stops_a_search() {
+        let jar =
+            zip(&[("META-INF/maven/g/a/pom.properties", b"groupId=g\nartifactId=a\nversion=1"), ("c/B.class", b"")]);
+        explore(libraries, zip(&[("lib/b.jar", &jar), ("index.html", METADATA.as_bytes())]), &["library", "class"]);
+        explore(libraries, "g:a>=0.9-beta2,<2.17.1 || =3.0.Final", &["query"]);
     }
 
     #[test]

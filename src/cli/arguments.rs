@@ -61,6 +61,12 @@ Examples:
 Examples:
   architect status 'registry.example/shop/*' --check")]
     Status(StatusFlags),
+    /// Show which images hold a library or a class, and where
+    #[command(after_help = "\
+Examples:
+  architect find 'log4j-core<2.17.1' 'registry.example/*'
+  architect find --class JndiLookup 'registry.example/shop/orders:*'")]
+    Find(FindFlags),
     /// Copy an image with its attachments to another repository, and tag it there
     #[command(after_help = "\
 Examples:
@@ -285,6 +291,21 @@ pub struct StatusFlags {
     /// Look each image's recorded base up on this host
     #[arg(long, value_name = "HOST")]
     pub base_registry: Option<String>,
+}
+
+#[derive(Args)]
+pub struct FindFlags {
+    /// ARTIFACT, GROUP:ARTIFACT or an npm name, and any range after it, such as '>=2.0,<2.17.1'
+    #[arg(required_unless_present = "class")]
+    pub library: Option<String>,
+    /// Images, or patterns: HOST/PATH/*, HOST/NAME:* or oci:DIR:*
+    #[arg(value_name = "IMAGE")]
+    pub images: Vec<String>,
+    /// Find a class by its simple name, in place of a library
+    #[arg(long, value_name = "NAME")]
+    pub class: Option<String>,
+    #[command(flatten)]
+    pub selection: SelectionFlags,
 }
 
 #[derive(Args)]

@@ -90,6 +90,7 @@ fn prepare(command: Option<Command>, common: &CommonFlags, environment: &Variabl
         (Some(Command::Rebase(flags)), _) => request::rebase(&flags, common, environment),
         (Some(Command::Promote(flags)), _) => request::promote(&flags, common, environment),
         (Some(Command::Status(flags)), _) => request::status(&flags, common, environment),
+        (Some(Command::Find(flags)), _) => request::find(&flags, common, environment),
         (Some(Command::Inspect(flags)), _) => request::inspect(&flags, common, environment),
         (Some(Command::Check(flags)), _) if flags.from.is_none() => return Ok(Task::Check(flags)),
         (Some(Command::Check(flags)), _) => request::check(&flags, common, environment),
@@ -116,6 +117,7 @@ async fn perform(request: Request) -> Result<Report> {
         Job::Promote(promote) => within(timeout, commands::promote::promote(&stores, &promote)).await?,
         Job::Rebase(fleet) => return commands::rebase::rebase_all(&stores, &fleet, timeout).await.map(Report::Fleet),
         Job::Status(fleet) => return commands::status::status(&stores, &fleet, timeout).await.map(Report::Status),
+        Job::Find(fleet) => return commands::find::find(&stores, &fleet, timeout).await.map(Report::Find),
         Job::Check(check) => {
             return within(timeout, commands::check::check_on_base(&stores, check)).await.map(Report::Check);
         }

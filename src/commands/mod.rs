@@ -5,6 +5,7 @@ pub mod build;
 mod certificates;
 pub mod check;
 pub mod check_base;
+pub mod find;
 pub mod inspect;
 pub mod promote;
 pub mod publish;

@@ -7,6 +7,7 @@
 mod base_choice;
 mod doozer;
 mod java;
+pub mod libraries;
 mod parts;
 mod pasted;
 pub mod sbom;
@@ -27,6 +28,7 @@ pub use java::{JarName, newest_own_class};
 pub use parts::{Analysis, PlanOptions, RuntimeFiles};
 use start_check::needs;
 pub use words::split as split_words;
+pub use wrapper::APPLICATION;
 
 /// Raise a number when `analyze_bundle` would divide such a bundle, or note its facts, in another way.
 pub fn layering_format(technology: Technology) -> u32 {

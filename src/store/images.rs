@@ -45,6 +45,11 @@ impl Store {
         self.published(top.ok_or_else(|| input!("the image {name} was not found. Check its name and tag."))?).await
     }
 
+    /// One platform of an index.
+    pub async fn platform_image(&self, entry: &Descriptor) -> Result<Rc<Published>> {
+        self.published(self.child(entry).await?).await
+    }
+
     async fn published(&self, top: Manifest) -> Result<Rc<Published>> {
         let place = Rc::clone(self.images.borrow_mut().entry(top.digest.clone()).or_default());
         let read = async || {

@@ -13,7 +13,7 @@ pub const ALL_PATHS_BYTES: u64 = 24 * MIB;
 /// The headers of one tar entry, pax records and long names included.
 pub const TAR_HEADER_BYTES: u64 = 4 * MIB;
 pub const LINK_HOPS: usize = 40;
-/// The main section of the main jar's manifest.
+/// The main section of a jar's manifest.
 pub const JAR_MANIFEST_BYTES: u64 = MIB;
 
 /// `openshift.json`, which every image also carries in its build record.
@@ -49,6 +49,21 @@ pub const BASE_PATH_BYTES: usize = 4096;
 pub const BASE_TREE_BYTES: u64 = 32 * MIB;
 /// The document that `check-base --attach` stores.
 pub const BASE_FACTS_BYTES: u64 = 4 * MIB;
+
+/// These three bound the search for libraries in one layer or one bundle, with all that is nested in it.
+pub const SCAN_BYTES: u64 = 32 * GIB;
+pub const SCAN_ENTRIES: u64 = 10_000_000;
+pub const SCAN_FINDINGS_BYTES: u64 = 16 * MIB;
+/// One archive that is searched, which takes as much room in a temporary file.
+pub const ARCHIVE_BYTES: u64 = 4 * GIB;
+/// A jar in a WAR in an EAR is three.
+pub const ARCHIVE_DEPTH: usize = 8;
+pub const POM_PROPERTIES_BYTES: u64 = MIB;
+/// For a larger one, `find` reads the layers.
+pub const SBOM_BYTES: u64 = 16 * MIB;
+pub const QUERY_BYTES: usize = 1024;
+/// How many hyphens of a version in a file's name are tried as the start of a classifier.
+pub const VERSION_PARTS: usize = 8;
 
 /// How many entries of a subdirectory are searched for certificates to warn of.
 pub const CERTIFICATE_DIRECTORY_ENTRIES: usize = 1000;

@@ -7,6 +7,7 @@ mod bundle;
 mod commands;
 mod doozer;
 mod faults;
+mod find;
 mod fleet;
 mod image;
 mod install;

@@ -3,6 +3,7 @@
 mod base;
 pub mod build_status;
 mod check;
+mod find;
 mod fleet;
 mod image;
 mod inspection;
@@ -15,6 +16,7 @@ use serde::Serialize;
 
 use crate::commands::check::CheckReport;
 use crate::commands::check_base::BaseReport;
+use crate::commands::find::FindReport;
 use crate::commands::inspect::Inspection;
 use crate::commands::publish::ImageReport;
 use crate::commands::rebase::FleetReport;
@@ -26,6 +28,7 @@ pub enum Report {
     Image(Box<ImageReport>),
     Fleet(FleetReport),
     Status(StatusReport),
+    Find(FindReport),
     Check(CheckReport),
     Base(BaseReport),
     Inspection(Box<Inspection>),
@@ -36,6 +39,7 @@ impl Report {
         match self {
             Self::Fleet(fleet) => fleet.exit_status(),
             Self::Status(status) => status.exit_status(),
+            Self::Find(find) => find.exit_status(),
             Self::Check(check) => check.exit_status(),
             Self::Base(_) | Self::Image(_) | Self::Inspection(_) => 0,
         }
@@ -48,6 +52,7 @@ impl fmt::Display for Report {
             Self::Image(report) => report.fmt(formatter),
             Self::Fleet(report) => report.fmt(formatter),
             Self::Status(report) => report.fmt(formatter),
+            Self::Find(report) => report.fmt(formatter),
             Self::Base(report) => report.fmt(formatter),
             Self::Check(report) => report.fmt(formatter),
             Self::Inspection(report) => report.fmt(formatter),

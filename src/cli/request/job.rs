@@ -6,6 +6,7 @@ use crate::cli::output::build_status::Cluster;
 use crate::commands::build::BuildRequest;
 use crate::commands::check::CheckRequest;
 use crate::commands::check_base::CheckBaseRequest;
+use crate::commands::find::FindRequest;
 use crate::commands::inspect::InspectRequest;
 use crate::commands::promote::PromoteRequest;
 use crate::commands::rebase::RebaseRequest;
@@ -27,6 +28,7 @@ pub enum Job {
     Rebase(Box<RebaseRequest>),
     Promote(PromoteRequest),
     Status(Box<StatusRequest>),
+    Find(Box<FindRequest>),
     Inspect(InspectRequest),
     Check(CheckRequest),
     CheckBase(CheckBaseRequest),

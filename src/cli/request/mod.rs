@@ -3,6 +3,7 @@
 mod base;
 mod build;
 mod connections;
+mod find;
 mod images;
 mod job;
 pub mod openshift;
@@ -15,8 +16,8 @@ mod verify;
 use std::time::Duration;
 
 use crate::cli::arguments::{
-    BuildFlags, CheckBaseFlags, CheckFlags, CommonFlags, InspectFlags, PromoteFlags, RebaseFlags, RetagFlags,
-    StatusFlags,
+    BuildFlags, CheckBaseFlags, CheckFlags, CommonFlags, FindFlags, InspectFlags, PromoteFlags, RebaseFlags,
+    RetagFlags, StatusFlags,
 };
 use crate::commands::build::BundleSource;
 use crate::commands::check::CheckRequest;
@@ -59,6 +60,10 @@ pub fn rebase(flags: &RebaseFlags, common: &CommonFlags, variables: &Variables) 
 
 pub fn status(flags: &StatusFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
     resolve(common, variables, |problems| Some(Job::Status(Box::new(images::status(flags, problems)))))
+}
+
+pub fn find(flags: &FindFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| find::resolve(flags, problems).map(Box::new).map(Job::Find))
 }
 
 pub fn promote(flags: &PromoteFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {

@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex};
 const WORKERS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Fault {
+pub enum Fault {
     Reset,
     ServerError,
     TooManyRequests,
@@ -31,7 +31,7 @@ enum Fault {
 use Fault::*;
 
 impl Fault {
-    const ALL: [Self; 8] = [Reset, ServerError, TooManyRequests, Stall, CutOff, ExpiredToken, Kill, Refusal];
+    pub const ALL: [Self; 8] = [Reset, ServerError, TooManyRequests, Stall, CutOff, ExpiredToken, Kill, Refusal];
 
     fn inject(self, request: Request, upstream: &Upstream) -> Reply {
         match self {
@@ -61,14 +61,14 @@ fn kind(server: &str, request: &Request) -> String {
 type Scenario = fn(&Stage) -> Vec<String>;
 
 /// A world of one worker's own, since image digests depend on the registry's port.
-struct Stage {
-    world: World,
+pub struct Stage {
+    pub world: World,
     copies: AtomicUsize,
 }
 
 impl Stage {
     /// Releases 1.2.2 and 2.0.0 are out, so 1.2.3 is to take `1.2` and `1`, and to leave `latest`.
-    fn new() -> Self {
+    pub fn new() -> Self {
         let stage = Self { world: World::with(Auth::Bearer), copies: AtomicUsize::new(0) };
         for version in ["1.2.2", "2.0.0"] {
             stage.prepare(stage.world.release(version)).ok();
@@ -76,7 +76,7 @@ impl Stage {
         stage
     }
 
-    fn prepare(&self, run: Architect) -> Architect {
+    pub fn prepare(&self, run: Architect) -> Architect {
         let login = Login::PUSH.config(&self.world.registry_proxy.host);
         let run = run.docker_config(&login).env("NEXUS_URL", self.world.maven_url());
         run.env("BUILDER_VERSION", "1.10.0").env("SOURCE_DATE_EPOCH", "1767225600")
@@ -111,13 +111,13 @@ impl Stage {
         tags.map(|tag| (tag.file_name().into_string().unwrap(), link(&tag))).collect()
     }
 
-    fn command(&self, args: &[String], output: &Repo) -> Architect {
+    pub fn command(&self, args: &[String], output: &Repo) -> Architect {
         self.proxies().iter().for_each(|(_, proxy)| proxy.reset());
         self.prepare(architect(args.iter().map(|arg| arg.replace("OUT", &output.name))))
     }
 
     /// Runs without faults, and gives the tags it ends with and the requests it made.
-    fn rehearse(&self, args: &[String]) -> (BTreeMap<String, String>, Vec<(String, usize)>) {
+    pub fn rehearse(&self, args: &[String]) -> (BTreeMap<String, String>, Vec<(String, usize)>) {
         let output = self.copy();
         self.command(args, &output).ok();
         let mut counts = BTreeMap::<String, usize>::new();
@@ -129,7 +129,7 @@ impl Stage {
     }
 
     /// Runs with one fault, and tells whether the request came to meet it.
-    fn run_with(&self, run: Architect, (target, nth): &(String, usize), fault: Fault) -> (Outcome, bool) {
+    pub fn run_with(&self, run: Architect, (target, nth): &(String, usize), fault: Fault) -> (Outcome, bool) {
         let (count, injected) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
         for (server, proxy) in self.proxies() {
             let (target, nth, count, injected) = (target.clone(), *nth, count.clone(), injected.clone());
@@ -186,7 +186,7 @@ fn sweep(name: &str, scenario: Scenario) {
     assert!(injected >= requests * (Fault::ALL.len() - 2), "many requests never met their fault");
 }
 
-fn cases_for(requests: &[(String, usize)]) -> Vec<((String, usize), Fault)> {
+pub fn cases_for(requests: &[(String, usize)]) -> Vec<((String, usize), Fault)> {
     let all = requests.iter().flat_map(|request| Fault::ALL.map(|fault| (request.clone(), fault)));
     let applies = |kind: &str, fault: Fault| match fault {
         ExpiredToken => kind.starts_with("registry"),

@@ -1,6 +1,6 @@
 //! Today's binary inspects, retags, rebases and reuses the images of every release.
 
-use super::binaries::Binary;
+use super::binaries::{Binary, RELEASES};
 use super::written::{Written, for_each_image};
 use crate::support::image::RECORD;
 use crate::support::*;
@@ -199,4 +199,22 @@ fn an_old_image_is_promoted_with_its_digest_and_sbom() {
         assert_eq!(today.run(["inspect", &copy.at("latest")]).json()["sbom"].is_string(), it.has_sbom);
         copy.image("latest").assert_complete();
     });
+}
+
+#[test]
+fn find_reads_the_layers_of_an_image_whose_sbom_is_older_than_nested_jars() {
+    let nested = jar(&[("BOOT-INF/lib/log4j-core-2.3.jar", &crate::find::log4j("2.3"))]);
+    for release in &*RELEASES {
+        let Offline { base, output, dir } = &Offline::new();
+        let file =
+            dir.write("orders-1.2.3.zip", Bundle::java("orders", "1.2.3").file("lib/boot.jar", &nested[..]).zip());
+        release.run(["build", "--sbom", "--file", &file, "--from", &base.at("1"), "--output", &output.name]).ok();
+        let find = || crate::find::lines(&architect(["find", "log4j-core", &output.at("latest")]).json());
+        assert_eq!(find(), ["2.3 lib/boot.jar!/BOOT-INF/lib/log4j-core-2.3.jar"]);
+
+        // A rebase notes that SBOM in the record.
+        Base::new("1.1.3").publish(base, "1");
+        assert!(architect(["rebase", &output.at("latest")]).json()["images"][0]["sbom"].is_string());
+        assert_eq!(find(), ["2.3 lib/boot.jar!/BOOT-INF/lib/log4j-core-2.3.jar"]);
+    }
 }

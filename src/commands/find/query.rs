@@ -1,0 +1,156 @@
+//! What is looked for, and whether a library is that. In doubt it is, and the match says so.
+
+use serde::Serialize;
+
+use super::maven_order;
+use super::range::Range;
+use crate::plan::JarName;
+use crate::plan::libraries::{Ecosystem, Library, NESTED};
+use crate::support::error::{Result, input};
+use crate::support::limits;
+use crate::tags::version::is_timestamp;
+
+#[derive(Clone, Debug)]
+pub enum Query {
+    Library {
+        group: Option<String>,
+        name: String,
+        range: Option<Range>,
+    },
+    /// A simple name.
+    Class(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Found {
+    pub path: String,
+    pub group: Option<String>,
+    pub name: String,
+    pub version: Option<String>,
+    /// Why this may not be what was asked for.
+    pub doubt: Option<Doubt>,
+}
+
+/// What could not be told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Doubt {
+    Version,
+    Name,
+    Group,
+}
+
+impl Query {
+    pub fn library(text: &str) -> Result<Self> {
+        if text.len() > limits::QUERY_BYTES {
+            return Err(input!("it is longer than the limit of {} bytes. Shorten it.", limits::QUERY_BYTES));
+        }
+        let (library, range) = text.split_at(text.find(['<', '>', '=', '!', '^', '~', '[', '(']).unwrap_or(text.len()));
+        let library = library.trim();
+        let (group, name) = library.split_once(':').map_or((None, library), |(group, name)| (Some(group), name));
+        let is_word = |word: &str| {
+            !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || ".-_+".contains(letter))
+        };
+        let is_name = match name.strip_prefix('@').and_then(|name| name.split_once('/')) {
+            Some((scope, name)) => group.is_none() && is_word(scope) && is_word(name),
+            None => group.is_none_or(is_word) && is_word(name),
+        };
+        // A version in the artifact's place, or a file's name, would find nothing, and that would read as good news.
+        let has_version =
+            group.is_some() && name.starts_with(|letter: char| letter.is_ascii_digit()) && name.contains('.');
+        if !is_name || has_version || name.ends_with(".jar") {
+            return Err(input!(
+                "{library:?} is not a library's name. Write ARTIFACT, GROUP:ARTIFACT or an npm name, and any versions \
+                 after it, like 'log4j-core<2.17.1' or lodash=4.17.20."
+            ));
+        }
+        let range = (!range.is_empty()).then(|| Range::parse(range)).transpose()?;
+        Ok(Self::Library { group: group.map(str::to_owned), name: name.to_owned(), range })
+    }
+
+    /// A package is dropped, since relocation changes it.
+    pub fn class(text: &str) -> Result<Self> {
+        let name = text.strip_suffix(".class").unwrap_or(text).rsplit(['.', '/']).next().unwrap_or_default();
+        if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || "_$-".contains(letter)) {
+            return Err(input!("{text:?} is not a class's name. Write it like JndiLookup."));
+        }
+        Ok(Self::Class(name.to_owned()))
+    }
+
+    pub fn class_name(&self) -> Option<&str> {
+        match self {
+            Self::Class(name) => Some(name),
+            Self::Library { .. } => None,
+        }
+    }
+
+    pub fn among(&self, libraries: &[Library]) -> Vec<Found> {
+        libraries.iter().flat_map(Library::with_parts).filter_map(|library| self.judge(library)).collect()
+    }
+
+    fn judge(&self, library: &Library) -> Option<Found> {
+        let Self::Library { group, name, range } = self else { return None };
+        let of_group = match (group, &library.group) {
+            (None, _) => None,
+            (Some(_), None) if library.ecosystem == Ecosystem::Maven => Some(Doubt::Group),
+            (Some(wanted), Some(group)) if wanted.eq_ignore_ascii_case(group) => None,
+            _ => return None,
+        };
+        let of_name = match library.name.eq_ignore_ascii_case(name) {
+            true => None,
+            false => Some(may_be_called(library, name).then_some(Doubt::Name)?),
+        };
+        let of_version = match range.as_ref().map_or(Some(true), |range| is_in(range, library)) {
+            Some(true) => None,
+            Some(false) => return None,
+            None => Some(Doubt::Version),
+        };
+        let Library { path, group, name, version, .. } = library.clone();
+        Some(Found { path, group, name, version, doubt: of_version.or(of_name).or(of_group) })
+    }
+}
+
+impl Found {
+    pub fn class(path: String) -> Self {
+        let entry = path.rsplit(NESTED).next().unwrap_or_default();
+        let file = entry.rsplit('/').next().unwrap_or_default();
+        let name = file.strip_suffix(".class").unwrap_or(file).to_owned();
+        Self { path, group: None, name, version: None, doubt: None }
+    }
+}
+
+/// For a library that no `pom.properties` names.
+fn may_be_called(library: &Library, name: &str) -> bool {
+    if library.ecosystem == Ecosystem::Npm {
+        return library.other_names.iter().any(|other| other.eq_ignore_ascii_case(name));
+    }
+    let words = |name: &str| -> Vec<String> { name.split(['.', '-', '_', ' ']).map(str::to_lowercase).collect() };
+    let wanted = words(name);
+    // Many a module's name ends in a word such as `json`, so one word counts only in a file that may have been renamed.
+    let may_end = wanted.len() > 1 || JarName::parse(&library.path).version.is_empty();
+    let in_manifest = |other: Vec<String>| other == wanted || (may_end && other.ends_with(&wanted));
+    // Quarkus and sbt put the group before the artifact.
+    let after_group =
+        library.group.is_none() && library.name.to_lowercase().ends_with(&format!(".{}", name.to_lowercase()));
+    after_group || library.other_names.iter().map(|other| words(other)).any(in_manifest)
+}
+
+/// `None` when that cannot be told.
+fn is_in(range: &Range, library: &Library) -> Option<bool> {
+    let version = library.version.as_deref()?;
+    let holds = |version: &str| range.holds(library.ecosystem, version);
+    if holds(version)? {
+        return Some(true);
+    }
+    // In a file's name, a classifier or a snapshot's timestamp may follow the version.
+    let may_mean = |(end, _): (usize, &str)| {
+        let (shorter, rest) = (&version[..end], &version[end + 1..]);
+        if rest.split('-').next().is_some_and(is_timestamp) {
+            return holds(&format!("{shorter}-SNAPSHOT")) == Some(true);
+        }
+        maven_order::compare(version, shorter).is_gt() && holds(shorter) == Some(true)
+    };
+    let is_from_name = library.ecosystem == Ecosystem::Maven && library.group.is_none();
+    let may_be = is_from_name && version.match_indices('-').take(limits::VERSION_PARTS).any(may_mean);
+    (!may_be).then_some(false)
+}

@@ -1,0 +1,163 @@
+//! Looks at files one by one, and into those that are archives, within limits that no zip bomb gets past.
+
+use std::io::Read;
+
+use super::archive::{Archive, File};
+use super::identity;
+use super::library::{Gap, Library, NESTED};
+use crate::input::jar_manifest::JarManifest;
+use crate::support::error::{Kind, Result, input};
+use crate::support::spool::fill;
+use crate::support::{limits, text};
+
+/// One scan of a layer or a bundle.
+pub struct Scanner<'a> {
+    /// What the paths of the application's own top directory start with.
+    root: &'a str,
+    /// The simple name of a class to look out for.
+    class: Option<&'a str>,
+    /// The paths of the classes that have that name.
+    pub classes: Vec<String>,
+    pub gaps: Vec<Gap>,
+    unpacked: u64,
+    entries: u64,
+    remembered: u64,
+    /// Set once a limit is passed. The last gap says which.
+    has_stopped: bool,
+}
+
+/// What the files of one archive, or a file that is in none, have shown.
+#[derive(Default)]
+struct Seen {
+    libraries: Vec<Library>,
+    poms: Vec<Library>,
+    manifest: Option<JarManifest>,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(root: &'a str, class: Option<&'a str>) -> Self {
+        let (classes, gaps) = (Vec::new(), Vec::new());
+        Self { root, class, classes, gaps, unpacked: 0, entries: 0, remembered: 0, has_stopped: false }
+    }
+
+    /// The libraries that one file is or holds. What is wrong with the file becomes a gap, so an error is this machine's.
+    pub fn scan(&mut self, path: &str, size: u64, mut bytes: impl Read) -> Result<Vec<Library>> {
+        let mut seen = Seen::default();
+        self.visit("", File { name: path, size, open: &mut |read| read(&mut bytes) }, 0, &mut seen)?;
+        seen.libraries.append(&mut seen.poms);
+        Ok(seen.libraries)
+    }
+
+    fn visit(&mut self, inside: &str, file: File<'_>, depth: usize, seen: &mut Seen) -> Result<()> {
+        let path = format!("{inside}{}", file.name);
+        self.entries += 1;
+        if self.is_within_limits(&path)
+            && let Err(error) = self.examine(&path, file, depth, seen)
+        {
+            if error.kind != Kind::Input {
+                return Err(error);
+            }
+            self.remembered += (size_of::<Gap>() + path.len() + error.message.len()) as u64;
+            self.gaps.push(Gap { path, reason: error.message });
+        }
+        Ok(())
+    }
+
+    fn is_within_limits(&mut self, path: &str) -> bool {
+        let excess = if self.has_stopped {
+            return false;
+        } else if self.unpacked > limits::SCAN_BYTES {
+            format!("{} unpacked", text::size(limits::SCAN_BYTES))
+        } else if self.entries > limits::SCAN_ENTRIES {
+            format!("{} files", limits::SCAN_ENTRIES)
+        } else if self.remembered > limits::SCAN_FINDINGS_BYTES {
+            format!("{} of findings", text::size(limits::SCAN_FINDINGS_BYTES))
+        } else {
+            return true;
+        };
+        self.has_stopped = true;
+        self.gaps
+            .push(Gap { path: path.to_owned(), reason: format!("the search ended here, at the limit of {excess}") });
+        false
+    }
+
+    fn examine(&mut self, path: &str, file: File<'_>, depth: usize, seen: &mut Seen) -> Result<()> {
+        let File { name, size, open } = file;
+        if let Some(stem) = name.strip_suffix(".class") {
+            if self.class.is_some_and(|class| has_simple_name(stem, class)) {
+                self.remembered += (size_of::<String>() + path.len()) as u64;
+                self.classes.push(path.to_owned());
+            }
+            Ok(())
+        } else if identity::is_pom(name) {
+            open(&mut |bytes| {
+                let pom = identity::maven_artifact(path, &self.text(bytes, limits::POM_PROPERTIES_BYTES)?);
+                self.keep(pom, &mut seen.poms);
+                Ok(())
+            })
+        } else if identity::installed_as(name).is_some() || path.strip_prefix(self.root) == Some("package.json") {
+            open(&mut |bytes| {
+                let package = identity::npm_package(path, &self.text(bytes, limits::TEXT_FILE_BYTES)?);
+                self.keep(package, &mut seen.libraries);
+                Ok(())
+            })
+        } else if depth > 0 && name.eq_ignore_ascii_case("META-INF/MANIFEST.MF") {
+            self.unpacked += size.min(limits::JAR_MANIFEST_BYTES);
+            open(&mut |bytes| JarManifest::read(bytes.take(size)).map(|manifest| seen.manifest = Some(manifest)))
+        } else {
+            self.maybe_archive(path, File { name, size, open }, depth, seen)
+        }
+    }
+
+    /// A file is an archive by its name or by its first bytes, since a Doozer build may give a jar any name.
+    fn maybe_archive(&mut self, path: &str, file: File<'_>, depth: usize, seen: &mut Seen) -> Result<()> {
+        let is_named = identity::is_java_archive(file.name);
+        let (mut inner, mut sha256, mut may_hide) = (Seen::default(), None, true);
+        let outcome = (file.open)(&mut |bytes| {
+            let mut start = [0; 4];
+            let count = fill(&mut &mut *bytes, &mut start)?;
+            may_hide = is_named || start == *b"PK\x03\x04";
+            // An executable jar starts with a script.
+            if !(may_hide || (depth == 0 && start.starts_with(b"#!"))) {
+                return Ok(());
+            }
+            if depth >= limits::ARCHIVE_DEPTH {
+                return Err(input!("it lies deeper than the limit of {} archives", limits::ARCHIVE_DEPTH));
+            }
+            if file.size > limits::ARCHIVE_BYTES {
+                return Err(input!("it is larger than the limit of {}", text::size(limits::ARCHIVE_BYTES)));
+            }
+            self.unpacked += file.size;
+            let archive = Archive::copy(start[..count].chain(bytes), file.size)?;
+            sha256 = Some(archive.sha256.clone());
+            let inside = format!("{path}{NESTED}");
+            archive.walk(|file| self.visit(&inside, file, depth + 1, &mut inner).map(|()| !self.has_stopped))
+        });
+        inner.libraries.sort_unstable();
+        if is_named || inner.manifest.is_some() || !inner.poms.is_empty() {
+            let mut library = identity::java_archive(path, &inner.manifest.unwrap_or_default(), inner.poms);
+            library.parts.append(&mut inner.libraries);
+            self.keep(Some(Library { sha256, ..library }), &mut seen.libraries);
+        }
+        seen.libraries.append(&mut inner.libraries);
+        // A script that is only a script hides nothing, and neither does an empty file.
+        may_hide &= file.size > 0;
+        outcome.or_else(|error| if may_hide || error.kind != Kind::Input { Err(error) } else { Ok(()) })
+    }
+
+    fn text(&mut self, bytes: &mut dyn Read, limit: u64) -> Result<Vec<u8>> {
+        let read = text::read_bounded(bytes, limit);
+        self.unpacked += read.as_ref().map_or(limit, |bytes| bytes.len() as u64);
+        read
+    }
+
+    fn keep(&mut self, library: Option<Library>, among: &mut Vec<Library>) {
+        self.remembered += library.as_ref().map_or(0, Library::weight) as u64;
+        among.extend(library);
+    }
+}
+
+/// Relocation changes a class's package and keeps this name.
+fn has_simple_name(stem: &str, name: &str) -> bool {
+    stem.strip_suffix(name).is_some_and(|before| before.is_empty() || before.ends_with(['/', '$']))
+}

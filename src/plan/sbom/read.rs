@@ -1,0 +1,70 @@
+//! Reads back an SBOM that Architect made.
+
+use serde::Deserialize;
+
+use super::properties::{COMPLETE, CURRENT_FORMAT, FORMAT, OTHER_NAME};
+use crate::plan::libraries::{Ecosystem, Library};
+use crate::plan::wrapper::{APPLICATION, is_displaced_by_logs};
+
+#[derive(Deserialize)]
+struct Document {
+    metadata: Metadata,
+    components: Vec<Component>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    properties: Vec<Property>,
+}
+
+#[derive(Deserialize)]
+struct Property {
+    name: String,
+    value: String,
+}
+
+#[derive(Deserialize)]
+struct Component {
+    group: Option<String>,
+    name: String,
+    version: Option<String>,
+    evidence: Evidence,
+    #[serde(default)]
+    properties: Vec<Property>,
+    #[serde(default)]
+    components: Vec<Component>,
+}
+
+#[derive(Deserialize)]
+struct Evidence {
+    occurrences: [Occurrence; 1],
+}
+
+#[derive(Deserialize)]
+struct Occurrence {
+    location: String,
+}
+
+/// The libraries of a Java or web image, with their paths in it. `None` unless a scan of its layers would find no more.
+pub fn complete_list(document: &[u8]) -> Option<Vec<Library>> {
+    let Document { metadata, components } = serde_json::from_slice(document).ok()?;
+    let says = |name, value| metadata.properties.iter().any(|it| it.name == name && it.value == value);
+    let in_image = components.into_iter().filter(|it| !is_displaced_by_logs(&it.evidence.occurrences[0].location));
+    (says(FORMAT, CURRENT_FORMAT) && says(COMPLETE, "true")).then(|| in_image.map(library).collect())
+}
+
+fn library(component: Component) -> Library {
+    let Component { group, name, version, evidence, properties, components } = component;
+    let path = format!("{APPLICATION}/{}", evidence.occurrences[0].location);
+    let (ecosystem, group, name) = match group {
+        _ if !path.ends_with("/package.json") => (Ecosystem::Maven, group, name),
+        Some(scope) => (Ecosystem::Npm, None, format!("{scope}/{name}")),
+        None => (Ecosystem::Npm, None, name),
+    };
+    Library {
+        group,
+        other_names: properties.into_iter().filter(|it| it.name == OTHER_NAME).map(|it| it.value).collect(),
+        parts: components.into_iter().map(library).collect(),
+        ..Library::new(&path, ecosystem, &name, version.as_deref())
+    }
+}

@@ -1,0 +1,113 @@
+//! Makes the SBOM of a bundle.
+
+use std::collections::HashMap;
+
+use packageurl::PackageUrl;
+use serde_json::{Value, json};
+
+use super::properties::{COMPLETE, CURRENT_FORMAT, FORMAT, OTHER_NAME};
+use crate::input::bundle::Bundle;
+use crate::plan::libraries::{Ecosystem, Library, Scanner};
+use crate::support::digest::{Hashed, Hasher};
+use crate::support::error::Result;
+use crate::support::log::warning;
+
+pub fn make(bundle: &Bundle, name: &str, version: &str) -> Result<Vec<u8>> {
+    let (mut scanner, mut references) = (Scanner::new("", None), References::default());
+    let mut components = Vec::new();
+    for (path, content) in bundle.nodes.iter().filter_map(|(path, node)| Some((path, node.content()?))) {
+        let found = content.reader().and_then(|bytes| scanner.scan(path, content.size(), bytes));
+        for mut library in found.map_err(|error| error.context(path))? {
+            if library.ecosystem == Ecosystem::Npm && *library.path == **path {
+                library.sha256 = Some(package_hash(bundle, path).map_err(|error| error.context(path))?);
+            }
+            components.push(component(&library, None, &mut references));
+        }
+    }
+    if let [first, others @ ..] = &scanner.gaps[..] {
+        let more = if others.is_empty() { String::new() } else { format!(", and {} more", others.len()) };
+        warning!("the SBOM is not complete, since a file cannot be read: {}: {}{more}.", first.path, first.reason);
+    }
+    let application = json!({
+        "type": "application", "bom-ref": "application", "name": name, "version": version,
+        "hashes": [{ "alg": "SHA-256", "content": bundle.sha256.hex() }],
+    });
+    let properties = [property(FORMAT, CURRENT_FORMAT), property(COMPLETE, &scanner.gaps.is_empty().to_string())];
+    let document = json!({
+        "bomFormat": "CycloneDX", "specVersion": "1.5", "version": 1,
+        "metadata": { "component": application, "properties": properties },
+        "components": components,
+    });
+    Ok(document.to_string().into_bytes())
+}
+
+fn property(name: &str, value: &str) -> Value {
+    json!({ "name": name, "value": value })
+}
+
+/// Keeps each `bom-ref` unique, although a zip may hold one name twice.
+#[derive(Default)]
+struct References(HashMap<String, usize>);
+
+impl References {
+    fn unique(&mut self, wanted: String) -> String {
+        match self.0.entry(wanted.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => wanted,
+            count => format!("{wanted}#{count}"),
+        }
+    }
+}
+
+fn component(library: &Library, parent: Option<&Library>, references: &mut References) -> Value {
+    let Library { path, version, .. } = library;
+    let (kind, group, name) = match (library.ecosystem, library.name.split_once('/')) {
+        (Ecosystem::Maven, _) => ("maven", library.group.as_deref(), &*library.name),
+        (Ecosystem::Npm, Some((scope, name))) => ("npm", Some(scope), name),
+        (Ecosystem::Npm, None) => ("npm", None, &*library.name),
+    };
+    let reference = if parent.is_some_and(|parent| parent.path == *path) {
+        format!("{path}!{}:{name}:{}", group.unwrap_or_default(), version.as_deref().unwrap_or_default())
+    } else {
+        path.clone()
+    };
+    let url = || {
+        let mut url = PackageUrl::new(kind, name).ok()?;
+        url.with_version(version.as_deref()?).ok()?;
+        if group.is_some() || library.ecosystem == Ecosystem::Maven {
+            url.with_namespace(group?).ok()?;
+        }
+        Some(url.to_string())
+    };
+    let mut component = json!({
+        "type": "library", "bom-ref": references.unique(reference),
+        "group": group, "name": name, "version": version, "purl": url(),
+        "hashes": Vec::from_iter(library.sha256.iter().map(|hex| json!({ "alg": "SHA-256", "content": hex }))),
+        "evidence": { "occurrences": [{ "location": path }] },
+        "properties": Vec::from_iter(library.other_names.iter().map(|name| property(OTHER_NAME, name))),
+        "components": Vec::from_iter(library.parts.iter().map(|part| component(part, Some(library), references))),
+    });
+    if let Some(fields) = component.as_object_mut() {
+        fields.retain(|_, value| !value.is_null() && !value.as_array().is_some_and(Vec::is_empty));
+    }
+    component
+}
+
+/// The package's own tarball is not in the bundle, so its hash is that of its files' names and bytes, in order.
+fn package_hash(bundle: &Bundle, manifest: &str) -> Result<String> {
+    let directory = manifest.strip_suffix("package.json").unwrap_or_default();
+    let from_directory = (std::ops::Bound::Included(directory), std::ops::Bound::Unbounded);
+    let inside = bundle
+        .nodes
+        .range::<str, _>(from_directory)
+        .map_while(|(path, node)| Some((path.strip_prefix(directory)?, node)));
+    let mut hasher = Hasher::default();
+    for (file, content) in inside
+        .filter(|(file, _)| !file.starts_with("node_modules/"))
+        .filter_map(|(file, node)| Some((file, node.content()?)))
+    {
+        hasher.field(file.as_bytes());
+        hasher.update(&content.size().to_le_bytes());
+        content.hash_into(&mut hasher)?;
+    }
+    Ok(hasher.finish().hex().to_owned())
+}
