@@ -216,18 +216,8 @@ pub struct BcFlags {
 pub struct RetagFlags {
     /// The temporary build, as HOST/NAME:TAG or oci:DIR:TAG
     pub image: String,
-    /// Let floating tags move backwards
-    #[arg(long)]
-    pub tag_overwrite: bool,
-    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: regressions]
-    #[arg(long, value_name = "MODE", ignore_case = true)]
-    pub start_check: Option<Mode>,
-    /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
-    #[arg(long, value_name = "COMMAND")]
-    pub verify: Option<String>,
-    /// Print the tags and write nothing
-    #[arg(long, visible_alias = "no-push")]
-    pub dry_run: bool,
+    #[command(flatten)]
+    pub tagging: TaggingFlags,
 }
 
 #[derive(Args)]
@@ -236,6 +226,12 @@ pub struct PromoteFlags {
     pub image: String,
     /// Where it goes, as HOST/NAME or oci:DIR
     pub repository: String,
+    #[command(flatten)]
+    pub tagging: TaggingFlags,
+}
+
+#[derive(Args)]
+pub struct TaggingFlags {
     /// Let floating tags move backwards
     #[arg(long)]
     pub tag_overwrite: bool,
@@ -245,7 +241,7 @@ pub struct PromoteFlags {
     /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
     #[arg(long, value_name = "COMMAND")]
     pub verify: Option<String>,
-    /// Print what would be copied and tagged, and write nothing
+    /// Print the plan and write nothing
     #[arg(long, visible_alias = "no-push")]
     pub dry_run: bool,
 }

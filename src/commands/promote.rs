@@ -2,8 +2,9 @@
 
 use futures_util::future::try_join_all;
 
-use super::publish::{Carried, ImageReport, LayerReport, Publication, Verifier, check_immutability, check_same_digest};
-use super::start_check::{Mode, examine_published};
+use super::publish::{Carried, ImageReport, LayerReport, Publication, check_immutability, check_same_digest};
+use super::retag::Tagging;
+use super::start_check::examine_published;
 use crate::image::{Descriptor, ImageName, Location};
 use crate::store::{Access, Copier, Stores, TagCache};
 use crate::support::error::{Error, Result};
@@ -12,17 +13,14 @@ use crate::tags::Claim;
 pub struct PromoteRequest {
     pub image: ImageName,
     pub repository: Location,
-    pub overwrite: bool,
-    pub start_check: Mode,
-    pub verify: Option<Verifier>,
-    pub dry_run: bool,
+    pub tagging: Tagging,
 }
 
 pub async fn promote(stores: &Stores, request: &PromoteRequest) -> Result<ImageReport> {
-    let name = &request.image;
+    let PromoteRequest { image: name, repository, tagging } = request;
     let of_source = |error: Error| error.context(name);
     let source = stores.open(&name.location, Access::DryRun)?;
-    let target = stores.open(&request.repository, Access::write_unless(request.dry_run))?;
+    let target = stores.open(repository, Access::write_unless(tagging.dry_run))?;
     let tag_cache = TagCache::new(&target);
     let (image, (), _) = tokio::try_join!(source.named(name), target.check_push(), tag_cache.tags())?;
     let wanted = image.require_record().map_err(of_source)?;
@@ -31,7 +29,7 @@ pub async fn promote(stores: &Stores, request: &PromoteRequest) -> Result<ImageR
     let (existing, carried, start_check) = tokio::try_join!(
         tag_cache.listed_image(&wanted.aurora_version),
         Carried::find(&source, &image),
-        examine_published(stores, &source, &image, request.start_check)
+        examine_published(stores, &source, &image, tagging.start_check)
     )?;
     check_immutability(&tag_cache, wanted, existing.as_deref()).await?;
     check_same_digest(&wanted.aurora_version, existing.as_deref(), &image)?;
@@ -42,9 +40,9 @@ pub async fn promote(stores: &Stores, request: &PromoteRequest) -> Result<ImageR
     tokio::try_join!(copier.with_attachments(&image.top), documents)?;
     target.remember(&image);
 
-    let (attachments, verify) = (carried.documents, request.verify.as_ref());
+    let (attachments, verify) = (carried.documents, tagging.verify.as_ref());
     let publication = Publication { stores, target: &target, wanted, attachments, start_check, verify, exact: true };
-    let mut report = publication.tag(image.clone(), &Claim { overwrite: request.overwrite, ..wanted.claim() }).await?;
+    let mut report = publication.tag(image.clone(), &Claim { overwrite: tagging.overwrite, ..wanted.claim() }).await?;
     let named = |(layer, action): (Descriptor, _)| {
         let own = wanted.layers.iter().find(|own| own.digest == *layer.digest());
         LayerReport::new(own.map_or("base", |own| &own.name), layer.digest().clone(), layer.size(), action)

@@ -10,6 +10,11 @@ use crate::tags::Claim;
 
 pub struct RetagRequest {
     pub image: ImageName,
+    pub tagging: Tagging,
+}
+
+/// How an image that exists already is given its tags.
+pub struct Tagging {
     pub overwrite: bool,
     pub start_check: Mode,
     pub verify: Option<Verifier>,
@@ -17,8 +22,8 @@ pub struct RetagRequest {
 }
 
 pub async fn retag(stores: &Stores, request: &RetagRequest) -> Result<ImageReport> {
-    let name = &request.image;
-    let target = stores.open(&name.location, Access::write_unless(request.dry_run))?;
+    let RetagRequest { image: name, tagging } = request;
+    let target = stores.open(&name.location, Access::write_unless(tagging.dry_run))?;
     let image = target.named(name).await?;
     let record = image.require_record().map_err(|error| error.context(name))?;
     let (is_complete, carried) = tokio::try_join!(target.is_complete(&image), Carried::find(&target, &image))?;
@@ -26,9 +31,9 @@ pub async fn retag(stores: &Stores, request: &RetagRequest) -> Result<ImageRepor
         return Err(failed!("{name} has lost some of its layers. Build it again."));
     }
     carried.check().map_err(|error| error.context(name))?;
-    let start_check = examine_published(stores, &target, &image, request.start_check).await?;
-    let claim = Claim { overwrite: request.overwrite, ..record.claim() };
-    let (attachments, verify) = (carried.documents, request.verify.as_ref());
+    let start_check = examine_published(stores, &target, &image, tagging.start_check).await?;
+    let claim = Claim { overwrite: tagging.overwrite, ..record.claim() };
+    let (attachments, verify) = (carried.documents, tagging.verify.as_ref());
     let report =
         Publication { stores, target: &target, wanted: record, attachments, start_check, verify, exact: false }
             .tag(image.clone(), &claim)

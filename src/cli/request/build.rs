@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use super::job::Job;
 use super::variables::{Setting, Variables, parse_pair, parse_switch};
-use super::{base, source, technology, verify};
-use crate::cli::arguments::BuildFlags;
+use super::{base, source, tagging, technology, verify};
+use crate::cli::arguments::{BuildFlags, TaggingFlags};
 use crate::commands::build::BuildRequest;
 use crate::commands::retag::RetagRequest;
 use crate::image::{Host, ImageName, Location, Platforms};
@@ -33,16 +33,10 @@ pub fn job(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
             .refuse("TAG_WITH and RETAG_WITH name different tags. Build with the one, then promote with the other.");
     }
     let tag = problems.parse(Some(retag), Tag::parse);
-    let start_check = base::start_check(flags.start_check, variables, problems);
-    let verify = verify::resolve(&flags.verify, problems);
-    let image = ImageName { tag, ..output(flags, problems)? };
-    Some(Job::Retag(RetagRequest {
-        image,
-        overwrite: flags.tag_overwrite,
-        start_check,
-        verify,
-        dry_run: flags.dry_run,
-    }))
+    let &BuildFlags { tag_overwrite, start_check, dry_run, .. } = flags;
+    let tagging = TaggingFlags { tag_overwrite, start_check, verify: flags.verify.clone(), dry_run };
+    let tagging = tagging::resolve(&tagging, variables, problems);
+    Some(Job::Retag(RetagRequest { image: ImageName { tag, ..output(flags, problems)? }, tagging }))
 }
 
 fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<BuildRequest> {

@@ -6,7 +6,7 @@ use super::base::start_check;
 use super::build::{builder_version, creation_time, read_trust};
 use super::selection::{self, base_registry, optional, stored_image};
 use super::variables::Variables;
-use super::verify;
+use super::{tagging, verify};
 use crate::cli::arguments::{PromoteFlags, RebaseFlags, StatusFlags};
 use crate::commands::promote::PromoteRequest;
 use crate::commands::rebase::{RebaseRequest, Refresh};
@@ -68,14 +68,8 @@ pub fn rebase(flags: &RebaseFlags, variables: &Variables, problems: &mut Problem
 pub fn promote(flags: &PromoteFlags, variables: &Variables, problems: &mut Problems) -> Option<PromoteRequest> {
     let image = problems.check("IMAGE", stored_image(&flags.image));
     let repository = problems.check("REPOSITORY", repository(&flags.repository));
-    Some(PromoteRequest {
-        overwrite: flags.tag_overwrite,
-        start_check: start_check(flags.start_check, variables, problems),
-        verify: verify::resolve(&flags.verify, problems),
-        dry_run: flags.dry_run,
-        image: image?,
-        repository: repository?,
-    })
+    let tagging = tagging::resolve(&flags.tagging, variables, problems);
+    Some(PromoteRequest { image: image?, repository: repository?, tagging })
 }
 
 fn repository(text: &str) -> Result<Location> {

@@ -9,6 +9,7 @@ mod job;
 pub mod openshift;
 mod selection;
 mod source;
+mod tagging;
 mod technology;
 mod variables;
 mod verify;
@@ -41,16 +42,8 @@ pub fn build(flags: &BuildFlags, common: &CommonFlags, variables: &Variables) ->
 
 pub fn retag(flags: &RetagFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
     resolve(common, variables, |problems| {
-        let start_check = base::start_check(flags.start_check, variables, problems);
-        let verify = verify::resolve(&flags.verify, problems);
-        let image = problems.check("IMAGE", stored_image(&flags.image))?;
-        Some(Job::Retag(RetagRequest {
-            image,
-            overwrite: flags.tag_overwrite,
-            start_check,
-            verify,
-            dry_run: flags.dry_run,
-        }))
+        let tagging = tagging::resolve(&flags.tagging, variables, problems);
+        Some(Job::Retag(RetagRequest { image: problems.check("IMAGE", stored_image(&flags.image))?, tagging }))
     })
 }
 

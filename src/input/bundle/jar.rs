@@ -1,4 +1,4 @@
-//! Looks inside one jar of the bundle, for its classes, its manifest and its Maven coordinates.
+//! Looks inside one jar of the bundle, for its classes and its manifest.
 //!
 //! Unlike the bundle, a jar is read with `zip`. Here one entry is wanted by its name, inflated and checked, and of two
 //! entries with one name the last counts, as it does for the JVM. `rawzip` only lists records.
@@ -13,7 +13,6 @@ use crate::input::class_file::ClassVersion;
 use crate::input::jar_manifest::JarManifest;
 use crate::support::error::Result;
 use crate::support::spool::unwritable;
-use crate::support::{limits, text};
 
 /// A jar's directory is at its end, so it must be inflated whole. Larger ones than this go to a temporary file.
 const IN_MEMORY_BYTES: usize = 4 * 1024 * 1024;
@@ -46,23 +45,5 @@ impl Jar {
         let name = self.names().filter(|name| name.eq_ignore_ascii_case("META-INF/MANIFEST.MF")).last();
         let entry = name.map(str::to_owned).and_then(|name| self.0.by_name(&name).ok());
         entry.map_or_else(|| Ok(JarManifest::default()), JarManifest::read)
-    }
-
-    /// The text of each `pom.properties`. A shaded jar has one for every library folded into it.
-    pub fn pom_properties(&mut self) -> Vec<String> {
-        let is_pom = |name: &[u8]| name.starts_with(b"META-INF/maven/") && name.ends_with(b"/pom.properties");
-        let indices: Vec<usize> = self
-            .0
-            .file_names_raw()
-            .enumerate()
-            .filter(|(_, name)| is_pom(name))
-            .map(|(index, _)| index)
-            .take(1000)
-            .collect();
-        indices
-            .into_iter()
-            .filter_map(|index| text::read_bounded(self.0.by_index(index).ok()?, limits::SMALL_REPLY_BYTES / 16).ok())
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-            .collect()
     }
 }

@@ -1,7 +1,6 @@
 //! A Delivery Bundle as a checked tree of names. Zips, tgz files and directories all end as the same tree.
 
 mod directory;
-#[expect(dead_code, reason = "`pom_properties` has no caller")]
 mod jar;
 mod listing;
 mod name;

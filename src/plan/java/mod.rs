@@ -14,7 +14,7 @@ use crate::image::record::{BundleFacts, Compiled, JavaFacts, JavaNeed, Needs, St
 use crate::input::bundle::{Bundle, Node};
 use crate::input::metadata::Metadata;
 use crate::input::program::{HEAD_BYTES, Program};
-use crate::plan::trust::TrustStore;
+use crate::plan::trust::{KEY_STORE, TrustStore};
 use crate::support::error::Result;
 use crate::support::problems::Problems;
 use classes::Jars;
@@ -156,7 +156,7 @@ pub fn generate_runtime_files(
     let mut common = wrapper::common_layer();
     wrapper::add_templates(&mut common, &LIBRARY);
     if let Some(trust) = trust {
-        common.insert(HOME, "architect/cacerts", Node::file(trust.java_key_store()?));
+        common.insert(HOME, KEY_STORE, Node::file(trust.java_key_store()?));
     }
 
     let mut generated = wrapper::generated_layer();

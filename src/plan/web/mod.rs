@@ -13,7 +13,7 @@ use crate::image::layer::{FileTimes, LayerSpec};
 use crate::image::record::{BundleFacts, Needs, WebFacts};
 use crate::input::bundle::{Bundle, Node};
 use crate::input::metadata::Metadata;
-use crate::plan::trust::TrustStore;
+use crate::plan::trust::{PEM_FILE, TrustStore};
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
 use site::{Named, Site};
@@ -37,7 +37,6 @@ const LIBRARY: [(&str, &str); 6] = [
     ("types.awk", include_str!("../../../templates/web/types.awk")),
     ("log_files.sh", include_str!("../../../templates/web/log_files.sh")),
 ];
-const CERTIFICATES: &str = "architect/certificates.pem";
 
 pub fn analyze_bundle(metadata: &Metadata, bundle: &Bundle, problems: &mut Problems) -> Result<Option<Analysis>> {
     let Some(web) = &metadata.web else {
@@ -113,8 +112,8 @@ pub fn generate_runtime_files(metadata: &Metadata, _: &WebFacts, trust: Option<&
     }
     wrapper::add_templates(&mut common, &LIBRARY);
     if let Some(trust) = trust {
-        common.insert(HOME, CERTIFICATES, Node::file(trust.added_as_pem()));
-        launch.env.insert("NODE_EXTRA_CA_CERTS".to_owned(), format!("{HOME}/{CERTIFICATES}"));
+        common.insert(HOME, PEM_FILE, Node::file(trust.added_as_pem()));
+        launch.env.insert("NODE_EXTRA_CA_CERTS".to_owned(), format!("{HOME}/{PEM_FILE}"));
     }
 
     let mut generated = wrapper::generated_layer();

@@ -1,4 +1,4 @@
-//! Every request of a build, a retag and a rebase in turn, with every fault.
+//! Every request of each command that writes tags in turn, with every fault.
 //!
 //! Requests overlap, so their order varies. A request is therefore known by its kind (server, method and path without
 //! the parts that vary) and by how many of that kind came before it.
@@ -233,5 +233,25 @@ fn a_rebase_survives_every_fault_at_every_request() {
     sweep("rebase", |Stage { world, .. }| {
         Base::new("1.1.3").publish(&world.base, "1");
         words("rebase OUT:1.2.2")
+    });
+}
+
+#[test]
+fn a_verified_refresh_of_a_pattern_survives_every_fault_at_every_request() {
+    sweep("refresh", |stage| {
+        stage.world.output.tag("2.0.0", "production");
+        words("rebase OUT:* --tags=latest --refresh --builder-version=2 --move-tag=production --verify=/bin/true")
+    });
+}
+
+#[test]
+fn a_promotion_survives_every_fault_at_every_request() {
+    sweep("promote", |stage @ Stage { world, .. }| {
+        let source = world.repo("test/orders");
+        world.deploy("1.2.3", &Bundle::java("orders", "1.2.3"));
+        stage.prepare(world.build_with("1.2.3", &world.base.at("1"), &source.name)).arg("--sbom").ok();
+        // Any manifest will do for a signature.
+        Base::new("1").bare().publish(&source, &format!("{}.sig", source.digest("1.2.3").replace(':', "-")));
+        words(&format!("promote {} OUT", source.at("1.2.3")))
     });
 }
