@@ -23,7 +23,7 @@ pub async fn promote(stores: &Stores, request: &PromoteRequest) -> Result<ImageR
     let target = stores.open(repository, Access::write_unless(tagging.dry_run))?;
     let tag_cache = TagCache::new(&target);
     let (image, (), _) = tokio::try_join!(source.named(name), target.check_push(), tag_cache.tags())?;
-    let wanted = image.require_record().map_err(of_source)?;
+    let wanted = image.require_whole().map_err(of_source)?;
 
     // Whatever can refuse the image does so before anything is copied.
     let (existing, carried, start_check) = tokio::try_join!(
@@ -41,7 +41,7 @@ pub async fn promote(stores: &Stores, request: &PromoteRequest) -> Result<ImageR
     target.remember(&image);
 
     let (attachments, verify) = (carried.documents, tagging.verify.as_ref());
-    let publication = Publication { stores, target: &target, wanted, attachments, start_check, verify, exact: true };
+    let publication = Publication { stores, target: &target, wanted, attachments, start_check, verify, is_copy: true };
     let mut report = publication.tag(image.clone(), &Claim { overwrite: tagging.overwrite, ..wanted.claim() }).await?;
     let named = |(layer, action): (Descriptor, _)| {
         let own = wanted.layers.iter().find(|own| own.digest == *layer.digest());

@@ -25,7 +25,7 @@ pub async fn retag(stores: &Stores, request: &RetagRequest) -> Result<ImageRepor
     let RetagRequest { image: name, tagging } = request;
     let target = stores.open(&name.location, Access::write_unless(tagging.dry_run))?;
     let image = target.named(name).await?;
-    let record = image.require_record().map_err(|error| error.context(name))?;
+    let record = image.require_whole().map_err(|error| error.context(name))?;
     let (is_complete, carried) = tokio::try_join!(target.is_complete(&image), Carried::find(&target, &image))?;
     if !is_complete {
         return Err(failed!("{name} has lost some of its layers. Build it again."));
@@ -35,7 +35,7 @@ pub async fn retag(stores: &Stores, request: &RetagRequest) -> Result<ImageRepor
     let claim = Claim { overwrite: tagging.overwrite, ..record.claim() };
     let (attachments, verify) = (carried.documents, tagging.verify.as_ref());
     let report =
-        Publication { stores, target: &target, wanted: record, attachments, start_check, verify, exact: false }
+        Publication { stores, target: &target, wanted: record, attachments, start_check, verify, is_copy: false }
             .tag(image.clone(), &claim)
             .await?;
     if report.digest != image.top.digest {

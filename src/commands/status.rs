@@ -38,6 +38,7 @@ pub enum Status {
 pub struct StatusReport {
     pub images: Vec<ImageStatus>,
     pub bases: Vec<BaseTotals>,
+    pub uncovered: Vec<String>,
     #[serde(flatten)]
     pub counts: Counts,
     #[serde(skip)]
@@ -86,7 +87,7 @@ impl Standing {
 }
 
 impl StatusReport {
-    fn new(images: Vec<ImageStatus>, check: bool) -> Self {
+    fn new(images: Vec<ImageStatus>, uncovered: Vec<String>, check: bool) -> Self {
         let none = || Counts::from(Status::ALL.map(|status| (status, 0)));
         let (mut counts, mut bases) = (none(), BTreeMap::new());
         for Standing { status, base, .. } in images.iter().map(|image| &image.standing) {
@@ -96,7 +97,7 @@ impl StatusReport {
             }
         }
         let bases = bases.into_iter().map(|(name, counts)| BaseTotals { name, counts }).collect();
-        Self { images, bases, counts, check }
+        Self { images, bases, uncovered, counts, check }
     }
 
     pub fn exit_status(&self) -> u8 {
@@ -147,7 +148,7 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
         tags: chosen.tags,
         standing: standing.unwrap_or_else(|error| Standing::bare(Status::Unknown, Some(error.message))),
     };
-    Ok(StatusReport::new(found.images.into_iter().map(entry).collect(), request.check))
+    Ok(StatusReport::new(found.images.into_iter().map(entry).collect(), found.uncovered, request.check))
 }
 
 /// Says which of the wanted certificates the image lacks, if any. A Doozer image has no trust store to lack them in.

@@ -35,6 +35,15 @@ impl Published {
         })
     }
 
+    /// For an image that is to get its record's tags as it is. Each platform of an index has the whole index's record.
+    pub fn require_whole(&self) -> Result<&Record> {
+        let record = self.require_record()?;
+        if record.index && matches!(self.top.contents()?, Contents::Image(_)) {
+            return Err(input!("it is only one platform's part of {}. Name the index.", record.aurora_version));
+        }
+        Ok(record)
+    }
+
     /// Fails for what has no record only because it is damaged or too new, and so must not pass for another tool's.
     pub fn check_readable(&self) -> Result<()> {
         let Some(image) = &self.image else {

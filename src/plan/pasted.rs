@@ -21,6 +21,7 @@ fn lookalike(letter: char) -> Option<(Role, &'static str)> {
             (Role::Invisible, "an invisible character")
         }
         '\u{2018}'..='\u{201f}' => (Role::Quote, "a curly quote"),
+        '«' | '»' => (Role::Quote, "an angle quote"),
         '\u{2013}' => (Role::Dash, "an en dash"),
         '\u{2014}' => (Role::Dash, "an em dash"),
         '\u{2010}'..='\u{2015}' | '\u{2212}' | '\u{ff0d}' => (Role::Dash, "a typographic dash"),
@@ -108,6 +109,7 @@ mod tests {
             ("-Da=“b c” ‘d’", &[4, 8, 10, 12]),
             ("-Da=\"b c”", &[8]),
             ("–Xmx1g —verbose -–x \"−Da=b c\"", &[0, 7, 17, 21]),
+            ("-Dx=«a b»", &[4, 8]),
             ("-XX:–UseG1GC --add\u{2011}opens", &[4, 18]),
             ("-Da=O’Brien -Db=1–5 -Dc=10\u{a0}000 -Dd=dogs’ – a–b -javaagent:/a–b.jar", &[]),
             ("-Da='“b”\u{a0}-c' \"– d ‘e’\" \\–f -Dg=\\“h”", &[]),

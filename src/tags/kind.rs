@@ -54,8 +54,8 @@ impl std::fmt::Display for TagKinds {
 
 fn role_of(tag: &str, all: &HashSet<&str>) -> Option<Role> {
     // Only its twin tells `SNAPSHOT-x` from the tag of one deployment, or from an AuroraVersion.
-    let has_twin = tag.strip_prefix("SNAPSHOT-").is_some_and(|name| all.contains(format!("{name}-SNAPSHOT").as_str()));
-    if has_twin || tag.ends_with("-SNAPSHOT") {
+    let is_twin = |name: &str| ["-", ".", "_", ""].iter().any(|joint| all.contains(&*format!("{name}{joint}SNAPSHOT")));
+    if tag.ends_with("SNAPSHOT") || tag.strip_prefix("SNAPSHOT-").is_some_and(is_twin) {
         return Some(Role::Snapshot);
     }
     // A longer number alone is a commit or a time, which a temporary build may be tagged with.
@@ -78,14 +78,14 @@ mod tests {
 
     #[test]
     fn each_kind_covers_its_tags_and_none_covers_a_fixed_or_a_hand_set_one() {
-        let listed = "latest 1 1_lts 2026 1.2 1.2_lts 2026.02 1.2.3 1.2.3_lts x-SNAPSHOT SNAPSHOT-x SNAPSHOT-x-7 production \
+        let listed = "latest 1 1_lts 2026 1.2 1.2_lts 2026.02 1.2.3 1.2.3_lts x-SNAPSHOT SNAPSHOT-x SNAPSHOT-x-7 1.0.SNAPSHOT SNAPSHOT-1.0 production \
             1234567 1.2.3.4 1.2.3-b1-wingnut-1 1.2.3_lts-b1-wingnut-1 SNAPSHOT-x-20260105.101500-7-b1-wingnut-1 sha256-ab.sig";
         let listed: Vec<String> = listed.split(' ').map(str::to_owned).collect();
         for (kinds, tags) in [
             ("major, Latest", "latest 1 1_lts 2026"),
             ("minor", "1.2 1.2_lts 2026.02"),
             ("patch", "1.2.3 1.2.3_lts"),
-            ("snapshot", "SNAPSHOT-x x-SNAPSHOT"),
+            ("snapshot", "1.0.SNAPSHOT SNAPSHOT-1.0 SNAPSHOT-x x-SNAPSHOT"),
         ] {
             let covered = TagKinds::parse(kinds).unwrap().among(&listed);
             assert_eq!(covered.iter().map(Tag::as_str).collect::<Vec<_>>().join(" "), tags);

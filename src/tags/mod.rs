@@ -19,7 +19,7 @@ pub use claim::{Claim, checksum_tag, release_tag};
 pub use kind::TagKinds;
 pub use rebase::Rebase;
 pub use role::{ExtraTags, Role};
-pub use rules::{decide, describe, successor};
+pub use rules::{decide, decide_promoted, describe, successor};
 pub use summary::ImageSummary;
 pub use tag::Tag;
 pub use view::{Named, Need, Verdict, View};

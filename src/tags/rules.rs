@@ -46,6 +46,28 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
     }
 }
 
+/// As `decide`, for an image from another registry. A destination that follows its own copy of the base keeps its patches.
+pub fn decide_promoted(
+    claim: &Claim,
+    digest: &Digest,
+    role: Role,
+    tag: &Tag,
+    view: &View<'_>,
+) -> Result<Verdict, Need> {
+    let verdict = decide(claim, digest, role, tag, view)?;
+    let path = |name: &str| name.split_once('/').map(|(_, path)| path.to_owned());
+    let is_copy = |name: &&String| **name != claim.base_name && path(name) == path(&claim.base_name);
+    if verdict == Verdict::Write
+        && !claim.overwrite
+        && let Some(current) = view.image(tag)?.filter(|current| current.version.as_ref() == Some(&claim.version))
+        && let Some(name) = current.base_name.as_ref().filter(is_copy)
+        && view.base_tag(name)?.is_some_and(|now| *now != claim.base_digest)
+    {
+        return Ok(Verdict::Hold(format!("it names the same version and follows {name}, which this image is not on")));
+    }
+    Ok(verdict)
+}
+
 /// Whether `other` is on the current digest of a base tag, while the claim's base tag has moved on.
 fn has_fresher_base(other: &ImageSummary, claim: &Claim, view: &View<'_>) -> Result<bool, Need> {
     let Some(other_digest) = other.base_digest.as_ref().filter(|digest| **digest != claim.base_digest) else {

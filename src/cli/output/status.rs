@@ -45,6 +45,10 @@ impl fmt::Display for StatusReport {
             let headings = ["BASE", "CURRENT", "STALE", "PINNED", "UNKNOWN"];
             table(formatter, headings, &Vec::from_iter(self.bases.iter().map(base)))?;
         }
-        writeln!(formatter, "\n{}", joined(self.counts.iter().map(|(status, count)| format!("{count} {status}"))))
+        writeln!(formatter, "\n{}", joined(self.counts.iter().map(|(status, count)| format!("{count} {status}"))))?;
+        if !self.uncovered.is_empty() {
+            writeln!(formatter, "No tag is covered in {}", joined(&self.uncovered))?;
+        }
+        Ok(())
     }
 }

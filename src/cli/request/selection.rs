@@ -24,7 +24,8 @@ pub fn stored_image(text: &str) -> Result<ImageName> {
 
 /// `images` stands apart from the flags, so that a command can have an argument before it.
 pub fn resolve(flags: &SelectionFlags, images: &[String], problems: &mut Problems) -> Selection {
-    let parse = |text: &str| Target::parse(text, stored_image);
+    // Pods on some nodes report their image with this before it.
+    let parse = |text: &str| Target::parse(text.trim_start_matches("docker-pullable://"), stored_image);
     let mut targets: Vec<Target> = images.iter().filter_map(|text| problems.check("IMAGE", parse(text))).collect();
     if let Some(path) = &flags.list
         && let Some(list) = problems.check("--list", read_list(path))
@@ -47,7 +48,7 @@ pub fn resolve(flags: &SelectionFlags, images: &[String], problems: &mut Problem
         kinds: optional("--tags", &flags.tags, TagKinds::parse, problems).unwrap_or_default(),
         more_tags: flags.also_tag.iter().filter_map(|tag| problems.check("--also-tag", Tag::parse(tag))).collect(),
         only_base: optional("--only-base", &flags.only_base, BaseFilter::parse, problems),
-        shard: optional("--shard", &flags.shard, Shard::parse, problems),
+        shard: optional("--shard", &flags.shard, Shard::parse, problems).flatten(),
         jobs: flags.jobs.into(),
     };
     if flags.tags.is_some() && !selection.has_pattern() && problems.count() == 0 {

@@ -1,5 +1,6 @@
 //! The command of `--verify`, checked before any work is done.
 
+use std::env;
 use std::path::Path;
 
 use super::selection::optional;
@@ -15,8 +16,10 @@ pub fn resolve(text: &Option<String>, problems: &mut Problems) -> Option<Verifie
 fn parse(text: &str) -> Result<Verifier> {
     let mut words = split_words(text)?.into_iter();
     let program = words.next().ok_or_else(|| input!("it names no command. Give one, or leave the flag out."))?;
-    if program.contains('/') && !Path::new(&program).is_file() {
-        return Err(input!("there is no program {program}. Check its path."));
+    let is_on_path =
+        || env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|it| it.join(&program).is_file());
+    if cfg!(unix) && !(if program.contains('/') { Path::new(&program).is_file() } else { is_on_path() }) {
+        return Err(input!("there is no program {program}. Check its path, or PATH."));
     }
     let arguments: Vec<String> = words.collect();
     // Passed on as words, these would leave the second command unrun, and the first one's success would move the tags.

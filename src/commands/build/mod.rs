@@ -90,7 +90,7 @@ impl Context<'_> {
             attachments,
             start_check,
             verify: request.verify.as_ref(),
-            exact: false,
+            is_copy: false,
         };
         let mut report = match &request.temporary {
             Some(tag) => publication.tag_temporarily(&image, tag).await?,

@@ -36,10 +36,10 @@ impl Publication<'_> {
         if let AppVersion::Other(version) = &claim.version {
             step!("{version} is neither a release (X.Y.Z) nor a snapshot, so it gets no tag beside its AuroraVersion");
         }
+        let rule = if self.is_copy { tags::decide_promoted } else { tags::decide };
         let decide_all = |image: &Published, view: &View<'_>| {
-            let decide = |(role, tag): &(Role, Tag)| {
-                Ok((tag.clone(), tags::decide(claim, &image.top.digest, *role, tag, view)?))
-            };
+            let decide =
+                |(role, tag): &(Role, Tag)| Ok((tag.clone(), rule(claim, &image.top.digest, *role, tag, view)?));
             claimed.iter().map(decide).collect()
         };
         let Decided { image, mut report, writes, tag_cache, lock: _lock } = self.begin(made, &tags, decide_all).await?;

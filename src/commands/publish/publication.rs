@@ -27,8 +27,8 @@ pub struct Publication<'a> {
     pub attachments: Vec<Descriptor>,
     pub start_check: StartCheck,
     pub verify: Option<&'a Verifier>,
-    /// Whether it is an error that the AuroraVersion exists with another digest. Otherwise that image is kept.
-    pub exact: bool,
+    /// The image comes from another repository. It must keep its digest, so no existing image can stand in for it.
+    pub is_copy: bool,
 }
 
 /// What to do with each tag, as the repository was at the last look.
@@ -155,7 +155,7 @@ impl<'a> Publication<'a> {
         let existing =
             tag_cache.image(aurora).await.map_err(|error| error.context(format_args!("cannot check {aurora}")))?;
         check_immutability(&tag_cache, self.wanted, existing.as_deref()).await?;
-        check_same_digest(aurora, existing.as_deref().filter(|_| self.exact), &made)?;
+        check_same_digest(aurora, existing.as_deref().filter(|_| self.is_copy), &made)?;
         let kept = existing.is_some();
         let image = existing.unwrap_or(made);
         let (mut report, mut writes) =
@@ -165,6 +165,8 @@ impl<'a> Publication<'a> {
                 Verdict::Hold(reason) => report.held_tags.push(HeldTag { tag, reason }),
                 Verdict::AlreadyThere => report.tags.push(tag),
                 Verdict::Write => {
+                    let current = tag_cache.image_unless_withheld(&tag).await?;
+                    report.replaced.extend(current.map(|current| (tag.clone(), current.top.digest.clone())));
                     report.tags.push(tag.clone());
                     writes.push(tag);
                 }

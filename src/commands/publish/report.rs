@@ -26,6 +26,9 @@ pub struct ImageReport {
     /// Those of them that this run wrote.
     pub written_tags: Vec<Tag>,
     pub held_tags: Vec<HeldTag>,
+    /// What the tags that were to be written named before.
+    #[serde(skip)]
+    pub replaced: BTreeMap<Tag, Digest>,
     /// The AuroraVersion existed, and its image was kept.
     pub kept: bool,
     pub layers: Vec<LayerReport>,
@@ -96,6 +99,7 @@ impl ImageReport {
             tags: Vec::new(),
             written_tags: Vec::new(),
             held_tags: Vec::new(),
+            replaced: BTreeMap::new(),
             kept: false,
             layers: LayerReport::all_of(image),
             uploaded_bytes: 0,

@@ -39,7 +39,7 @@ impl Verifier {
         })?;
         let status = Running(child).0.wait().await?;
         if !status.success() {
-            return Err(failed!("{program} rejected {name} ({status}), so no tag was written."));
+            return Err(failed!("{program} rejected {name} ({status}), so it got no tag."));
         }
         Ok(())
     }

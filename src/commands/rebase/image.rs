@@ -58,8 +58,7 @@ impl<'a> Run<'a> {
         let surveyed = ImageName { digest: job.digest.clone().or(name.digest.clone()), ..name.clone() };
         let (old, listed) = tokio::try_join!(target.named(&surveyed), tag_cache.tags())?;
         let record = old.require_record()?;
-        let is_this_image = |image: Rc<Published>| image.top.digest == old.top.digest;
-        if record.temporary && !tag_cache.image(&record.aurora_version).await?.is_some_and(is_this_image) {
+        if record.temporary && !is_promoted(&tag_cache, &old, record).await? {
             return Err(input!("it is a temporary build. Promote it with `architect retag` first, or build it again."));
         }
         let chosen = request.bases.get(&name.location.host().cloned());
@@ -97,9 +96,10 @@ impl<'a> Run<'a> {
         let before = || [listed, &self.made.borrow()[&name.location]].concat();
         if !is_up_to_date
             && !tags.iter().any(|tag| rebase.own_tags().contains(tag))
-            && let Some(other) = self.superseding_tag(&tag_cache, &rebase).await?
+            && let Some(other) = self.superseding_tag(&tag_cache, &rebase, &wanted).await?
         {
-            let reason = format!("{other} names a later build that needs the same AuroraVersion. Rebase that one");
+            let reason =
+                format!("{other} names a later build that needs the same AuroraVersion. Rebase that one, and use it");
             return Ok(Outcome::held(ImageReport::new(&target, &old, record, &[]), previous, reason));
         }
 
@@ -121,10 +121,10 @@ impl<'a> Run<'a> {
         let (stores, attachments, start_check) = (self.stores, carried.documents, examined.check);
         let verify = request.verify.as_ref();
         let publication =
-            Publication { stores, target: &target, wanted: &wanted, attachments, start_check, verify, exact: false };
+            Publication { stores, target: &target, wanted: &wanted, attachments, start_check, verify, is_copy: false };
         let mut report = publication.move_tags(image, &rebase, &self.named[&name.location], before).await?;
         report.note_actions(layers);
-        written.extend(report.written_tags.iter().map(|tag| (tag.clone(), previous.clone())));
+        written.extend(report.replaced.clone().into_iter().filter(|(tag, _)| report.written_tags.contains(tag)));
         let was_moved = tags.iter().any(|tag| written.contains_key(tag));
         Ok(Outcome::new(report, previous, &Standing { tags, was_moved, is_up_to_date }))
     }
@@ -135,6 +135,13 @@ impl<'a> Run<'a> {
         if record.facts().is_some_and(|facts| record.layering < plan::layering_format(facts.technology())) {
             warning!("an earlier Architect laid out its bundle, so some fixes reach it only with a new build.");
         }
+        let numbers = |version: &str| semver::Version::parse(version).ok();
+        if numbers(&refresh.builder_version).zip(numbers(&record.builder_version)).is_some_and(|(new, old)| new < old) {
+            let (old, new) = (&record.builder_version, &refresh.builder_version);
+            warning!(
+                "its builder version goes down from {old} to {new}. If that is not meant, give --builder-version."
+            );
+        }
         let own = match &refresh.trust {
             Some(_) => None,
             None => self.certificates.of(target, record).await?,
@@ -142,9 +149,18 @@ impl<'a> Run<'a> {
         draft.refreshed(source, &refresh.builder_version, refresh.trust.as_ref().or(own.as_ref()))
     }
 
-    async fn superseding_tag(&self, tag_cache: &TagCache<'_>, rebase: &Rebase) -> Result<Option<Tag>> {
+    async fn superseding_tag(&self, tag_cache: &TagCache<'_>, rebase: &Rebase, wanted: &Record) -> Result<Option<Tag>> {
         tag_cache.look_ahead(&rebase.own_tags()).await?;
-        consult(self.stores, tag_cache, |view| rebase.superseding_tag(view)).await
+        let found = consult(self.stores, tag_cache, |view| rebase.superseding_tag(view)).await?;
+        let Some((tag, refresh)) = found.as_ref().zip(self.request.refresh.as_ref()) else { return Ok(found) };
+        // Two builds that differ only in what the refresh replaces become one.
+        let other = tag_cache.image(tag).await?.and_then(|image| image.record.clone());
+        let refreshed = other.map(|other| Record {
+            builder_version: wanted.builder_version.clone(),
+            trust: if refresh.trust.is_some() { wanted.trust.clone() } else { other.trust.clone() },
+            ..other
+        });
+        Ok(found.filter(|_| refreshed.is_none_or(|other| other.build() != wanted.build())))
     }
 
     /// The whole image, in the store, and what was done for the layers that are new to it.
@@ -191,6 +207,17 @@ impl<'a> Run<'a> {
             );
         }
     }
+}
+
+/// A retention rule may have deleted the AuroraVersion, so the tags that the image asked for count too.
+async fn is_promoted(tag_cache: &TagCache<'_>, image: &Published, record: &Record) -> Result<bool> {
+    let asked = record.claim().tags()?.into_iter().map(|(_, tag)| tag);
+    for tag in [record.aurora_version.clone()].into_iter().chain(asked) {
+        if tag_cache.image(&tag).await?.is_some_and(|named| named.top.digest == image.top.digest) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn lost_layers() -> Error {

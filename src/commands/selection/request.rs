@@ -96,12 +96,13 @@ impl fmt::Display for Target {
 }
 
 impl Shard {
-    pub fn parse(text: &str) -> Result<Self> {
+    /// `None` for `0/1`, which is the whole.
+    pub fn parse(text: &str) -> Result<Option<Self>> {
         let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
         let (index, count) = numbers.filter(|(index, count)| index < count).ok_or_else(|| {
             input!("{text:?} is no share. Write I/N, where I counts from 0: the shares of three are 0/3, 1/3 and 2/3.")
         })?;
-        Ok(Self { index, count })
+        Ok((count > 1).then_some(Self { index, count }))
     }
 
     /// By the repository's path alone, so that it does not matter what a pod calls the host, or what else there is.

@@ -15,7 +15,7 @@ use crate::image::{ImageName, Location, Published};
 use crate::store::{Access, Store, Stores};
 use crate::support::digest::Digest;
 use crate::support::error::{Result, input};
-use crate::support::log::{self, step};
+use crate::support::log::{self, step, warning};
 use crate::tags::Tag;
 
 /// How often a log without a progress bar hears how far the survey has come.
@@ -35,6 +35,8 @@ pub struct Survey<T> {
     pub images: Vec<(Chosen, Result<T>)>,
     /// The bases of the images that `--only-base` left out.
     pub other_bases: BTreeSet<String>,
+    /// The repositories that a pattern led to, and in which it covers no tag.
+    pub uncovered: Vec<String>,
 }
 
 impl Chosen {
@@ -49,7 +51,11 @@ impl<T> Survey<T> {
     /// A filter that leaves nothing is likely misspelt, and a check that looks at nothing proves nothing.
     pub fn require_some(self, selection: &Selection) -> Result<Self> {
         match &selection.only_base {
-            Some(base) if self.images.is_empty() && selection.shard.is_none() => {
+            Some(base) if self.images.is_empty() && selection.shard.is_some() => {
+                warning!("no image of this shard is built on {base}.");
+                Ok(self)
+            }
+            Some(base) if self.images.is_empty() => {
                 let others: Vec<&str> = self.other_bases.iter().map(String::as_str).take(10).collect();
                 let others = if others.is_empty() { "none that Architect knows".to_owned() } else { others.join(", ") };
                 Err(input!("no chosen image is built on {base}. Check --only-base: their bases are {others}."))
@@ -82,10 +88,13 @@ pub async fn survey<T>(
     }
     done.sort_by_key(|(position, _)| *position);
 
-    let mut all = Survey { images: Vec::new(), other_bases: BTreeSet::new() };
+    let mut all = Survey { images: Vec::new(), other_bases: BTreeSet::new(), uncovered: Vec::new() };
     let (mut matched, mut seen_tags) = (HashSet::<&Target>::new(), HashSet::new());
     for (position, found) in done {
         matched.extend(repositories[position].patterns.iter().filter(|_| found.is_matched));
+        if !found.is_matched && !repositories[position].patterns.is_empty() {
+            all.uncovered.push(repositories[position].location.to_string());
+        }
         seen_tags.extend(found.more_tags);
         all.images.extend(found.survey.images);
         all.other_bases.extend(found.survey.other_bases);
@@ -102,10 +111,17 @@ pub async fn survey<T>(
             selection.kinds
         ));
     }
-    match selection.more_tags.iter().find(|tag| selection.shard.is_none() && !seen_tags.contains(*tag)) {
-        Some(tag) => Err(input!("none of these repositories has the tag {tag}. Check its spelling, or leave it out.")),
-        None => Ok(all),
+    for tag in selection.more_tags.iter().filter(|tag| !seen_tags.contains(*tag)) {
+        if selection.shard.is_none() {
+            return Err(input!("none of these repositories has the tag {tag}. Check its spelling, or leave it out."));
+        }
+        warning!("no repository of this shard has the tag {tag}.");
     }
+    for repository in &all.uncovered {
+        let kinds = &selection.kinds;
+        warning!("{repository} is passed over, since it has no tag of the kinds {kinds}. Use --tags or --also-tag.");
+    }
+    Ok(all)
 }
 
 struct Surveyor<'a> {
@@ -137,7 +153,7 @@ impl Surveyor<'_> {
     ) -> Found<T> {
         let Selection { kinds, more_tags, only_base, .. } = self.selection;
         let (location, is_pattern) = (&repository.location, !repository.patterns.is_empty());
-        let mut survey = Survey { images: Vec::new(), other_bases: BTreeSet::new() };
+        let mut survey = Survey { images: Vec::new(), other_bases: BTreeSet::new(), uncovered: Vec::new() };
         let open = async {
             let store = self.stores.open(location, Access::DryRun)?;
             let listed = if is_pattern || !more_tags.is_empty() { store.tags().await? } else { Vec::new() };

@@ -98,7 +98,7 @@ fn identical_copies_of_a_name_are_listed_once() {
     let image = offline.image_of(&bundle_with(copies));
     let entries = image.layers().into_iter().flat_map(|layer| image.entries(&layer));
     assert_eq!(entries.filter(|entry| entry.path.ends_with("/a.jar")).count(), 1);
-    assert_eq!(class_path(&image), ["lib/a.jar", "lib/app-1.2.3.jar"]);
+    assert_eq!(class_path(&image), ["lib/app-1.2.3.jar", "lib/a.jar"]);
 }
 
 #[test]

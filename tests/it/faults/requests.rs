@@ -197,13 +197,17 @@ pub fn cases_for(requests: &[(String, usize)]) -> Vec<((String, usize), Fault)> 
     all.filter(|((kind, _), fault)| applies(kind, *fault)).collect()
 }
 
-/// Every tag names a complete image: the one it had, or the one a clean run gives it.
+/// Every tag names a complete image with its attachments: the one it had, or the one a clean run gives it.
 fn assert_between(before: &BTreeMap<String, String>, output: &Repo, clean: &BTreeMap<String, String>, case: &str) {
     let now = output.state();
     assert!(before.keys().all(|tag| now.contains_key(tag)), "a tag is gone after {case}");
     for (tag, digest) in now.iter().filter(|(tag, digest)| before.get(*tag) != Some(digest)) {
         assert_eq!(clean.get(tag), Some(digest), "{tag} is wrong after {case}");
-        output.image(digest).assert_complete();
+        if !tag.starts_with("sha256-") {
+            output.image(digest).assert_complete();
+            let mut attached = clean.keys().filter(|tag| tag.starts_with(&digest.replace(':', "-")));
+            assert!(attached.all(|tag| now.contains_key(tag)), "{tag} came before an attachment in {case}");
+        }
     }
 }
 

@@ -36,7 +36,8 @@ fn a_list_takes_patterns_digests_and_layouts() {
     let (world, offline) = (fleet(&["shop/orders"], &["1.2.3"]), Offline::new());
     offline.build(&Bundle::java("orders", "1.2.3").zip()).ok();
     let running = format!("{}@{}", world.output.name, world.output.digest("latest"));
-    let list = format!("\u{feff}# running\r\n{running}\r\n{running}\r\n{}\r\n", offline.output.at("*"));
+    let list =
+        format!("\u{feff}# running\r\n{running}\r\ndocker-pullable://{running}\r\n{}\r\n", offline.output.at("*"));
     let report = architect(["status", "--list", "-"]).stdin(list).json();
     assert_eq!((&report["current"], &report["images"][1]["tags"]), (&json!(2), &json!(["latest", "1", "1.2"])));
 }
@@ -106,10 +107,22 @@ fn what_matches_nothing_or_is_no_pattern_is_an_error() {
             ("shop/*", "--tags=all", "no kind of tag"),
             ("shop/orders", "--tags=patch", "there is none"),
             ("shop/*", "--shard=3/3", "counts from 0"),
+            ("shop/*", "--shard=0/1 --only-base=wingnutt", "no chosen image"),
             ("shop/*", "--also-tag=prodution", "has the tag prodution"),
         ] {
             architect([command, &pattern(&world, path)]).args(flags.split_whitespace()).fails(2, &[cause]);
         }
         architect([command, "shop/*"]).fails(2, &["HOST/PATH/*"]);
     }
+}
+
+#[test]
+fn a_repository_with_no_covered_tag_is_named() {
+    let world = fleet(&["shop/orders"], &["1.2.3"]);
+    world.build_with("1.2.3", &world.base.at("1"), &world.repo("shop/vat").name).arg("--extra-tags=patch").ok();
+    assert_eq!(
+        architect(["status", &pattern(&world, "shop/*")]).json()["uncovered"],
+        json!([world.repo("shop/vat").name])
+    );
+    architect(["rebase", &pattern(&world, "shop/*")]).ok().says(&["shop/vat is passed over"]);
 }

@@ -12,6 +12,9 @@ fn an_index_arrives_whole_with_its_digest_and_sbom_and_only_its_own_tags() {
     Base::new("1.1.2").docker().platforms(&["linux/amd64", "linux/arm64"]).publish(&world.base, "1");
     let built = world.release("1.2.3").args(["--platform=all", "--sbom", "--tag-with=candidate"]).json();
     let (image, digest) = (world.output.at("candidate"), built["digest"].as_str().unwrap());
+    let part = format!("{}@{}", world.output.name, world.output.image("candidate").children()[1].digest);
+    promote(&part, &world.repo("part/orders")).fails(2, &["only one platform"]);
+    architect(["retag", &part]).fails(2, &["only one platform"]);
     for (repo, action) in [
         (elsewhere.repo("shop/orders"), "uploaded"),
         (world.repo("production/orders"), "mounted"),
@@ -86,4 +89,10 @@ fn a_promoted_image_follows_productions_base_once_it_is_told_where_that_is() {
     assert_eq!(base_of(&production.output, "latest"), "1.1.3");
     architect(["status", &all, "--check"]).ok().hides(&["warning"]);
     assert!(test.registry_proxy.log().is_empty());
+
+    // The image is current in the test registry, and still must not undo production's patch.
+    Base::new("1.1.2").publish(&test.base, "1");
+    assert_eq!(promote(&test.output.at("1.2.3"), &production.output).json()["writtenTags"], json!([]));
+    promote(&test.output.at("1.2.3"), &production.output).arg("--tag-overwrite").ok();
+    assert_eq!(base_of(&production.output, "latest"), "1.1.2");
 }

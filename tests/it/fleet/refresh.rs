@@ -55,7 +55,7 @@ fn other_certificates_need_another_builder_version() {
         .env("BUILDER_VERSION", "1.10.0")
         .fails(2, &["certificates differ", "new builder version"]);
     assert_eq!(world.output.state(), before);
-    rebase().arg("--refresh").ok();
+    rebase().arg("--refresh").ok().says(&["builder version goes down from 1.10.0"]);
     assert_eq!(
         world.output.image("latest").env("AURORA_VERSION").unwrap(),
         format!("1.2.3-b{}-wingnut-1.1.2", env!("CARGO_PKG_VERSION"))
@@ -70,4 +70,17 @@ fn an_old_build_does_not_take_the_name_that_the_one_in_use_needs() {
     assert_eq!(counts(&refresh("1.2.3-b1.10.0-wingnut-1.1.2")), json!({"held": 1}));
     assert_eq!(counts(&refresh("latest")), json!({"rebased": 1}));
     assert_eq!(world.output.image("1.2.3-b2-wingnut-1.1.2").label("team"), Some("shop"));
+}
+
+#[test]
+fn builds_that_differ_only_in_what_is_refreshed_become_one_image() {
+    let world = fleet(&["shop/orders"], &["1.2.3"]);
+    world.output.tag("1.2.3", "production");
+    let certificate = format!("--trust-cert={}", samples::certificate());
+    world.build("1.2.3").args(["--builder-version=2", &certificate]).ok();
+    let flags = ["--refresh", "--builder-version=3", &certificate, "--move-tag=production"];
+    assert_eq!(counts(&architect(["rebase", &world.output.at("*")]).args(flags).json()), json!({"rebased": 1}));
+    for tag in ["production", "latest"] {
+        assert_eq!(world.output.digest(tag), world.output.digest("1.2.3-b3-wingnut-1.1.2"));
+    }
 }

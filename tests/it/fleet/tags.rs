@@ -66,3 +66,27 @@ fn a_covered_tag_that_cannot_move_is_reported_and_a_named_foreign_image_still_fa
     assert_eq!(counts(&outcome.json()), json!({"held": 1, "foreign": 1}));
     architect(["rebase", &world.output.at("*"), &world.output.at("0.9")]).fails(2, &["no build record"]);
 }
+
+#[test]
+fn two_images_of_one_build_each_name_their_own_previous_digest() {
+    let world = fleet(&["shop/orders"], &["1.2.3"]);
+    world.output.tag("1.2.3", "production");
+    patch(&world);
+    architect(["rebase", &world.output.at("*")]).ok();
+    let before = world.output.state();
+    Base::new("1.1.4").publish(&world.base, "1");
+    let report = architect(["rebase", &world.output.at("*"), "--move-tag=production"]).json();
+    let previous = [0, 1].map(|row| report["images"][row]["previousDigest"].clone());
+    assert_eq!(previous, [&*before["latest"], &*before["production"]]);
+}
+
+#[test]
+fn a_promoted_candidate_is_patched_after_its_aurora_version_was_deleted() {
+    let world = World::new();
+    world.release("1.2.3").arg("--tag-with=candidate").ok();
+    architect(["retag", &world.output.at("candidate")]).ok();
+    let tags = format!("{}/docker/registry/v2/repositories/shop/orders/_manifests/tags", world.registry.storage());
+    std::fs::remove_dir_all(format!("{tags}/1.2.3-b1.10.0-wingnut-1.1.2")).unwrap();
+    patch(&world);
+    assert_eq!(counts(&architect(["rebase", &world.output.at("*")]).json()), json!({"rebased": 1}));
+}

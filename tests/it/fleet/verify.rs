@@ -4,7 +4,7 @@ use super::*;
 
 /// The flag for a shell script, which finds the test's directory in `$0`.
 fn script(world: &World, text: &str) -> String {
-    format!("--verify=sh {} {}", world.dir.write("verify.sh", format!("cd \"$1\"\n{text}")), world.dir.path(""))
+    format!("--verify=/bin/sh {} {}", world.dir.write("verify.sh", format!("cd \"$1\"\n{text}")), world.dir.path(""))
 }
 
 fn read(world: &World, name: &str) -> String {
@@ -24,9 +24,7 @@ fn a_rejected_image_gets_no_tag_from_any_command() {
         architect(["rebase", &world.output.at("*")]),
         architect(["promote", &world.output.at("1.2.3"), &production.name]),
     ] {
-        command
-            .arg(script(&world, "echo no good; exit 3"))
-            .fails(1, &["no good", "rejected", "3", "no tag was written"]);
+        command.arg(script(&world, "echo no good; exit 3")).fails(1, &["no good", "rejected", "3", "got no tag"]);
         assert_eq!((world.output.state(), production.tags().len()), (before.clone(), 0));
     }
 }
@@ -72,7 +70,7 @@ fn no_shell_reads_the_command() {
     for (command, cause) in [
         ("/bin/true && /bin/false", "no shell runs it"),
         ("./absent", "there is no program"),
-        ("absent", "cannot run absent"),
+        ("absent", "there is no program"),
         (" ", "names no command"),
         ("echo 'a", "quote"),
     ] {
