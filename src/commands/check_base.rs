@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::http::Payload;
 use crate::image::record::{BaseFacts, Needs, PlatformFacts, Runtime, User};
-use crate::image::{ImageName, Platforms, attachment, describe};
+use crate::image::{ImageName, Platforms, attachment};
 use crate::plan::start_check::{compare, has_writable_tmp, needs};
 use crate::store::{Access, Layers, Selector, Stores};
 use crate::support::digest::Digest;
@@ -92,7 +92,7 @@ async fn attach(stores: &Stores, name: &ImageName, facts: &BaseFacts) -> Result<
     let subject = store.manifest(Selector::Digest(&facts.digest)).await?;
     let subject =
         subject.ok_or_else(|| failed!("{name} is only in a mirror. Attach to the image where it is published."))?;
-    let document = describe(attachment::BASE_FACTS, &bytes);
+    let document = attachment::embedding(attachment::BASE_FACTS, &bytes);
     store.put_blob(document.digest(), &Payload::Memory(bytes.into()), "facts").await?;
     let _lock = store.lock_tags().await?;
     store.attach(&subject, &document).await?;

@@ -1,5 +1,6 @@
 //! Documents that stand beside an image as OCI referrers. Each is one blob, known by its media type.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use oci_spec::image::{Descriptor, MediaType};
 use serde_json::{Value, json};
 
@@ -14,11 +15,24 @@ pub const BASE_FACTS: &str = "application/vnd.skatteetaten.architect.base-facts.
 /// The config of every referrer.
 pub const EMPTY_CONFIG: &[u8] = b"{}";
 
+const MOST_EMBEDDED_BYTES: usize = 256 * 1024;
+
 /// The kinds that describe the application alone, and so stay true on another base.
 pub const CARRIED: [&str; 1] = [SBOM];
 
 pub fn find<'a>(attachments: &'a [Descriptor], kind: &str) -> Option<&'a Descriptor> {
     attachments.iter().find(|document| document.media_type().as_ref() == kind)
+}
+
+/// A small document travels in its descriptor too, which saves its readers a round trip.
+pub fn embedding(kind: &str, bytes: &[u8]) -> Descriptor {
+    let mut document = describe(kind, bytes);
+    document.set_data((bytes.len() <= MOST_EMBEDDED_BYTES).then(|| BASE64_STANDARD.encode(bytes)));
+    document
+}
+
+pub fn embedded(document: &Descriptor) -> Option<Vec<u8>> {
+    BASE64_STANDARD.decode(document.data().as_ref()?).ok().filter(|bytes| document.digest().matches(bytes))
 }
 
 /// The manifest that ties `document` to `subject`.

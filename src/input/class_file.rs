@@ -4,8 +4,8 @@ use std::io::{self, BufReader, Read};
 
 use flate2::bufread::DeflateDecoder;
 
-/// A jar whose first class lies further in than this, inflated, is not worth the time.
-const SAMPLE_BYTES: u64 = 1024 * 1024;
+/// A jar whose first class lies further in than this, inflated, is not worth the time: a few such took a tenth of a build.
+const SAMPLE_BYTES: u64 = 32 * 1024;
 const LOCAL_HEADER: &[u8] = b"PK\x03\x04";
 const DESCRIPTOR: &[u8] = b"PK\x07\x08";
 

@@ -73,10 +73,24 @@ impl Store {
 
     /// The content of the last few documents of one kind.
     pub async fn attached_bytes(&self, subject: &Digest, kind: &str, limit: u64) -> Result<Vec<Vec<u8>>> {
-        let (referrers, _) = self.referrers(subject, 1).await?;
+        // A build waits for this, so both places are asked at once.
+        let listed = async {
+            match &self.backend {
+                Backend::Registry(registry) => registry.referrers(subject).await,
+                Backend::Layout(_) => Ok(Referrers::NoApi),
+            }
+        };
+        let tag = fallback_tag(subject)?;
+        let referrers = match tokio::join!(listed, self.manifest(Selector::Tag(&tag))) {
+            (Ok(Referrers::Listed(referrers)), _) => referrers,
+            (_, index) => index?.map(|index| index.entries("manifests")).unwrap_or_default(),
+        };
         let entries = referrers.iter().rev().filter(|entry| entry["artifactType"] == kind).take(MOST_OF_A_KIND);
         let read = async |entry: Descriptor| match self.document(entry.digest()).await? {
-            Some(document) => self.small_blob(&document, limit).await,
+            Some(document) => match attachment::embedded(&document) {
+                Some(bytes) => Ok(Some(bytes)),
+                None => self.small_blob(&document, limit).await,
+            },
             None => Ok(None),
         };
         let found = try_join_all(entries.filter_map(|entry| Descriptor::deserialize(entry).ok()).map(read)).await?;

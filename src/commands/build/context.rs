@@ -38,22 +38,21 @@ impl Context<'_> {
         let nearest = given
             .into_iter()
             .flat_map(|given| earlier::following(given).into_iter().chain(earlier::neighbours(given, listed)));
-        let tags = self
-            .request
-            .temporary
-            .clone()
-            .into_iter()
-            .chain(nearest)
-            .chain([Tag::latest()])
-            .filter(|_| self.request.reuse);
-        let mut images = Vec::new();
-        // The first is looked at for its layers anyway, and `latest` for its tag.
-        for tag in tags {
-            if images.is_empty() || tag == Tag::latest() {
-                images.extend(self.tag_cache.image_unless_withheld(&tag).await?);
-            }
+        if !self.request.reuse {
+            return Ok(Vec::new());
         }
-        Ok(images)
+        // The first is looked at for its layers anyway, and `latest` for its tag.
+        let first = async {
+            for tag in self.request.temporary.clone().into_iter().chain(nearest) {
+                if let Some(image) = self.tag_cache.image_unless_withheld(&tag).await? {
+                    return Ok(Some(image));
+                }
+            }
+            Ok(None)
+        };
+        let latest = Tag::latest();
+        let (first, latest) = tokio::try_join!(first, self.tag_cache.image_unless_withheld(&latest))?;
+        Ok(first.into_iter().chain(latest).collect())
     }
 
     /// What the base holds, unless the start check is off.

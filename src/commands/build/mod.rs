@@ -36,7 +36,7 @@ pub async fn build(stores: &Stores, request: &BuildRequest) -> Result<ImageRepor
     };
     // The base is read while the bundle downloads. Whoever needs its facts waits for that, and meets any fault again.
     let read_ahead = async {
-        if let Ok(Some(source)) = known_base().await {
+        if let Ok((Some(source), _)) = tokio::try_join!(known_base(), build.recent_images()) {
             let _ = build.base_facts(&source, &needs::of_java()).await;
         }
         std::future::pending().await

@@ -132,7 +132,8 @@ impl Content {
     pub fn reader(&self) -> Result<impl Read + '_> {
         let mut bytes = self.stored_bytes()?;
         if let Self::Deflated { span, .. } = self {
-            let capacity = span.size().clamp(1, CHUNK as u64) as usize;
+            // Small, since of most jars only the start is read.
+            let capacity = span.size().clamp(1, CHUNK as u64 / 16) as usize;
             bytes = Box::new(DeflateDecoder::new(BufReader::with_capacity(capacity, bytes)));
         }
         Ok(Verified { bytes, remaining: self.size(), crc: self.crc().map(|crc| (crc, crc32fast::Hasher::new())) })
