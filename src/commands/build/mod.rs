@@ -121,8 +121,10 @@ impl Context<'_> {
             && target.is_complete(&image).await?
         {
             step!("{aurora} exists, so that image is kept");
-            let (attachments, examined) =
-                tokio::try_join!(self.attachments(obtained), self.examine(obtained, draft, Some(&image)))?;
+            let (attachments, examined) = tokio::try_join!(
+                self.attachments_of_kept(obtained, &image),
+                self.examine(obtained, draft, Some(&image))
+            )?;
             return Ok(Made { image, layers: Vec::new(), attachments, start_check: examined.check });
         }
         let earlier =
@@ -177,6 +179,13 @@ impl Context<'_> {
             &earlier,
         )
         .await
+    }
+
+    /// An SBOM that another release wrote has other bytes, and the image must not get a second one.
+    async fn attachments_of_kept(&self, obtained: &Obtained, image: &Published) -> Result<Vec<Descriptor>> {
+        let kinds = Vec::from_iter(self.request.sbom.then_some(attachment::SBOM));
+        let present = self.target.attachments(&image.top.digest, &kinds).await?.documents;
+        if present.is_empty() { self.attachments(obtained).await } else { Ok(present) }
     }
 
     /// The documents to attach, with their blobs in the store.
