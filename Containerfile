@@ -1,6 +1,6 @@
 # Architect as an OpenShift Custom builder: one static binary on Alpine, whose CA roots it uses.
 #
-#   podman build --build-arg APP_VERSION=1.10.0 -t registry.example/aurora/architect:1 .
+#   podman build --platform linux/amd64 --build-arg APP_VERSION=1.10.0 -t registry.example/aurora/architect:1 .
 
 ARG RUST_IMAGE=docker.io/library/rust:1-alpine
 ARG ALPINE_IMAGE=docker.io/library/alpine:3

@@ -1,4 +1,4 @@
-# demo, lint, test, test-fast, bench and dist first install the programs they lack, and say so.
+# demo, lint, test, test-fast, test-ports, bench and dist first install the programs they lack, and say so.
 
 ARCHITECT_TOOLS ?= $(HOME)/.cache/architect-tools
 export ARCHITECT_TOOLS
@@ -7,23 +7,24 @@ export PATH := $(PATH):$(ARCHITECT_TOOLS)/bin:/usr/sbin:/sbin
 # Tests mostly wait for servers, so more run at once than there are cores.
 export RUST_TEST_THREADS ?= 4
 
-# Naming the target keeps the static flag away from build scripts and procedural macros.
+# The system that dist builds for; docs/systems.md lists them.
 TARGET ?= $(shell rustc -vV | sed -n 's/^host: //p')
 
 # test-fast runs the unit tests and these modules of tests/it.
-FAST := start_check structure bundle commands find image maven tags
+FAST := artifacts start_check structure bundle commands find image maven tags
 # Of those it leaves out the ones that need root, a container or a large program.
-NOT_FAST := released::start_check start_check::running start_check::java start_check::sources start_check::tools bundle::archivers commands::sbom find::real faults::find image::layers image::layouts maven::snapshots openshift::builder_image
+NOT_FAST := artifacts::real artifacts::running artifacts::load released::start_check start_check::running start_check::java start_check::sources start_check::tools bundle::archivers commands::sbom find::real faults::find image::layers image::layouts maven::snapshots openshift::builder_image
 
-.PHONY: help demo lint test test-fast bench dist fuzz
+.PHONY: help demo lint test test-fast test-ports bench dist fuzz
 
 help:
 	@echo 'make demo       build a sample service into an image, with no registry or daemon'
 	@echo 'make lint       run rustfmt, clippy and shellcheck'
 	@echo 'make test-fast  run the quick tests, which need no root and no container'
 	@echo 'make test       run the linters and all tests'
+	@echo 'make test-ports build for Arm Linux, Windows and macOS, and run the first two'
 	@echo 'make bench      time Architect beside other builders'
-	@echo 'make dist       make the static binary, dist/architect'
+	@echo 'make dist       make the static binary, dist/architect; TARGET=... names another system'
 	@echo 'make fuzz       fuzz the parsers and the deflate joiner'
 
 demo:
@@ -47,6 +48,10 @@ test-fast:
 	cargo test --locked --quiet --lib
 	cargo test --locked --quiet --test it -- $(FAST:%=%::) $(NOT_FAST:%=--skip %::)
 
+test-ports:
+	@scripts/install-tools.sh test
+	scripts/test-ports.sh
+
 bench:
 	@scripts/install-tools.sh bench
 	cargo build --locked --release
@@ -54,9 +59,9 @@ bench:
 
 dist:
 	@scripts/install-tools.sh build
-	RUSTFLAGS='-C target-feature=+crt-static' cargo build --locked --release --target $(TARGET)
-	mkdir -p dist
-	cp "$${CARGO_TARGET_DIR:-target}/$(TARGET)/release/architect" dist/architect
+	@scripts/install-target.sh $(TARGET)
+	mkdir -p dist/$(TARGET)
+	binary=$$(scripts/build-target.sh $(TARGET)) && cp "$$binary" dist/$(TARGET)/ && cp "$$binary" dist/
 
 fuzz:
 	fuzz/run.sh

@@ -40,6 +40,27 @@ cp "$work"/*.zip "$work/gnu.tar" "$work/pax.tgz" "$corpus/bundle"
 cp "$work/plain.zip" "$work/stored.zip" "$work/large.zip" "$work/gnu.tar" "$corpus/libraries"
 echo 'g:a>=0.9-beta2,<2.17.1 || =3.0.Final' >"$corpus/libraries/query"
 
+mkdir -p "$corpus/artifact" "$work/jar/META-INF" "$work/boot/META-INF" "$work/boot/BOOT-INF/lib" "$work/dist/bin" "$work/dist/lib"
+cat >"$corpus/artifact/script" <<'SCRIPT'
+#!/bin/sh
+CLASSPATH=$APP_HOME/lib/a.jar:$APP_HOME/lib/*:conf
+DEFAULT_JVM_OPTS='"-Da=b c"'
+eval set -- $DEFAULT_JVM_OPTS $JAVA_OPTS $A_OPTS -classpath "\"$CLASSPATH\"" a.B "$APP_ARGS"
+exec "$JAVACMD" "$@"
+SCRIPT
+(
+    seeds=$(cd "$corpus/artifact" && pwd)
+    cd "$work"
+    printf 'Main-Class: a.B\nClass-Path: b%%20c.jar ../d/ .\nImplementation-Version: 1.0\n' >jar/META-INF/MANIFEST.MF
+    (cd jar && zip -qr0 "$seeds/plain.jar" .)
+    printf '%s\n' 'Main-Class: org.springframework.boot.loader.JarLauncher' 'Start-Class: a.B' 'Spring-Boot-Lib: BOOT-INF/lib/' \
+        >boot/META-INF/MANIFEST.MF
+    echo '- "BOOT-INF/lib/a.jar"' >boot/BOOT-INF/classpath.idx
+    cp "$seeds/plain.jar" boot/BOOT-INF/lib/a.jar && cp "$seeds/plain.jar" dist/lib/a.jar && cp "$seeds/script" dist/bin/a
+    (cd boot && zip -qr0 "$seeds/boot.jar" . && mv BOOT-INF WEB-INF && tar -cf "$seeds/war.tar" WEB-INF)
+    tar -cf "$seeds/dist.tar" dist && tar -C "$seeds" -cf "$seeds/nested.tar" boot.jar
+)
+
 mkdir -p "$work/root/opt/bin" "$work/root/etc" "$work/root/u01"
 (
     cd "$work/root"
@@ -62,7 +83,24 @@ printf '{"auths":{"https://registry.example/team":{"auth":"YTpi","identitytoken"
 printf '%s' '<metadata><versioning><snapshot><timestamp>20260105.101500</timestamp><buildNumber>7</buildNumber></snapshot>' \
     '<snapshotVersions><snapshotVersion><classifier>Leveransepakke</classifier><extension>zip</extension>' \
     '<value>1-20260105.101500-7</value></snapshotVersion></snapshotVersions></versioning></metadata>' >"$documents/snapshots"
+printf '%s' '<settings><mirrors><mirror><id>a</id><mirrorOf>*</mirrorOf><url>https://m.example/r</url></mirror></mirrors>' \
+    '<servers><server><id>a</id><username>u</username><password>p</password></server></servers></settings>' >"$documents/settings"
 openssl req -x509 -newkey ed25519 -nodes -subj /CN=fuzz -keyout "$work/key" -out "$documents/pem" 2>/dev/null
+
+signatures=$corpus/signatures
+mkdir -p "$signatures"
+openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out "$signatures/private"
+openssl pkey -in "$signatures/private" -pubout -out "$signatures/public"
+{
+    echo '-----BEGIN ENCRYPTED SIGSTORE PRIVATE KEY-----'
+    printf '{"kdf":{"name":"scrypt","params":{"N":16,"r":8,"p":1},"salt":"AAAA"},"cipher":{"name":"nacl/secretbox","nonce":"%032d"},"ciphertext":"%064d"}' 0 0 | base64
+    echo '-----END ENCRYPTED SIGSTORE PRIVATE KEY-----'
+} >"$signatures/encrypted"
+printf '{"critical":{"identity":{"docker-reference":"r.example/a:1"},"image":{"docker-manifest-digest":"sha256:%064d"},%s}}' \
+    0 '"type":"cosign container image signature"' >"$signatures/payload"
+statement=$(printf '{"subject":[{"digest":{"sha256":"%064d"}}],"predicateType":"https://sigstore.dev/cosign/sign/v1"}' 0 | base64 | tr -d '\n')
+printf '{"payloadType":"application/vnd.in-toto+json","payload":"%s","signatures":[{"sig":"MAYCAQECAQE="}]}' "$statement" >"$signatures/envelope"
+printf '{"dsseEnvelope":%s}' "$(cat "$signatures/envelope")" >"$signatures/bundle"
 
 # A real manifest and config, with a build record, on an empty base.
 mkdir -p "$work/base/blobs/sha256"

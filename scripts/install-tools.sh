@@ -48,21 +48,39 @@ test                                 apt    apache2-utils                 htpass
 test,bench                           apt    umoci                         umoci
 test                                 apt    maven                         mvn
 test                                 apt    libmaven-deploy-plugin-java   /usr/share/maven-repo/org/apache/maven/plugins/maven-deploy-plugin
+test                                 apt    libmaven-compiler-plugin-java /usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin
+test                                 apt    libmaven-jar-plugin-java      /usr/share/maven-repo/org/apache/maven/plugins/maven-jar-plugin
+test                                 apt    libexec-maven-plugin-java     /usr/share/maven-repo/org/codehaus/mojo/exec-maven-plugin
+test                                 apt    junit5                        /usr/share/maven-repo/org/junit/junit-bom
 test                                 apt    util-linux                    unshare
 test,test-fast                       apt    bsdutils                      script
+test                                 apt    tomcat10-common               /usr/share/tomcat10/bin/bootstrap.jar
+test                                 apt    tomcat10-docs                 /usr/share/tomcat10-docs/docs/appdev/sample/sample.war
+test,bench                           npm    wiremock@3.13.2               $tools/wiremock-3.13.2/package.json
+test                                 npm    allure-commandline@2.46.1     $tools/allure-2.46.1/package.json
+test                                 npm    @pivotal-tools/theia-spring-boot@1.13.0 $tools/spring-tools-1.13.0/package.json
 test                                 conda  oras                          oras
 test                                 conda  cosign                        cosign
+test                                 conda  cosign=2.6                    cosign-2
+test                                 conda  skopeo=1.22                   skopeo-1.22
 test                                 conda  syft                          syft
 test                                 conda  openshift-cli                 oc
+test                                 conda  actionlint                    actionlint
+test                                 bare   kubernetes-helm               helm
+test                                 bare   kubernetes-server             kube-apiserver
+test                                 bare   kubernetes-server             kube-controller-manager
+test                                 bare   etcd                          etcd
+test                                 bare   gradle                        gradle
+test                                 pip    cloudevents==2.2.0            $tools/cloudevents-2.2.0/cloudevents
 test                                 jdk    8                             $tools/jdk-8/bin/java
 test                                 jdk    11                            $tools/jdk-11/bin/java
 test                                 jdk    17                            $tools/jdk-17/bin/java
-test                                 jdk    21                            $tools/jdk-21/bin/java
+test,bench                           jdk    21                            $tools/jdk-21/bin/java
 test                                 jdk    25                            $tools/jdk-25/bin/java
 bench                                apt    libnginx-mod-http-echo        /usr/lib/nginx/modules/ngx_http_echo_module.so
 bench                                apt    hyperfine                     hyperfine
 bench                                apt    time                          /usr/bin/time
-bench                                apt    python3-pip                   pip3
+test,bench                           apt    python3-pip                   pip3
 NEEDS
 }
 
@@ -142,7 +160,7 @@ conda_prefix() {
 }
 
 from_conda() {
-    programs=$(names conda)
+    programs=$({ names conda && names bare; } | xargs)
     jdks=$(names jdk)
     [ -n "$programs$jdks" ] || return 0
     if ! have micromamba; then
@@ -155,11 +173,57 @@ from_conda() {
     mkdir -p "$tools/bin"
     # A prefix each, so that only the program itself lands on PATH.
     lacking conda | while read -r package program; do
-        conda_prefix "$tools/$package" "$package"
+        # A package with a version stands beside another of its name. Debian's skopeo, for one, checks no signatures.
+        case $package in
+        *=*) place=$program binary=${package%%=*} ;;
+        *) place=$package binary=$program ;;
+        esac
+        conda_prefix "$tools/$place" "$package"
+        ln -sf "../$place/bin/$binary" "$tools/bin/$program"
+    done
+    # These run without what their packages ask for, such as a kubelet or another JDK.
+    lacking bare | while read -r package program; do
+        [ -e "$tools/$package/bin/$program" ] || conda_prefix "$tools/$package" --no-deps "$package"
         ln -sf "../$package/bin/$program" "$tools/bin/$program"
     done
     for version in $jdks; do
         conda_prefix "$tools/jdk-$version" --no-deps "openjdk=$version"
+    done
+}
+
+# Java applications that their makers publish there. They are unpacked, and none of their scripts is run.
+from_npm() {
+    packages=$(names npm)
+    [ -n "$packages" ] || return 0
+    if ! have npm; then
+        cannot "Install npm and run this again, which fetches: $packages"
+        return
+    fi
+    echo "Unpacking from npm into $tools: $packages" >&2
+    lacking npm | while read -r package proof; do
+        unpacking=$(dirname "$proof").part
+        rm -rf "$unpacking" && mkdir -p "$unpacking"
+        (cd "$unpacking" && npm pack --silent --ignore-scripts "$package" </dev/null >/dev/null && tar -xzf ./*.tgz)
+        mv "$unpacking/package" "$(dirname "$proof")"
+        rm -r "$unpacking"
+    done
+}
+
+# Python libraries, each in a directory for PYTHONPATH. Only wheels are taken, so none of their code runs here.
+from_pip() {
+    packages=$(names pip)
+    [ -n "$packages" ] || return 0
+    if ! have pip3; then
+        cannot "Install pip and run this again, which fetches: $packages"
+        return
+    fi
+    echo "Installing with pip into $tools: $packages" >&2
+    lacking pip | while read -r package proof; do
+        target=$(dirname "$proof")
+        rm -rf "$target" "$target.part"
+        PIP_ROOT_USER_ACTION=ignore pip3 install --quiet --no-warn-conflicts --only-binary :all: \
+            --target "$target.part" "$package" </dev/null
+        mv "$target.part" "$target"
     done
 }
 
@@ -179,4 +243,6 @@ have cargo || cannot "Install Rust first: cargo is not on PATH."
 from_apt
 from_rustup
 from_conda
+from_npm
+from_pip
 exit "$status"

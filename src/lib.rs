@@ -36,5 +36,5 @@ mod support;
 
 /// Runs the `architect` command with this process's arguments and environment.
 pub fn run() -> std::process::ExitCode {
-    cli::run().into()
+    support::sandbox::serve().unwrap_or_else(|| support::system::with_usual_stack(cli::run)).into()
 }

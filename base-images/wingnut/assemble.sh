@@ -1,6 +1,6 @@
 #!/bin/sh
 # Assembles a Wingnut base from this machine's JDK and BusyBox, as tag 1 of an OCI layout.
-# Usage: assemble.sh LAYOUT [VERSION]
+# Usage: assemble.sh LAYOUT [VERSION]. MORE_MODULES may name further Java modules, with commas between them.
 set -eu
 
 # shellcheck source=base-images/rootfs.sh
@@ -15,7 +15,7 @@ start_rootfs "$root"
 # What a service needs, with agents, the debugger, and the HTTP server that Jolokia runs on.
 modules=java.base,java.instrument,java.logging,java.management,java.naming,java.sql,java.xml
 modules=$modules,jdk.crypto.ec,jdk.httpserver,jdk.jdwp.agent,jdk.management,jdk.unsupported
-jlink --add-modules "$modules" --no-header-files --no-man-pages --output "$root/opt/java"
+jlink --add-modules "$modules${MORE_MODULES:+,$MORE_MODULES}" --no-header-files --no-man-pages --output "$root/opt/java"
 # Without the default class-data archive, which jlink leaves out, every start is slower.
 "$root/opt/java/bin/java" -Xshare:dump -XX:-UsePerfData >/dev/null
 copy_libraries "$root" "$root/opt/java/bin/java" "$root"/opt/java/lib/*.so "$root"/opt/java/lib/server/*.so

@@ -7,7 +7,7 @@ use clap::{ArgAction, Args, Parser, Subcommand};
 use crate::commands::start_check::Mode;
 use crate::input::metadata::Technology;
 
-/// Builds container images from Delivery Bundles, without a daemon, and tags them with care.
+/// Builds container images from Java artifacts, without a daemon, and tags them with care.
 ///
 /// With BUILD set and no command, it runs as an OpenShift Custom build.
 #[derive(Parser)]
@@ -17,7 +17,7 @@ use crate::input::metadata::Technology;
     max_term_width = 110,
     after_help = "\
 Examples:
-  architect build -f orders-1.2.3-Leveransepakke.zip -o registry.example/shop/orders
+  architect build -f orders-1.2.3.jar --from docker.io/library/eclipse-temurin:21-jre -o registry.example/shop/orders
   architect inspect registry.example/shop/orders:latest
 
 Exit status: 0 done; 2 the input is wrong and a retry cannot help; 1 anything else."
@@ -31,9 +31,10 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Build one image from a bundle and publish it
+    /// Build one image from a jar, a WAR, a distribution or a bundle, and publish it
     #[command(after_help = "\
 Examples:
+  architect build -f target/orders-1.2.3.jar --from docker.io/library/eclipse-temurin:21-jre --load
   architect build --gav org.example:orders:1.2.3 --maven-repo https://nexus.example/repository/releases \\
       --from registry.example/aurora/wingnut:1 --output registry.example/shop/orders --start-check strict
   architect build -f target/orders-1.2.3-Leveransepakke.zip --from oci:wingnut:1 -o oci:orders --dry-run")]
@@ -53,7 +54,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   architect rebase registry.example/shop/orders:1.2.3
-  architect rebase --list fleet.txt --jobs 16 --max-fail-percentage 5 --start-check strict
+  architect rebase --list fleet.txt --jobs 32 --max-fail-percentage 5 --start-check strict
   architect rebase 'registry.example/shop/*' --verify ./smoke-test --move-tag production")]
     Rebase(Box<RebaseFlags>),
     /// Show which images are behind their base
@@ -72,12 +73,12 @@ Examples:
 Examples:
   architect promote test.example/shop/orders:1.2.3 prod.example/shop/orders")]
     Promote(PromoteFlags),
-    /// Validate a bundle and list every problem
+    /// Validate a jar or a bundle, and list every problem
     #[command(after_help = "\
 Examples:
   architect check target/orders-1.2.3-Leveransepakke.zip
   architect check target/orders-1.2.3-Leveransepakke.zip --from registry.example/aurora/wingnut:1")]
-    Check(CheckFlags),
+    Check(Box<CheckFlags>),
     /// Show what a base holds, and which kinds of application can start on it
     #[command(after_help = "\
 Examples:
@@ -128,29 +129,40 @@ pub struct CommonFlags {
 
 #[derive(Args, Default)]
 pub struct BuildFlags {
-    /// Fetch the bundle from a Maven repository [env: GROUP_ID, ARTIFACT_ID, VERSION]
-    #[arg(long, value_name = "G:A:V", conflicts_with_all = ["file", "app_version"], help_heading = "Bundle")]
+    /// Build from a jar, a WAR, a distribution or a bundle; a directory, or - for stdin
+    #[arg(short, long, value_name = "PATH", help_heading = "Start here")]
+    pub file: Option<PathBuf>,
+    /// Fetch a bundle from a Maven repository, or any artifact as G:A:V:PACKAGING[:CLASSIFIER] [env: GROUP_ID,
+    /// ARTIFACT_ID, VERSION, PACKAGING]
+    #[arg(long, value_name = "G:A:V", conflicts_with_all = ["file", "app_version"], help_heading = "Start here")]
     pub gav: Option<String>,
+    /// The base image, or oci:DIR[:TAG] [env: DOCKER_BASE_IMAGE or DOCKER_BASE_NAME, with DOCKER_BASE_VERSION]
+    /// [default: from openshift.json, else aurora/wingnut:1 or aurora/wrench:1]
+    #[arg(long, value_name = "IMAGE", help_heading = "Start here")]
+    pub from: Option<String>,
+    /// HOST/NAME[:TAG], oci:DIR or oci-archive:FILE; a tag other than latest makes a temporary build
+    #[arg(short, long, value_name = "IMAGE", help_heading = "Start here")]
+    pub output: Option<String>,
+    /// Load into local podman or Docker, and push nothing [default: the first of them on PATH]
+    #[arg(long, value_name = "ENGINE", num_args = 0..=1, require_equals = true, value_parser = ["podman", "docker"], help_heading = "Start here")]
+    pub load: Option<Option<String>>,
+
     /// The bundle's classifier [env: CLASSIFIER] [default: by type, such as Leveransepakke]
     #[arg(long, value_name = "NAME", help_heading = "Bundle")]
     pub classifier: Option<String>,
     /// An https, http or file URL; repeatable [env: NEXUS_URL, with NEXUS_USERNAME and NEXUS_PASSWORD]
     #[arg(long, value_name = "URL", help_heading = "Bundle")]
     pub maven_repo: Vec<String>,
-    /// Build from a bundle, an unpacked directory, or - for stdin
-    #[arg(short, long, value_name = "PATH", help_heading = "Bundle")]
-    pub file: Option<PathBuf>,
-    /// The version, for --file [env: VERSION] [default: from the bundle's name]
+    /// Maven's settings, for mirrors, repositories and logins [default: ~/.m2/settings.xml]
+    #[arg(long, value_name = "FILE", help_heading = "Bundle")]
+    pub maven_settings: Option<PathBuf>,
+    /// The version, for --file [env: VERSION] [default: from the file's name, pom.properties or the manifest]
     #[arg(long, value_name = "VERSION", help_heading = "Bundle")]
     pub app_version: Option<String>,
     /// The kind of application [env: APPLICATION_TYPE] [default: from openshift.json]
     #[arg(short = 't', long = "type", value_name = "TYPE", ignore_case = true, help_heading = "Bundle")]
     pub technology: Option<Technology>,
 
-    /// The base image, or oci:DIR[:TAG] [env: DOCKER_BASE_IMAGE or DOCKER_BASE_NAME, with DOCKER_BASE_VERSION]
-    /// [default: from openshift.json, else aurora/wingnut:1 or aurora/wrench:1]
-    #[arg(long, value_name = "IMAGE", help_heading = "Image")]
-    pub from: Option<String>,
     /// Host for a base named without one [env: INTERNAL_PULL_REGISTRY, BASE_IMAGE_REGISTRY] [default: the output's]
     #[arg(long, value_name = "HOST", help_heading = "Image")]
     pub pull_registry: Option<String>,
@@ -166,10 +178,13 @@ pub struct BuildFlags {
     /// Attach a CycloneDX SBOM as an OCI referrer [env: SBOM]
     #[arg(long, help_heading = "Image")]
     pub sbom: bool,
+    /// Add a class-data archive, made by the base's own JVM, for a faster start [env: CDS]
+    #[arg(long, help_heading = "Image")]
+    pub cds: bool,
 
-    /// HOST/NAME[:TAG], oci:DIR or oci-archive:FILE; a tag other than latest makes a temporary build
-    #[arg(short, long, value_name = "IMAGE", help_heading = "Output")]
-    pub output: Option<String>,
+    #[command(flatten)]
+    pub settings: SettingsFlags,
+
     /// Host for an output named without one
     #[arg(long, value_name = "HOST", help_heading = "Output")]
     pub push_registry: Option<String>,
@@ -179,10 +194,17 @@ pub struct BuildFlags {
     /// Make a temporary build with this tag alone [env: TAG_WITH; RETAG_WITH promotes one in place of a build]
     #[arg(long, value_name = "TAG", help_heading = "Output")]
     pub tag_with: Option<String>,
+    /// A free tag beside the others, such as a commit's hash; repeatable
+    #[arg(long, value_name = "TAG", help_heading = "Output")]
+    pub also_tag: Vec<String>,
+    /// Write the image's digest to this file
+    #[arg(long, value_name = "PATH", help_heading = "Output")]
+    pub digest_file: Option<PathBuf>,
     /// Let floating tags move backwards
     #[arg(long, help_heading = "Output")]
     pub tag_overwrite: bool,
-    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: regressions]
+    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict; for a Delivery
+    /// Bundle, regressions]
     #[arg(long, value_name = "MODE", ignore_case = true, help_heading = "Output")]
     pub start_check: Option<Mode>,
     /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
@@ -197,6 +219,40 @@ pub struct BuildFlags {
     /// Ignore earlier images and build every layer [env: NO_REUSE]
     #[arg(long, help_heading = "Output")]
     pub no_reuse: bool,
+
+    #[command(flatten)]
+    pub publishing: PublishingFlags,
+}
+
+#[derive(Args, Default)]
+pub struct SettingsFlags {
+    /// An openshift.json to read in place of the bundle's own; flags win over its keys
+    #[arg(long, value_name = "FILE", help_heading = "Application")]
+    pub metadata: Option<PathBuf>,
+    /// The class to run [default: from the artifact]
+    #[arg(long, value_name = "CLASS", help_heading = "Application")]
+    pub main_class: Option<String>,
+    /// Options for the JVM, split as a shell would
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, help_heading = "Application")]
+    pub jvm_opts: Option<String>,
+    /// With direct, java itself is the entrypoint, so the base needs no shell [default: script]
+    #[arg(long, value_name = "HOW", value_parser = ["script", "direct"], help_heading = "Application")]
+    pub launch: Option<String>,
+    /// Set a variable in the image; repeatable
+    #[arg(long, value_name = "K=V", help_heading = "Application")]
+    pub image_env: Vec<String>,
+    /// The image's user [default: the base's, or 1001:0 in place of root]
+    #[arg(long, value_name = "USER[:GROUP]", help_heading = "Application")]
+    pub image_user: Option<String>,
+    /// Expose a port, such as 8080 or 53/udp; repeatable
+    #[arg(long, value_name = "PORT", value_delimiter = ',', help_heading = "Application")]
+    pub expose: Vec<String>,
+    /// Make a directory a volume; repeatable
+    #[arg(long, value_name = "PATH", help_heading = "Application")]
+    pub volume: Vec<String>,
+    /// Put a file or a directory in the image, such as agent.jar:/opt/agent.jar; repeatable
+    #[arg(long, value_name = "SOURCE:DESTINATION", help_heading = "Application")]
+    pub add: Vec<String>,
 }
 
 #[derive(Args)]
@@ -207,9 +263,14 @@ pub struct BcFlags {
     /// Set one of the build's variables; repeatable
     #[arg(short, long, value_name = "K=V")]
     pub env: Vec<String>,
+    /// Add a class-data archive, made by the base's own JVM, for a faster start [env: CDS]
+    #[arg(long)]
+    pub cds: bool,
     /// Print the plan and write nothing
     #[arg(long, visible_alias = "no-push")]
     pub dry_run: bool,
+    #[command(flatten)]
+    pub publishing: PublishingFlags,
 }
 
 #[derive(Args)]
@@ -218,6 +279,8 @@ pub struct RetagFlags {
     pub image: String,
     #[command(flatten)]
     pub tagging: TaggingFlags,
+    #[command(flatten)]
+    pub publishing: PublishingFlags,
 }
 
 #[derive(Args)]
@@ -228,6 +291,38 @@ pub struct PromoteFlags {
     pub repository: String,
     #[command(flatten)]
     pub tagging: TaggingFlags,
+    #[command(flatten)]
+    pub publishing: PublishingFlags,
+}
+
+// What every command that writes tags takes.
+#[derive(Args, Clone, Default)]
+pub struct PublishingFlags {
+    #[command(flatten)]
+    pub signing: SigningFlags,
+    /// Send CloudEvents here when the work on an image starts and ends [env: EVENTS_URL, K_SINK]
+    #[arg(long, value_name = "URL", help_heading = "Events")]
+    pub events: Option<String>,
+}
+
+// A key that is pasted in place of its file starts with hyphens, and clap would print it as an unknown flag.
+#[derive(Args, Clone, Default)]
+pub struct SigningFlags {
+    /// Sign with this cosign or PKCS#8 P-256 key before any tag moves [env: SIGN_KEY, with COSIGN_PASSWORD]
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true, help_heading = "Signatures")]
+    pub sign_key: Option<PathBuf>,
+    /// Attach SLSA provenance; with a key, sign it and attest the SBOM [env: PROVENANCE]
+    #[arg(long, help_heading = "Signatures")]
+    pub provenance: bool,
+    /// Use a base only if this public key signed it; repeatable [env: BASE_KEY]
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true, help_heading = "Signatures")]
+    pub base_key: Vec<PathBuf>,
+    /// Use an existing image only if this public key, or the signing key, signed it; repeatable
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true, help_heading = "Signatures")]
+    pub source_key: Vec<PathBuf>,
+    /// Take existing images as they are and sign them, to adopt a fleet once
+    #[arg(long, conflicts_with = "source_key", help_heading = "Signatures")]
+    pub trust_unsigned: bool,
 }
 
 #[derive(Args)]
@@ -235,7 +330,8 @@ pub struct TaggingFlags {
     /// Let floating tags move backwards
     #[arg(long)]
     pub tag_overwrite: bool,
-    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: regressions]
+    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict; for a Delivery
+    /// Bundle, regressions]
     #[arg(long, value_name = "MODE", ignore_case = true)]
     pub start_check: Option<Mode>,
     /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
@@ -264,7 +360,7 @@ pub struct SelectionFlags {
     #[arg(long, value_name = "I/N")]
     pub shard: Option<String>,
     /// How many images to work on at once
-    #[arg(short, long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=64))]
+    #[arg(short, long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=64))]
     pub jobs: u16,
 }
 
@@ -275,7 +371,7 @@ pub struct StatusFlags {
     pub images: Vec<String>,
     #[command(flatten)]
     pub selection: SelectionFlags,
-    /// Exit with 1 if any image is stale or unknown
+    /// Exit with 1 if any image is stale, unknown, or not signed by a given --source-key
     #[arg(long)]
     pub check: bool,
     /// An image that lacks these certificates is stale; repeatable
@@ -287,6 +383,9 @@ pub struct StatusFlags {
     /// Look each image's recorded base up on this host
     #[arg(long, value_name = "HOST")]
     pub base_registry: Option<String>,
+    /// Show whether this public key signed each image; repeatable
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true)]
+    pub source_key: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -311,6 +410,9 @@ pub struct InspectFlags {
     /// Look the recorded base up on this host
     #[arg(long, value_name = "HOST")]
     pub base_registry: Option<String>,
+    /// Exit with 1 unless this public key signed the image; repeatable
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true)]
+    pub source_key: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -338,6 +440,9 @@ pub struct RebaseFlags {
     /// With --refresh, the new builder version [env: BUILDER_VERSION] [default: Architect's version]
     #[arg(long, value_name = "VERSION", requires = "refresh")]
     pub builder_version: Option<String>,
+    /// Drop the class-data archive of each image that gets a new AuroraVersion, so that no JVM has to run here
+    #[arg(long)]
+    pub no_cds: bool,
     /// Move this hand-set tag to the rebase of the image that it names; repeatable
     #[arg(long, value_name = "TAG")]
     pub move_tag: Vec<String>,
@@ -347,17 +452,20 @@ pub struct RebaseFlags {
     /// Start no more images once more than this share of all has failed
     #[arg(long, value_name = "P", default_value_t = 100, value_parser = clap::value_parser!(u8).range(0..=100))]
     pub max_fail_percentage: u8,
-    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: regressions]
+    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict; for a Delivery
+    /// Bundle, regressions]
     #[arg(long, value_name = "MODE", ignore_case = true)]
     pub start_check: Option<Mode>,
     /// Print what would change and write nothing
     #[arg(long, visible_alias = "no-push")]
     pub dry_run: bool,
+    #[command(flatten)]
+    pub publishing: PublishingFlags,
 }
 
 #[derive(Args)]
 pub struct CheckFlags {
-    /// A bundle, an unpacked directory, or - for stdin
+    /// A jar, a WAR, a distribution or a bundle; a directory, or - for stdin
     pub bundle: PathBuf,
     /// The kind of application [default: from openshift.json]
     #[arg(short = 't', long = "type", value_name = "TYPE", ignore_case = true)]
@@ -368,6 +476,8 @@ pub struct CheckFlags {
     /// The base's platforms to check, or all [default: linux/amd64]
     #[arg(long, value_name = "LIST", requires = "from")]
     pub platform: Vec<String>,
+    #[command(flatten)]
+    pub settings: SettingsFlags,
 }
 
 #[derive(Args)]

@@ -2,31 +2,33 @@
 
 mod arguments;
 mod output;
+mod perform;
 #[cfg(test)]
 mod reference;
 mod request;
 mod signals;
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 
 use crate::commands;
-use crate::commands::timeout::within;
+use crate::commands::check::Subject;
+use crate::commands::events::Events;
 use crate::input::metadata;
-use crate::store::Stores;
 use crate::support::error::{Result, failed};
 use crate::support::log::{self, Level};
 use crate::support::{spool, threads};
-use arguments::{Arguments, CheckFlags, Command, CommonFlags};
+use arguments::{Arguments, Command, CommonFlags};
 use output::{Report, build_status};
-use request::{Job, Request, Variables};
+use perform::perform;
+use request::{Request, Variables};
 
 /// What is left to do once the arguments, and the files that they name, are read.
 enum Task {
     Perform(Box<Request>),
-    Check(CheckFlags),
+    Check(Box<Subject>),
     Print(String),
 }
 
@@ -35,7 +37,7 @@ pub fn run() -> u8 {
     let Arguments { command, common } = Arguments::parse();
     let (common, environment) = (Arc::new(common), Variables::from_process());
     let in_pod = command.is_none() && environment.get("BUILD").is_some();
-    until_done(execute(command, &common, &environment)).unwrap_or_else(|error| {
+    until_done(async |events| execute(command, &common, &environment, events).await).unwrap_or_else(|error| {
         start_log(&common, &environment);
         log::write(Level::Error, format_args!("{error}"));
         if in_pod {
@@ -45,32 +47,39 @@ pub fn run() -> u8 {
     })
 }
 
-fn until_done(work: impl Future<Output = Result<u8>>) -> Result<u8> {
+fn until_done(work: impl AsyncFnOnce(&Events) -> Result<u8>) -> Result<u8> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| failed!("cannot start: {error}. {}", spool::remedy(&error, "Try again.")))?;
-    let outcome = runtime.block_on(signals::unless_cancelled(work));
+    let outcome = runtime.block_on(Events::beside(async |events| signals::unless_cancelled(work(events)).await));
     // Threads that still hash or wait for a pipe hold nothing that needs cleaning up.
     runtime.shutdown_background();
     outcome
 }
 
 /// Whatever may wait for a pipe runs on another thread, so that this one sees a signal.
-async fn execute(command: Option<Command>, common: &Arc<CommonFlags>, environment: &Variables) -> Result<u8> {
+async fn execute(
+    command: Option<Command>,
+    common: &Arc<CommonFlags>,
+    environment: &Variables,
+    events: &Events,
+) -> Result<u8> {
     let (flags, variables) = (Arc::clone(common), environment.clone());
     let report = match threads::compute(move || prepare(command, &flags, &variables)).await? {
-        Task::Perform(request) => perform(*request).await?,
-        Task::Check(flags) => {
-            Report::Check(threads::compute(move || commands::check::check(&flags.bundle, flags.technology)).await?)
-        }
+        Task::Perform(request) => perform(*request, events).await?,
+        Task::Check(subject) => Report::Check(threads::compute(move || commands::check::check(&subject)).await?),
         Task::Print(text) => return print(text).await.map(|()| 0),
     };
-    let text = if common.json {
-        format!("{:#}\n", serde_json::json!(report))
+    let status = report.exit_status();
+    if common.json {
+        // As one text, the report of a large fleet would take more memory than all else.
+        print_with(move |out| {
+            serde_json::to_writer_pretty(&mut *out, &report).map_err(io::Error::from).and_then(|()| writeln!(out))
+        })
+        .await?;
     } else {
-        log::printable("", &report.to_string())
-    };
-    print(text).await?;
-    Ok(report.exit_status())
+        print(log::printable("", &report.to_string())).await?;
+    }
+    Ok(status)
 }
 
 fn prepare(command: Option<Command>, common: &CommonFlags, environment: &Variables) -> Result<Task> {
@@ -92,7 +101,9 @@ fn prepare(command: Option<Command>, common: &CommonFlags, environment: &Variabl
         (Some(Command::Status(flags)), _) => request::status(&flags, common, environment),
         (Some(Command::Find(flags)), _) => request::find(&flags, common, environment),
         (Some(Command::Inspect(flags)), _) => request::inspect(&flags, common, environment),
-        (Some(Command::Check(flags)), _) if flags.from.is_none() => return Ok(Task::Check(flags)),
+        (Some(Command::Check(flags)), _) if flags.from.is_none() => {
+            return request::check_offline(&flags).map(Box::new).map(Task::Check);
+        }
         (Some(Command::Check(flags)), _) => request::check(&flags, common, environment),
         (Some(Command::CheckBase(flags)), _) => request::check_base(&flags, common, environment),
         (Some(Command::Schema), _) => return Ok(Task::Print(format!("{:#}\n", metadata::schema()))),
@@ -108,35 +119,6 @@ fn prepare(command: Option<Command>, common: &CommonFlags, environment: &Variabl
     request.map(Box::new).map(Task::Perform)
 }
 
-async fn perform(request: Request) -> Result<Report> {
-    let Request { job, stores, timeout, cluster } = request;
-    let stores = Stores::new(stores)?;
-    let report = match job {
-        Job::Build(build) => within(timeout, commands::build::build(&stores, &build)).await?,
-        Job::Retag(retag) => within(timeout, commands::retag::retag(&stores, &retag)).await?,
-        Job::Promote(promote) => within(timeout, commands::promote::promote(&stores, &promote)).await?,
-        Job::Rebase(fleet) => return commands::rebase::rebase_all(&stores, &fleet, timeout).await.map(Report::Fleet),
-        Job::Status(fleet) => return commands::status::status(&stores, &fleet, timeout).await.map(Report::Status),
-        Job::Find(fleet) => return commands::find::find(&stores, &fleet, timeout).await.map(Report::Find),
-        Job::Check(check) => {
-            return within(timeout, commands::check::check_on_base(&stores, check)).await.map(Report::Check);
-        }
-        Job::CheckBase(base) => {
-            return within(timeout, commands::check_base::check_base(&stores, &base)).await.map(Report::Base);
-        }
-        Job::Inspect(image) => {
-            return within(timeout, commands::inspect::inspect(&stores, &image))
-                .await
-                .map(Box::new)
-                .map(Report::Inspection);
-        }
-    };
-    if let Some(cluster) = cluster {
-        build_status::report_digest(&stores.client, &cluster, &report.digest).await;
-    }
-    Ok(Report::Image(Box::new(report)))
-}
-
 fn start_log(common: &CommonFlags, variables: &Variables) {
     let debug = variables.get("DEBUG").is_some_and(|value| request::parse_switch(value).unwrap_or(true));
     let level = if common.quiet {
@@ -150,7 +132,12 @@ fn start_log(common: &CommonFlags, variables: &Variables) {
 }
 
 async fn print(text: String) -> Result<()> {
-    let write = move || match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+    print_with(move |out| out.write_all(text.as_bytes())).await
+}
+
+async fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout());
+    let write = move || match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(failed!("cannot write the result: {error}. {}", spool::remedy(&error, "Check where stdout goes.")))
         }

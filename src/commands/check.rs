@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::settings::Given;
 use super::start_check::base_facts;
-use crate::image::record::{BaseFacts, Needs};
+use crate::image::record::{BaseFacts, Needs, Tomcat};
 use crate::image::{Host, ImageName, Platforms};
-use crate::input::bundle::{self, Bundle};
-use crate::input::metadata::{self, Docker, Technology};
+use crate::input::artifact;
+use crate::input::bundle::Bundle;
+use crate::input::metadata::{Docker, Technology};
 use crate::plan::start_check::{compare, directories_layer, needs};
 use crate::plan::{self, Analysis, PlanOptions};
 use crate::store::Stores;
@@ -22,6 +24,8 @@ pub struct CheckReport {
     pub bundle: String,
     #[serde(rename = "type")]
     pub technology: Option<Technology>,
+    /// The kind of Java artifact, unless it is a Delivery Bundle.
+    pub kind: Option<&'static str>,
     pub errors: usize,
     pub warnings: usize,
     pub problems: Vec<Problem>,
@@ -33,7 +37,14 @@ impl CheckReport {
             (problem.severity == Severity::Warning, problem.line.is_none(), problem.line, problem.column)
         });
         let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
-        Self { bundle: bundle.display().to_string(), technology, errors, warnings: problems.len() - errors, problems }
+        Self {
+            bundle: bundle.display().to_string(),
+            technology,
+            kind: None,
+            errors,
+            warnings: problems.len() - errors,
+            problems,
+        }
     }
 
     pub fn exit_status(&self) -> u8 {
@@ -41,9 +52,14 @@ impl CheckReport {
     }
 }
 
-pub struct CheckRequest {
+pub struct Subject {
     pub bundle: PathBuf,
     pub technology: Option<Technology>,
+    pub given: Given,
+}
+
+pub struct CheckRequest {
+    pub subject: Subject,
     pub base: ImageName,
     pub platforms: Platforms,
 }
@@ -51,53 +67,61 @@ pub struct CheckRequest {
 /// A base, and what it holds.
 struct KnownBase {
     destination: Option<String>,
+    tomcat: Option<Tomcat>,
     facts: BaseFacts,
 }
 
-pub fn check(path: &Path, technology: Option<Technology>) -> Result<CheckReport> {
-    check_bundle(path, technology, None)
+pub fn check(subject: &Subject) -> Result<CheckReport> {
+    check_bundle(subject, None)
 }
 
 /// Runs the start check too, strictly.
 pub async fn check_on_base(stores: &Stores, request: CheckRequest) -> Result<CheckReport> {
     let source = stores.base(&request.base, &request.platforms).await?;
     let facts = base_facts(stores, &source, None, &[], &Needs::default()).await?;
-    let base = KnownBase { destination: source.base.destination().map(str::to_owned), facts };
-    threads::compute(move || check_bundle(&request.bundle, request.technology, Some(&base))).await
+    let base =
+        KnownBase { destination: source.base.destination().map(str::to_owned), tomcat: source.base.tomcat(), facts };
+    threads::compute(move || check_bundle(&request.subject, Some(&base))).await
 }
 
-fn check_bundle(path: &Path, technology: Option<Technology>, base: Option<&KnownBase>) -> Result<CheckReport> {
+fn check_bundle(subject: &Subject, base: Option<&KnownBase>) -> Result<CheckReport> {
     let mut problems = Problems::default();
-    let mut found = None;
-    match bundle::open_local(path).and_then(|bundle| examine(&bundle, technology, base, &mut problems)) {
+    let (mut found, mut kind) = (None, None);
+    let bundle = artifact::open_local(&subject.bundle, subject.given.expected(subject.technology));
+    let bundle = bundle.inspect(|bundle| kind = bundle.application.as_ref().map(|application| application.kind.word()));
+    match bundle.and_then(|bundle| examine(&bundle, subject, base, &mut problems)) {
         Ok(technology) => found = technology,
         Err(error) if error.kind == Kind::Input => problems.refuse(error),
         Err(error) => return Err(error),
     }
-    Ok(CheckReport::new(path, found, problems.into_list()))
+    Ok(CheckReport { kind, ..CheckReport::new(&subject.bundle, found, problems.into_list()) })
 }
 
 fn examine(
     bundle: &Bundle,
-    technology: Option<Technology>,
+    Subject { technology, given, .. }: &Subject,
     base: Option<&KnownBase>,
     problems: &mut Problems,
 ) -> Result<Option<Technology>> {
-    for (path, node) in &bundle.nodes {
+    for (path, node) in bundle.nodes.iter() {
         if let Some(Err(error)) = node.content().map(|content| content.for_each_chunk(|_| Ok(()))) {
             problems.refuse(error.context(path));
         }
     }
-    let Some(metadata) = metadata::read(&bundle.metadata_text()?, problems) else { return Ok(None) };
+    let Some(metadata) = given.read_metadata(&given.metadata_text(bundle)?, *technology, problems) else {
+        return Ok(None);
+    };
     check_base(&metadata.docker, problems);
     let technology = technology.unwrap_or_else(|| Technology::of(&metadata));
-    let named = bundle::artifact_and_version(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &[]);
-    let (artifact, version) = named.map(|named| (named.artifact, named.version.unpinned())).unzip();
+    let tomcat = base.map_or(Some(plan::usual_tomcat()), |base| base.tomcat.clone());
+    let (artifact, version) = bundle.named(&[]).map(|named| (named.artifact, named.version.unpinned())).unzip();
     let options = PlanOptions {
         artifact: artifact.as_deref(),
         version: version.as_deref(),
         base_destination: base.and_then(|base| base.destination.as_deref()),
         base: base.and_then(|base| base.facts.platforms.values().next()),
+        tomcat: tomcat.as_ref(),
+        added: given.added.as_deref(),
         thorough: true,
     };
     let analysis = plan::analyze_bundle(technology, &metadata, bundle, &options, problems)?;

@@ -7,6 +7,8 @@ use serde::Serialize;
 use super::certificates::TrustReader;
 use super::publish::LayerReport;
 use super::selection::BaseRegistry;
+use super::signature::SignatureStatus;
+use crate::image::record::Settings;
 use crate::image::{Descriptor, ImageName, Location, Published, Record, RecordedBase, RecordedBundle, attachment};
 use crate::input::metadata::Technology;
 use crate::plan::trust::{Certificate, TrustStore};
@@ -32,11 +34,16 @@ pub struct Inspection {
     pub builder_version: Option<String>,
     #[serde(rename = "type")]
     pub technology: Option<Technology>,
+    /// The kind of Java artifact, unless it was a Delivery Bundle.
+    pub kind: Option<String>,
+    /// What flags said of the image.
+    pub settings: Option<Settings>,
     pub platforms: Vec<String>,
     pub base: Option<InspectedBase>,
     pub bundle: Option<InspectedBundle>,
     pub layers: Vec<InspectedLayer>,
     pub sbom: Option<Digest>,
+    pub signature: SignatureStatus,
     /// Those that the build added. `None` where they cannot be read.
     pub certificates: Option<Vec<Certificate>>,
 }
@@ -102,6 +109,8 @@ impl Inspection {
             aurora_version: image.env("AURORA_VERSION").map(str::to_owned),
             builder_version: record.map(|record| record.builder_version.clone()),
             technology: record.and_then(Record::facts).map(|facts| facts.technology()),
+            kind: record.and_then(Record::kind).map(str::to_owned),
+            settings: record.map(|record| record.settings.clone()),
             platforms: record.map(|record| record.platforms.clone()).unwrap_or_default(),
             base: record.map(|record| InspectedBase::new(&record.base, base_now)),
             bundle: record.map(|record| record.bundle.clone()).map(
@@ -113,6 +122,7 @@ impl Inspection {
             ),
             layers: layers.collect(),
             sbom: attachment::find(attachments, attachment::SBOM).map(|sbom| sbom.digest().clone()),
+            signature: SignatureStatus::default(),
             certificates: None,
         }
     }
@@ -140,7 +150,8 @@ pub async fn inspect(stores: &Stores, request: &InspectRequest) -> Result<Inspec
         tokio::join!(store.attachments(&image.top.digest, &attachment::CARRIED), base_now, certificates);
     let Attached { documents, refusal } = attachments?;
     refusal.iter().for_each(|refusal| warning!("cannot tell whether an SBOM is attached: {refusal}."));
-    Ok(Inspection { certificates, ..Inspection::new(name, &image, base_now, &documents) })
+    let signature = SignatureStatus::of(stores.signing(), &store, &image.top.digest).await;
+    Ok(Inspection { signature, certificates, ..Inspection::new(name, &image, base_now, &documents) })
 }
 
 /// What the base tag of an image in `repository` names now.

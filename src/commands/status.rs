@@ -8,12 +8,13 @@ use serde::Serialize;
 use super::certificates::TrustReader;
 use super::inspect::{InspectedBase, current_base};
 use super::selection::{BaseRegistry, Chosen, Selection, survey};
+use super::signature::SignatureStatus;
 use crate::image::{Published, Record};
 use crate::input::metadata::Technology;
 use crate::plan::trust::TrustStore;
-use crate::store::{Store, Stores};
+use crate::store::{Store, Stores, TagCache};
 use crate::support::digest::Digest;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::tags::Tag;
 
 pub struct StatusRequest {
@@ -62,6 +63,7 @@ pub struct ImageStatus {
     pub tags: Vec<Tag>,
     #[serde(flatten)]
     pub standing: Standing,
+    pub signature: SignatureStatus,
 }
 
 #[derive(Serialize)]
@@ -101,16 +103,17 @@ impl StatusReport {
     }
 
     pub fn exit_status(&self) -> u8 {
-        u8::from(self.check && self.counts[&Status::Stale] + self.counts[&Status::Unknown] > 0)
+        let is_refuted = self.images.iter().any(|image| image.signature.is_refuted());
+        u8::from(self.check && (is_refuted || self.counts[&Status::Stale] + self.counts[&Status::Unknown] > 0))
     }
 }
 
 pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration) -> Result<StatusReport> {
     let certificates = TrustReader::default();
-    let look = async |store: &Store, _: &Chosen, image: &Published| {
+    let standing = async |store: &Store, image: &Published| {
         let app_version = image.env("APP_VERSION").map(str::to_owned);
         let Some(record) = &image.record else {
-            return Ok(Standing { app_version, ..Standing::bare(Status::Foreign, None) });
+            return Standing { app_version, ..Standing::bare(Status::Foreign, None) };
         };
         let now = if record.base.is_pinned() {
             Ok(None)
@@ -132,21 +135,29 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
             None if record.base.is_pinned() => (Status::Pinned, None),
             None => (Status::Current, None),
         };
-        Ok(Standing {
+        Standing {
             status,
             reason,
             app_version,
             aurora_version: Some(record.aurora_version.clone()),
             builder_version: Some(record.builder_version.clone()),
             base: Some(InspectedBase::new(&record.base, now.ok().flatten())),
-        })
+        }
+    };
+    let look = async |&TagCache { store, .. }: &TagCache<'_>, _: &Chosen, image: &Published| {
+        Ok(tokio::join!(standing(store, image), SignatureStatus::of(stores.signing(), store, &image.top.digest)))
     };
     let found = survey(stores, &request.selection, timeout, look).await?.require_some(&request.selection)?;
-    let entry = |(chosen, standing): (Chosen, Result<Standing>)| ImageStatus {
-        image: chosen.location.to_string(),
-        digest: chosen.digest,
-        tags: chosen.tags,
-        standing: standing.unwrap_or_else(|error| Standing::bare(Status::Unknown, Some(error.message))),
+    let entry = |(chosen, seen): (Chosen, Result<(Standing, SignatureStatus)>)| {
+        let unread = |error: Error| (Standing::bare(Status::Unknown, Some(error.message)), SignatureStatus::default());
+        let (standing, signature) = seen.unwrap_or_else(unread);
+        ImageStatus {
+            image: chosen.location.to_string(),
+            digest: chosen.digest,
+            tags: chosen.tags,
+            standing,
+            signature,
+        }
     };
     Ok(StatusReport::new(found.images.into_iter().map(entry).collect(), found.uncovered, request.check))
 }

@@ -4,12 +4,14 @@
 mod address;
 mod call;
 mod download;
+mod pace;
 mod proxy;
 mod reply;
 mod retry;
 mod silence;
 mod tls;
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -24,6 +26,7 @@ use crate::support::log::detail;
 pub use address::{check_scheme, is_loopback, shown};
 pub use call::{Call, Password, Payload, secret_header};
 pub use download::Download;
+use pace::Pace;
 use proxy::Proxies;
 pub use reply::Reply;
 pub use retry::retrying;
@@ -36,6 +39,8 @@ const PATIENCE_AFTER_UPLOAD: u32 = 4;
 /// Requests that await their answer at once, over all hosts. With the idle connections, this keeps any number of jobs
 /// within the usual limit of 1,024 open files.
 const MOST_REQUESTS: usize = 128;
+/// One request that is refused this often, while others are answered, has a fault of its own.
+const MOST_REFUSALS: u32 = 12;
 const IDLE_CONNECTIONS_PER_HOST: usize = 64;
 const IDLE_TIME: Duration = Duration::from_secs(10);
 
@@ -56,6 +61,9 @@ pub struct Client {
     verify: bool,
     stall: Duration,
     turns: Semaphore,
+    pace: Pace,
+    is_patient: Cell<bool>,
+    is_webhook: bool,
 }
 
 impl Client {
@@ -84,11 +92,28 @@ impl Client {
             verify: settings.verify,
             stall: settings.stall,
             turns: Semaphore::new(MOST_REQUESTS),
+            pace: Pace::default(),
+            is_patient: Cell::new(false),
+            is_webhook: false,
         })
+    }
+
+    /// For an address whose path may be a secret, and whose 429 is nothing to slow down for.
+    pub fn for_webhook(settings: &Settings) -> Result<Self> {
+        Ok(Self { is_webhook: true, ..Self::new(settings)? })
+    }
+
+    fn shown(&self, url: &Url) -> String {
+        if self.is_webhook { url.origin().ascii_serialization() } else { shown(url) }
     }
 
     pub fn verifies(&self) -> bool {
         self.verify
+    }
+
+    /// From now on a 429 costs a request none of its tries. In a run over many images the refusals are the run's own doing.
+    pub fn wait_out_rate_limits(&self) {
+        self.is_patient.set(true);
     }
 
     /// Follows redirects. A status that may pass, such as 503, comes back as a transient error.
@@ -129,7 +154,7 @@ impl Client {
         let is_form = call.method == Method::POST && call.body.as_ref().is_some_and(|body| body.size() > 0);
         let mut url = call.url.clone();
         for _ in 0..=limits::REDIRECTS {
-            let reply = self.send_to(call, &url).await?;
+            let reply = self.send_at_pace(call, &url).await?;
             let keeps_method = matches!(reply.status, StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
             let follow = keeps_method || (reply.status.is_redirection() && call.method.is_safe());
             let Some(location) = reply.header(LOCATION).filter(|_| follow) else { return Ok(reply) };
@@ -141,12 +166,43 @@ impl Client {
                 .map_err(|error| error.context(format_args!("{} redirects", reply.what)))?;
             reply.discard().await;
         }
-        let (url, limit) = (shown(&call.url), limits::REDIRECTS);
+        let (url, limit) = (self.shown(&call.url), limits::REDIRECTS);
         Err(failed!("{url} redirects more than the limit of {limit} times. Check the server's address.").into())
     }
 
     fn is_insecure(&self, call: &Call, url: &Url) -> bool {
         !self.verify || (call.insecure && url.host() == call.url.host())
+    }
+
+    async fn send_at_pace(&self, call: &Call, url: &Url) -> Result<Reply, Silence> {
+        let (mut is_repeat, mut own_refusals) = (false, 0);
+        loop {
+            self.pace.wait(url).await;
+            let sent = Instant::now();
+            let reply = self.send_to(call, url).await?;
+            if reply.status != StatusCode::TOO_MANY_REQUESTS || self.is_webhook {
+                self.pace.note_answer(url, sent);
+                return Ok(reply);
+            }
+            let asked = reply.asked_wait();
+            // The limit may be on one repository, which must not slow all the others.
+            if std::mem::replace(&mut is_repeat, true) && self.pace.is_open(url) {
+                own_refusals += 1;
+                if own_refusals == MOST_REFUSALS {
+                    return Err(failed!(
+                        "{} keeps answering 429. Raise the registry's limit, or run it again later.",
+                        reply.what
+                    )
+                    .into());
+                }
+                reply.discard().await;
+                tokio::time::sleep(pace::own_wait(own_refusals, asked)).await;
+            } else if self.pace.note_refusal(url, sent, asked) && self.is_patient.get() {
+                reply.discard().await;
+            } else {
+                return Ok(reply);
+            }
+        }
     }
 
     async fn send_to(&self, call: &Call, url: &Url) -> Result<Reply, Silence> {
@@ -167,7 +223,7 @@ impl Client {
             ));
         }
         let through = self.proxies.choose(url).map(|proxy| format!(" through the proxy {}", shown(proxy)));
-        let what = format!("{} {}{}", call.method, shown(url), through.unwrap_or_default());
+        let what = format!("{} {}{}", call.method, self.shown(url), through.unwrap_or_default());
         let mut sending = std::pin::pin!(request.send());
         let response = loop {
             let due = *deadline.lock().unwrap_or_else(PoisonError::into_inner);

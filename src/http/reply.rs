@@ -112,11 +112,15 @@ impl Reply {
         }
     }
 
+    pub fn asked_wait(&self) -> Option<Duration> {
+        self.header(RETRY_AFTER).and_then(retry_after)
+    }
+
     pub async fn unless_transient(self) -> Result<Self> {
         if !matches!(self.status.as_u16(), 408 | 429 | 500 | 502..=504 | 520..=524) {
             return Ok(self);
         }
-        let wait = self.header(RETRY_AFTER).and_then(retry_after);
+        let wait = self.asked_wait();
         Err(self.into_error().await.with_kind(Kind::Transient(wait)))
     }
 }

@@ -8,8 +8,8 @@ use crate::support::error::{Error, Kind, Result, failed};
 use crate::support::log::step;
 
 const TRIES: usize = 6;
-const FIRST_WAIT: Duration = Duration::from_millis(100);
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+pub const FIRST_WAIT: Duration = Duration::from_millis(100);
+pub const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 pub async fn retrying<T>(mut attempt: impl AsyncFnMut() -> Result<T>) -> Result<T> {
     let mut retries = Retries::new();

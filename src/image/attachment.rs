@@ -35,17 +35,18 @@ pub fn embedded(document: &Descriptor) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(document.data().as_ref()?).ok().filter(|bytes| document.digest().matches(bytes))
 }
 
-/// The manifest that ties `document` to `subject`.
+/// The manifest that ties `document` to `subject`. It repeats the document's annotations, where cosign has them.
 pub fn referrer(subject: &Manifest, document: &Descriptor) -> Manifest {
-    Manifest::from_json(
-        &MediaType::ImageManifest,
-        json!({
-            "artifactType": document.media_type(),
-            "config": describe(MediaType::EmptyJSON, EMPTY_CONFIG),
-            "layers": [document],
-            "subject": subject.descriptor(),
-        }),
-    )
+    let mut manifest = json!({
+        "artifactType": document.media_type(),
+        "config": describe(MediaType::EmptyJSON, EMPTY_CONFIG),
+        "layers": [document],
+        "subject": subject.descriptor(),
+    });
+    if let Some(annotations) = document.annotations() {
+        manifest["annotations"] = json!(annotations);
+    }
+    Manifest::from_json(&MediaType::ImageManifest, manifest)
 }
 
 /// The tag of the index that lists referrers, where a store has no API for that.
@@ -54,23 +55,31 @@ pub fn fallback_tag(subject: &Digest) -> Result<Tag> {
 }
 
 /// Where cosign keeps an image's signatures, attestations and SBOM, when it does not use referrers.
-pub fn cosign_tags(subject: &Digest) -> Result<Vec<Tag>> {
-    let start = fallback_tag(subject)?;
-    ["sig", "att", "sbom"].into_iter().map(|kind| Tag::parse(&format!("{start}.{kind}"))).collect()
+#[derive(Clone, Copy)]
+pub enum CosignTag {
+    Signatures,
+    Attestations,
+    Sbom,
 }
 
-/// Each layer of such a manifest is one signature. Gives the manifest that has those of both, and its config, or
-/// `None` if `added` brings nothing new.
-pub fn merge_cosign(present: &Manifest, added: &Manifest) -> Option<(Manifest, Vec<u8>)> {
-    let mut layers = present.entries("layers");
-    let new: Vec<Value> = added.entries("layers").into_iter().filter(|layer| !layers.contains(layer)).collect();
-    if new.is_empty() {
-        return None;
+impl CosignTag {
+    pub const ALL: [Self; 3] = [Self::Signatures, Self::Attestations, Self::Sbom];
+
+    pub fn of(self, subject: &Digest) -> Result<Tag> {
+        let ending = match self {
+            Self::Signatures => "sig",
+            Self::Attestations => "att",
+            Self::Sbom => "sbom",
+        };
+        Tag::parse(&format!("{}.{ending}", fallback_tag(subject)?))
     }
-    layers.extend(new);
+}
+
+/// The manifest under one of cosign's tags, and its config. Each layer is one signature.
+pub fn cosign_list(layers: Vec<Value>) -> (Manifest, Vec<u8>) {
     let digests: Vec<&Value> = layers.iter().map(|layer| &layer["digest"]).collect();
     let config = json!({"architecture": "", "os": "", "config": {}, "rootfs": {"type": "layers", "diff_ids": digests}});
     let config = config.to_string().into_bytes();
     let manifest = json!({"config": describe(MediaType::ImageConfig, &config), "layers": layers});
-    Some((Manifest::from_json(&MediaType::ImageManifest, manifest), config))
+    (Manifest::from_json(&MediaType::ImageManifest, manifest), config)
 }

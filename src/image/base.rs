@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use oci_spec::image::Descriptor;
 
-use super::{Image, ImageName, Platform, RecordedBase, Unknown};
+use super::record::Tomcat;
+use super::{Config, Image, ImageName, Platform, RecordedBase, Unknown};
+use crate::input::bundle::BundlePath;
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::Result;
 use crate::tags::Tag;
@@ -43,9 +45,22 @@ impl Base {
 
     /// Where Doozer puts its files by default. Its layer is shared, so all platforms must agree.
     pub fn destination(&self) -> Option<&str> {
-        let mut labels = self.images.iter().map(|(_, image)| image.config.label(DESTINATION_LABEL));
-        let first = labels.next()?;
-        first.filter(|_| labels.all(|other| other == first))
+        self.agreed(|config| config.label(DESTINATION_LABEL))
+    }
+
+    pub fn tomcat(&self) -> Option<Tomcat> {
+        let directory = |name: &str| {
+            let path = BundlePath::parse(self.agreed(|config| config.env(name))?.strip_prefix('/')?).ok()?;
+            (!path.is_empty() && !path.contains(|it: char| it == ':' || it.is_control())).then(|| format!("/{path}"))
+        };
+        let home = directory("CATALINA_HOME")?;
+        Some(Tomcat { base: directory("CATALINA_BASE").unwrap_or_else(|| home.clone()), home })
+    }
+
+    fn agreed(&self, value_in: impl Fn(&Config) -> Option<&str>) -> Option<&str> {
+        let mut values = self.images.iter().map(|(_, image)| value_in(&image.config));
+        let first = values.next()?;
+        first.filter(|_| values.all(|other| other == first))
     }
 
     /// The layers that a registry holds, each once.

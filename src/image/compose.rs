@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use oci_spec::image::{ANNOTATION_BASE_IMAGE_DIGEST, ANNOTATION_BASE_IMAGE_NAME, ANNOTATION_CREATED};
 use serde_json::json;
 
-use super::record::{BundleFacts, PlatformFacts, RECORD_LABEL};
+use super::record::{BundleFacts, CDS_ARCHIVE, CDS_VARIABLE, PlatformFacts, RECORD_LABEL};
 use super::{Base, Config, Descriptor, Family, Image, Manifest, Record};
 use crate::tags::version::AppVersion;
 
@@ -77,7 +77,7 @@ fn config_on(base: &Config, record: &Record, facts: Option<&PlatformFacts>, crea
         config.set_env("DISABLE_JOLOKIA", Some("true"));
         config.set_env("ARCHITECT_JOLOKIA_FAULT", Some(&fault));
     }
-    config.set_launch(&record.launch);
+    set_launch(&mut config, record);
     config.add_layers(&record.layers, created);
 
     let is_snapshot = matches!(record.version(), AppVersion::Snapshot { .. });
@@ -99,6 +99,21 @@ fn config_on(base: &Config, record: &Record, facts: Option<&PlatformFacts>, crea
     );
     config.set_labels(labels);
     config
+}
+
+/// The recorded launch says nothing of an archive, so that it stays true when a rebase drops that.
+fn set_launch(config: &mut Config, record: &Record) {
+    let mut launch = record.launch.clone();
+    // The archive of an image that serves as a base is of other jars, which the JVM might take for these.
+    if config.raw_env(CDS_VARIABLE).is_some() {
+        config.set_env(CDS_VARIABLE, None);
+    }
+    match (&record.cds, record.launch.direct_options(), &mut launch.entrypoint) {
+        (None, ..) => {}
+        (_, Some(_), Some(command)) => command.insert(1, format!("-XX:SharedArchiveFile={CDS_ARCHIVE}")),
+        _ => config.set_env(CDS_VARIABLE, Some(CDS_ARCHIVE)),
+    }
+    config.set_launch(&launch);
 }
 
 fn is_identity(label: &str) -> bool {

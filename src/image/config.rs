@@ -11,6 +11,8 @@ use super::{Platform, RecordedLayer};
 use crate::support::error::{Result, input};
 use crate::support::json::items;
 
+/// What runtimes give an image that sets none.
+const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const NON_ROOT_USER: &str = "1001:0";
 
 #[derive(Clone, Debug, Default)]
@@ -43,6 +45,11 @@ impl Config {
     pub fn raw_env(&self, name: &str) -> Option<&str> {
         let mut entries = items(&self.0["config"]["Env"]).iter().rev();
         entries.find_map(|entry| entry.as_str()?.strip_prefix(name)?.strip_prefix('='))
+    }
+
+    /// The directories in which programs are found.
+    pub fn path(&self) -> impl Iterator<Item = &str> {
+        self.env("PATH").unwrap_or(DEFAULT_PATH).split(':').filter(|directory| directory.starts_with('/'))
     }
 
     pub fn label(&self, name: &str) -> Option<&str> {
@@ -123,6 +130,16 @@ impl Config {
         let user = settings["User"].as_str().and_then(|user| user.split(':').next()).unwrap_or_default();
         if launch.non_root && matches!(user.trim_start_matches('0'), "" | "root") {
             settings["User"] = NON_ROOT_USER.into();
+        }
+        if let Some(user) = &launch.user {
+            settings["User"] = json!(user);
+        }
+        for (key, added) in [("ExposedPorts", &launch.ports), ("Volumes", &launch.volumes)] {
+            if !added.is_empty() {
+                let mut all = settings[key].as_object().cloned().unwrap_or_default();
+                all.extend(added.iter().map(|name| (name.clone(), json!({}))));
+                settings[key] = all.into();
+            }
         }
     }
 

@@ -54,6 +54,7 @@ fn for_trying(wanted: &Record) -> String {
 /// Each input of the AuroraVersion that is not as in `existing`, with its remedy.
 fn differences(wanted: &Record, existing: &Record) -> Vec<String> {
     let (base, other_base) = (&wanted.base.digest, &existing.base.digest);
+    let flags = existing.other_settings(&wanted.metadata, &wanted.settings);
     [
         (
             !wanted.has_same_bundle(existing),
@@ -62,6 +63,10 @@ fn differences(wanted: &Record, existing: &Record) -> Vec<String> {
         (
             base != other_base,
             format!("the base's digest is {base}, not {other_base}: give the base a new version in BASE_IMAGE_VERSION"),
+        ),
+        (
+            !flags.is_empty(),
+            format!("the settings differ ({}): use a new application or builder version", flags.join(", ")),
         ),
         (wanted.trust != existing.trust, "the trust certificates differ: use a new builder version".to_owned()),
         (
@@ -76,6 +81,18 @@ fn differences(wanted: &Record, existing: &Record) -> Vec<String> {
     .into_iter()
     .filter_map(|(differs, text)| differs.then_some(text))
     .collect()
+}
+
+/// A free tag moves without any rule, so it must be none that the rules give.
+pub fn check_free(tag: &Tag, wanted: &Record, current: Option<&Published>) -> Result<()> {
+    let is_claimed = |record: &Record| record.claim().tags().unwrap_or_default().iter().any(|(_, it)| it == tag);
+    if is_claimed(wanted)
+        || current.and_then(|image| image.record.as_ref()).is_some_and(is_claimed)
+        || check_temporary(tag, wanted, current).is_err()
+    {
+        return Err(tag.owned_by_rules().context("--also-tag"));
+    }
+    Ok(())
 }
 
 /// A temporary tag is overwritten without any rule, so it must not be a tag that the rules protect.

@@ -12,6 +12,7 @@ mod platform;
 mod published;
 pub mod record;
 mod reference;
+pub mod signature;
 
 pub use base::{Base, DESTINATION_LABEL};
 pub use compose::{Composed, compose};

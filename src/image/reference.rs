@@ -14,9 +14,17 @@ pub const DOCKER_HUB: &str = "docker.io";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
-    Registry { host: Host, name: String },
+    Registry {
+        host: Host,
+        name: String,
+    },
     Layout(PathBuf),
     Archive(PathBuf),
+    /// The images of local podman or Docker, which is `program`. `name` is with its host.
+    Engine {
+        program: PathBuf,
+        name: String,
+    },
 }
 
 /// A registry's host, with its port if one was given.
@@ -126,14 +134,21 @@ impl Location {
     pub fn host(&self) -> Option<&Host> {
         match self {
             Self::Registry { host, .. } => Some(host),
-            Self::Layout(_) | Self::Archive(_) => None,
+            Self::Layout(_) | Self::Archive(_) | Self::Engine { .. } => None,
         }
+    }
+
+    /// Whether it takes one finished image at once, and can give nothing back.
+    pub fn is_written_whole(&self) -> bool {
+        matches!(self, Self::Archive(_) | Self::Engine { .. })
     }
 
     /// The last segment of a repository's path, or a layout directory's name.
     pub fn short_name(&self) -> String {
         match self {
-            Self::Registry { name, .. } => name.rsplit('/').next().unwrap_or(name).to_owned(),
+            Self::Registry { name, .. } | Self::Engine { name, .. } => {
+                name.rsplit('/').next().unwrap_or(name).to_owned()
+            }
             Self::Layout(path) | Self::Archive(path) => {
                 path.file_name().unwrap_or_default().to_string_lossy().into_owned()
             }
@@ -180,6 +195,7 @@ impl fmt::Display for Location {
         match self {
             Self::Registry { host, name } => write!(formatter, "{host}/{name}"),
             Self::Layout(path) => write!(formatter, "oci:{}", path.display()),
+            Self::Engine { name, .. } => formatter.write_str(name),
             Self::Archive(path) => write!(formatter, "oci-archive:{}", path.display()),
         }
     }

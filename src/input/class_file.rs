@@ -1,4 +1,4 @@
-//! Which Java a class file needs, and a quick look at the first class of a jar.
+//! Which Java a class file needs, which classes it names, and a quick look at the first class of a jar.
 
 use std::io::{self, BufReader, Read};
 
@@ -24,6 +24,35 @@ impl ClassVersion {
         let [0xca, 0xfe, 0xba, 0xbe, minor @ .., high, low] = head else { return None };
         Some(Self { java: u32::from(u16::from_be_bytes([high, low])).checked_sub(44)?, preview: minor == [0xff; 2] })
     }
+}
+
+pub fn file_of(class: &str) -> String {
+    format!("{}.class", class.replace('.', "/"))
+}
+
+/// Each text of a class file's constant pool, as far as that can be read. All names of other classes are among them.
+pub fn constant_texts(class: &[u8]) -> impl Iterator<Item = &str> {
+    let number = |at: usize| Some(usize::from(u16::from_be_bytes(class.get(at..at + 2)?.try_into().ok()?)));
+    let (mut at, mut left) = (10, number(8).unwrap_or(0).saturating_sub(1));
+    std::iter::from_fn(move || {
+        while left > 0 {
+            let (start, tag) = (at, *class.get(at)?);
+            // A long and a double take two places.
+            left = left.saturating_sub(if matches!(tag, 5 | 6) { 2 } else { 1 });
+            at += match tag {
+                1 => 3 + number(at + 1)?,
+                7 | 8 | 16 | 19 | 20 => 3,
+                15 => 4,
+                3 | 4 | 9..=12 | 17 | 18 => 5,
+                5 | 6 => 9,
+                _ => return None,
+            };
+            if let (1, Ok(text)) = (tag, str::from_utf8(class.get(start + 3..at)?)) {
+                return Some(text);
+            }
+        }
+        None
+    })
 }
 
 /// An older Java passes over `module-info.class` and `META-INF/versions/`, so those prove nothing.

@@ -3,11 +3,18 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use crate::support::error::{Result, input};
 use crate::support::{limits, text};
 
+pub const PATH: &str = "META-INF/MANIFEST.MF";
+/// A line holds 72 bytes, one of them the space that continues it.
+const LINE: usize = 70;
+
+/// Each attribute as it is written, by its name in lower case.
 #[derive(Debug, Default)]
-pub struct JarManifest(BTreeMap<String, String>);
+pub struct JarManifest(BTreeMap<String, (String, String)>);
 
 impl JarManifest {
     /// The sections that follow the main one may be of any size, as they are in a signed jar.
@@ -31,19 +38,46 @@ impl JarManifest {
         }
         let split = |attribute: &Vec<u8>| {
             let attribute = String::from_utf8_lossy(attribute);
-            attribute.split_once(": ").map(|(name, value)| (name.to_ascii_lowercase(), value.to_owned()))
+            attribute.split_once(": ").map(|(name, value)| (name.to_ascii_lowercase(), (name.into(), value.into())))
         };
         Ok(Self(attributes.iter().filter_map(split).collect()))
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(&name.to_ascii_lowercase()).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.0.get(&name.to_ascii_lowercase()).map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
     }
 
     /// The items of an attribute that is a list.
     pub fn words(&self, name: &str) -> impl Iterator<Item = &str> {
         self.get(name).unwrap_or_default().split_ascii_whitespace()
     }
+
+    /// `java -jar` takes slashes too.
+    pub fn main_class(&self) -> Option<String> {
+        self.get("Main-Class").map(|class| class.replace('/', "."))
+    }
+
+    pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.values().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+}
+
+/// A manifest with these attributes after its version.
+pub fn write<'a>(attributes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec<u8> {
+    let mut manifest = Vec::new();
+    for (name, value) in [("Manifest-Version", "1.0")].into_iter().chain(attributes) {
+        let attribute = format!("{name}: {value}");
+        manifest.extend(attribute.as_bytes().chunks(LINE).collect::<Vec<_>>().join(&b"\r\n "[..]));
+        manifest.extend(b"\r\n");
+    }
+    manifest.extend(b"\r\n");
+    manifest
+}
+
+/// A path as `Class-Path` spells it.
+pub fn url(path: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(path, ESCAPED).to_string()
 }
 
 #[cfg(test)]

@@ -1,10 +1,13 @@
-//! What a team hands over: a bundle, its metadata and certificates, read and checked.
+//! What a team hands over: a bundle or another artifact, its metadata and certificates, read and checked.
 
+pub mod artifact;
 pub mod bundle;
 pub mod certificates;
 pub mod class_file;
 pub mod jar_manifest;
+pub mod keys;
 pub mod maven;
 pub mod metadata;
+pub mod pom;
 pub mod program;
 pub mod tar_stream;

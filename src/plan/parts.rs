@@ -1,9 +1,11 @@
 //! What every kind of application is planned from, and into.
 
+use super::added::Added;
 use crate::image::layer::LayerSpec;
-use crate::image::record::{BundleFacts, Launch, Needs, PlatformFacts};
+use crate::image::record::{BundleFacts, Launch, Needs, PlatformFacts, Tomcat};
 
 /// What `analyze_bundle` may know beside the bundle and its metadata.
+#[derive(Default)]
 pub struct PlanOptions<'a> {
     pub artifact: Option<&'a str>,
     pub version: Option<&'a str>,
@@ -11,6 +13,10 @@ pub struct PlanOptions<'a> {
     pub base_destination: Option<&'a str>,
     /// What the base holds, where that is known. Only a Doozer image's layer depends on it.
     pub base: Option<&'a PlatformFacts>,
+    /// The base's. Where there is no base yet, any will do.
+    pub tomcat: Option<&'a Tomcat>,
+    /// The files of `--add`.
+    pub added: Option<&'a Added>,
     /// Set by `check`: what a build only warns of is an error, and slower checks run too.
     pub thorough: bool,
 }

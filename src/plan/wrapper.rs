@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use crate::image::layer::LayerSpec;
 use crate::image::record::Launch;
-use crate::input::bundle::{Bundle, Content, Node};
+use crate::input::bundle::{self, Bundle, Content, Node};
 use crate::support::error::Result;
 use crate::support::problems::Problems;
 
 pub const HOME: &str = "/u01";
-pub const APPLICATION: &str = "/u01/application";
+pub const APPLICATION: &str = bundle::DIRECTORY;
 const LOGS: &str = "logs";
 
 /// What the wrapper, the start scripts and the probes read from `/u01/architect`.
@@ -28,9 +28,15 @@ pub fn template(text: &str) -> Vec<u8> {
 
 /// The wrapper and the log directory.
 pub fn common_layer() -> LayerSpec {
-    let mut layer = LayerSpec::new("architect");
+    let mut layer = bare_common_layer();
     layer.insert(HOME, "architect/run", Node::script(template(include_str!("../../templates/wrapper/run"))));
     add_templates(&mut layer, &LIBRARY);
+    layer
+}
+
+/// For an image that starts with no script.
+pub fn bare_common_layer() -> LayerSpec {
+    let mut layer = LayerSpec::new("architect");
     layer.insert(HOME, LOGS, Node::WritableDirectory);
     layer
 }

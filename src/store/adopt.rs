@@ -17,14 +17,29 @@ impl Store {
     }
 
     pub async fn adopt_blob(&self, blob: &Descriptor, source: &Self) -> Result<Action> {
-        let is_present = is_foreign(blob) || self.has_blob(blob.digest()).await?;
+        if is_foreign(blob) {
+            return Ok(Action::Present);
+        }
         let Backend::Registry(target) = &self.backend else {
-            return if is_present { Ok(Action::Present) } else { self.copy(blob, source, None, true).await };
+            return if self.has_blob(blob.digest()).await? {
+                Ok(Action::Present)
+            } else {
+                self.copy(blob, source, None, true).await
+            };
         };
         let beside = match &source.backend {
             Backend::Registry(origin) if self.can_mount_from(source) => Some(&origin.0.name),
             _ => None,
         };
+        // A mount costs no more than the question would.
+        let mut opened = None;
+        let first = beside.filter(|_| !self.dry && !self.may_have(blob) && !self.transfers.declines(&target.0.host));
+        if let Some(from) = first
+            && self.mount(target, blob, from, &mut opened).await?
+        {
+            return Ok(Action::Mounted);
+        }
+        let is_present = self.has_blob_unless_new(blob.digest()).await?;
         let holder = self.transfers.holder(&target.0.host, blob.digest());
         let holder_now = holder.try_lock().ok().and_then(|mut known| {
             if is_present && beside.is_none() {
@@ -36,8 +51,7 @@ impl Store {
             return Ok(Action::Present);
         }
 
-        let mut opened = None;
-        for from in holder_now.iter().chain(beside) {
+        for from in holder_now.iter().chain(beside.filter(|_| first.is_none())) {
             if self.mount(target, blob, from, &mut opened).await? {
                 return Ok(Action::Mounted);
             }
@@ -55,10 +69,18 @@ impl Store {
         self.copy(blob, source, opened, true).await
     }
 
+    /// Whether anything that has been seen of this repository suggests so.
+    fn may_have(&self, blob: &Descriptor) -> bool {
+        let images = self.images.borrow();
+        let mut layers =
+            images.values().filter_map(|place| place.get()?.image.as_ref()).flat_map(|image| &image.layers);
+        self.blobs.known(blob.digest()).unwrap_or_else(|| layers.any(|layer| layer.digest() == blob.digest()))
+    }
+
     async fn mount(&self, target: &Registry, blob: &Descriptor, from: &str, opened: &mut Option<Url>) -> Result<bool> {
         match if self.dry { Mount::Done } else { target.mount(blob.digest(), from).await? } {
             Mount::Done => {
-                self.blobs.borrow_mut().insert(blob.digest().clone(), true);
+                self.blobs.set(blob.digest().clone(), true);
                 Ok(true)
             }
             Mount::Declined { why, upload } => {

@@ -14,14 +14,17 @@ use crate::support::error::{Error, Result, failed, input};
 use crate::support::spool::{Span, remedy};
 use crate::tags::Tag;
 
-/// podman loads only an index with one entry, so that has the first tag. Docker reads all from `manifest.json`.
-pub async fn pack(staged: &Layout, file: &Path, image: &Published, tags: &[Tag]) -> Result<()> {
+/// An archive has no repository, so the image is named after the file.
+pub fn names(file: &Path, tags: &[Tag]) -> Vec<String> {
     let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let words: Vec<&str> =
         stem.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let repository = if words.is_empty() { "image".to_owned() } else { words.join("-") };
-    let names: Vec<String> = tags.iter().map(|tag| format!("localhost/{repository}:{tag}")).collect();
+    tags.iter().map(|tag| format!("localhost/{repository}:{tag}")).collect()
+}
 
+/// podman loads only an index with one entry, so that has the first name. Docker reads all from `manifest.json`.
+pub async fn pack(staged: &Layout, file: &Path, image: &Published, names: &[String]) -> Result<()> {
     let mut entry = json!(image.top.descriptor());
     entry["annotations"] = json!({ ANNOTATION_REF_NAME: names.first(), layout::NAME_ANNOTATION: names.first() });
     let mut members = vec![
@@ -75,6 +78,5 @@ async fn write(file: &Path, members: Vec<(String, Payload)>) -> io::Result<()> {
     }
     let finished = archive.into_inner()?.into_inner()?;
     finished.as_file().sync_all()?;
-    finished.persist(file)?;
-    Ok(())
+    layout::put_in_place(finished, file).await
 }

@@ -1,16 +1,19 @@
 //! Attaches documents to an image as OCI referrers, with the fallback tag where a store lacks that API.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::future::try_join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 
 use super::registry::Referrers;
-use super::{Backend, Selector, Store};
+use super::{Backend, Listing, Selector, Store};
 use crate::http::Payload;
 use crate::image::attachment::{self, EMPTY_CONFIG, fallback_tag};
+use crate::image::signature::words;
 use crate::image::{Contents, Descriptor, Family, Manifest};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::Result;
@@ -30,28 +33,64 @@ pub struct Attached {
     pub refusal: Option<String>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Asking {
+    /// Again after a refusal, since something would be lost without the list.
+    Patiently,
+    Once,
+    /// In both places at once, since a build waits for what only saves it time.
+    Hastily,
+}
+
 impl Store {
-    /// As JSON, since other tools' entries are written back. With them comes the refusal of the API, if there was one.
-    async fn referrers(&self, subject: &Digest, tries: usize) -> Result<(Vec<Value>, Option<String>)> {
-        let mut refusal = None;
-        if let Backend::Registry(registry) = &self.backend {
-            for _ in 0..tries {
-                if refusal.take().is_some() {
-                    tokio::time::sleep(WAIT_WHEN_REFUSED).await;
-                }
+    /// From the API, or else from the fallback tag.
+    async fn list_referrers(&self, subject: &Digest, asking: Asking) -> Result<Listing> {
+        let (tag, index) = (fallback_tag(subject)?, OnceCell::new());
+        let fallback = || index.get_or_init(|| self.manifest(Selector::Tag(&tag)));
+        let api = async {
+            let Backend::Registry(registry) = &self.backend else { return Ok(Referrers::NoApi) };
+            for _ in (1..TRIES_WHEN_REFUSED).filter(|_| asking == Asking::Patiently) {
                 match registry.referrers(subject).await? {
-                    Referrers::Listed(referrers) => return Ok((referrers, None)),
-                    Referrers::NoApi => break,
-                    Referrers::Refused(answer) => refusal = Some(answer),
+                    Referrers::Refused(_) => tokio::time::sleep(WAIT_WHEN_REFUSED).await,
+                    answer => return Ok(answer),
                 }
             }
-        }
-        let index = self.manifest(Selector::Tag(&fallback_tag(subject)?)).await?;
-        Ok(index.map_or((Vec::new(), refusal), |index| (index.entries("manifests"), None)))
+            registry.referrers(subject).await
+        };
+        let answer = match asking {
+            Asking::Hastily => tokio::join!(api, fallback()).0.unwrap_or(Referrers::NoApi),
+            Asking::Patiently | Asking::Once => api.await?,
+        };
+        let refusal = match answer {
+            Referrers::Listed(entries) => return Ok(Listing { entries, refusal: None }),
+            Referrers::NoApi => None,
+            Referrers::Refused(answer) => Some(answer),
+        };
+        Ok(match fallback().await.clone()? {
+            Some(index) => Listing { entries: index.entries("manifests"), refusal: None },
+            None => Listing { entries: Vec::new(), refusal },
+        })
     }
 
-    pub(super) async fn all_referrers(&self, subject: &Digest) -> Result<(Vec<Value>, Option<String>)> {
-        self.referrers(subject, TRIES_WHEN_REFUSED).await
+    /// As they were when this store first asked, or last added one.
+    pub(super) async fn referrers(&self, subject: &Digest) -> Result<Rc<Listing>> {
+        if let Some(known) = self.listings.borrow().get(subject) {
+            return Ok(Rc::clone(known));
+        }
+        let listing = Rc::new(self.list_referrers(subject, Asking::Patiently).await?);
+        self.listings.borrow_mut().insert(subject.clone(), Rc::clone(&listing));
+        Ok(listing)
+    }
+
+    /// Makes the next look see what others have attached since the last.
+    pub fn forget_referrers(&self, subject: &Digest) {
+        self.listings.borrow_mut().remove(subject);
+    }
+
+    /// The document of this kind that is attached at this moment.
+    pub async fn attachment_now(&self, subject: &Digest, kind: &str) -> Result<Option<Descriptor>> {
+        self.forget_referrers(subject);
+        Ok(self.attachments(subject, &[kind]).await?.documents.pop())
     }
 
     /// One document of each of these kinds that is attached to `subject`, if its blob is still there.
@@ -59,7 +98,7 @@ impl Store {
         if kinds.is_empty() {
             return Ok(Attached::default());
         }
-        let (referrers, refusal) = self.referrers(subject, TRIES_WHEN_REFUSED).await?;
+        let Listing { entries: referrers, refusal } = &*self.referrers(subject).await?;
         let entries = kinds.iter().filter_map(|kind| {
             Descriptor::deserialize(referrers.iter().find(|entry| entry["artifactType"] == *kind)?).ok()
         });
@@ -68,23 +107,12 @@ impl Store {
             None => Ok(None),
         };
         let documents = try_join_all(entries.map(present)).await?;
-        Ok(Attached { documents: documents.into_iter().flatten().collect(), refusal })
+        Ok(Attached { documents: documents.into_iter().flatten().collect(), refusal: refusal.clone() })
     }
 
     /// The content of the last few documents of one kind.
     pub async fn attached_bytes(&self, subject: &Digest, kind: &str, limit: u64) -> Result<Vec<Vec<u8>>> {
-        // A build waits for this, so both places are asked at once.
-        let listed = async {
-            match &self.backend {
-                Backend::Registry(registry) => registry.referrers(subject).await,
-                Backend::Layout(_) => Ok(Referrers::NoApi),
-            }
-        };
-        let tag = fallback_tag(subject)?;
-        let referrers = match tokio::join!(listed, self.manifest(Selector::Tag(&tag))) {
-            (Ok(Referrers::Listed(referrers)), _) => referrers,
-            (_, index) => index?.map(|index| index.entries("manifests")).unwrap_or_default(),
-        };
+        let referrers = self.list_referrers(subject, Asking::Hastily).await?.entries;
         let entries = referrers.iter().rev().filter(|entry| entry["artifactType"] == kind).take(MOST_OF_A_KIND);
         let read = async |entry: Descriptor| match self.document(entry.digest()).await? {
             Some(document) => match attachment::embedded(&document) {
@@ -97,11 +125,16 @@ impl Store {
         Ok(found.into_iter().flatten().collect())
     }
 
-    async fn document(&self, referrer: &Digest) -> Result<Option<Descriptor>> {
+    /// The one blob of a referrer. A Sigstore bundle gets the referrer's annotations, which say what it holds.
+    pub(super) async fn document(&self, referrer: &Digest) -> Result<Option<Descriptor>> {
         let contents = self.manifest(Selector::Digest(referrer)).await?.map(|manifest| manifest.contents());
         let Some(Ok(Contents::Image(manifest))) = contents else { return Ok(None) };
         let [document] = &manifest.layers()[..] else { return Ok(None) };
-        Ok(Some(document.clone()))
+        let mut document = document.clone();
+        if words::is_bundle(document.media_type().as_ref()) {
+            document.set_annotations(manifest.annotations().clone());
+        }
+        Ok(Some(document))
     }
 
     /// The document's blob must be in the store, and `lock_tags` be held.
@@ -115,17 +148,22 @@ impl Store {
 
     /// `entry` is how a list of referrers describes it. Its blobs must be in the store, and `lock_tags` be held.
     pub(super) async fn add_referrer(&self, subject: &Digest, referrer: &Manifest, entry: Value) -> Result<()> {
-        let (mut referrers, _) = self.referrers(subject, 1).await?;
-        if referrers.iter().any(|entry| entry["digest"] == referrer.digest.as_ref())
-            || self.put_manifest(referrer, None).await?
-        {
+        let has_it = |listing: &Listing| listing.entries.iter().any(|it| it["digest"] == referrer.digest.as_ref());
+        if self.listings.borrow().get(subject).is_some_and(|known| has_it(known)) {
             return Ok(());
         }
-        referrers.push(entry);
-        // OpenShift's registry answers 500 to an index with an entry that has no platform.
-        for entry in referrers.iter_mut().filter_map(Value::as_object_mut) {
-            entry.entry("platform").or_insert_with(|| json!({ "os": "unknown", "architecture": "unknown" }));
+        let mut listing = self.list_referrers(subject, Asking::Once).await?;
+        if !has_it(&listing) {
+            listing.entries.push(entry);
+            if !self.put_manifest(referrer, None).await? {
+                // OpenShift's registry answers 500 to an index with an entry that has no platform.
+                for entry in listing.entries.iter_mut().filter_map(Value::as_object_mut) {
+                    entry.entry("platform").or_insert_with(|| json!({ "os": "unknown", "architecture": "unknown" }));
+                }
+                self.put_manifest(&Family::Oci.index(&listing.entries), Some(&fallback_tag(subject)?)).await?;
+            }
         }
-        self.put_manifest(&Family::Oci.index(&referrers), Some(&fallback_tag(subject)?)).await.map(drop)
+        self.listings.borrow_mut().insert(subject.clone(), Rc::new(listing));
+        Ok(())
     }
 }

@@ -1,12 +1,7 @@
 //! Finds out what a base holds: from the document attached to it, else from its layers. A run does that once for each base.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-use std::rc::Rc;
-
-use futures_util::future::try_join_all;
-use futures_util::{StreamExt, stream};
-use tokio::sync::Semaphore;
+use futures_util::future::{join_all, try_join_all};
+use tokio::sync::{Semaphore, oneshot};
 
 use super::Store;
 use crate::image::contents::{Reader, describe};
@@ -15,7 +10,7 @@ use crate::image::{Base, Image, attachment, is_foreign};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Error, Kind, Result, failed};
 use crate::support::log::{detail, step};
-use crate::support::shared::Shared;
+use crate::support::shared::Memo;
 use crate::support::{limits, threads};
 
 /// Each reading holds a file tree in memory.
@@ -23,12 +18,10 @@ const READINGS_AT_ONCE: usize = 2;
 /// Layers are read in order, while the next ones download.
 const LAYERS_AHEAD: usize = 4;
 
-type Memo<T> = RefCell<HashMap<String, Rc<Shared<T>>>>;
-
 pub struct BaseReader {
     turns: Semaphore,
-    attached: Memo<Option<BaseFacts>>,
-    read: Memo<PlatformFacts>,
+    attached: Memo<Digest, Option<BaseFacts>>,
+    read: Memo<(Digest, String, bool), PlatformFacts>,
 }
 
 /// Whose layers are read.
@@ -38,10 +31,6 @@ pub enum Layers {
     OfBase { keep: bool },
     /// Those under an image in the output's repository, which may have lost some.
     UnderImage,
-}
-
-fn memo<T>(memo: &Memo<T>, key: String) -> Rc<Shared<T>> {
-    Rc::clone(memo.borrow_mut().entry(key).or_default())
 }
 
 impl BaseReader {
@@ -62,20 +51,19 @@ impl BaseReader {
                 first
             }))
         };
-        let place = memo(&self.attached, base.digest.to_string());
-        place.get(fetch).await.ok()?.as_ref()?.for_platforms(&base.platforms())
+        self.attached.get(base.digest.clone(), fetch).await.ok()??.for_platforms(&base.platforms())
     }
 
     pub async fn read(&self, store: &Store, base: &Base, layers: Layers) -> Result<BaseFacts> {
         let one = async |(platform, (_, image)): (String, &(_, Image))| {
             // An image's config is not quite its base's, so the two are remembered apart.
-            let place = memo(&self.read, format!("{} {platform} {}", base.digest, layers == Layers::UnderImage));
+            let key = (base.digest.clone(), platform.clone(), layers == Layers::UnderImage);
             let read = async || {
                 let _turn = self.turns.acquire().await;
                 step!("Reading the layers of {} for {platform}", base.name);
                 read_image(store, image, layers).await
             };
-            let facts = place.get(read).await?.clone();
+            let facts = self.read.get(key, read).await?;
             Ok::<_, Error>((platform, facts))
         };
         let platforms = try_join_all(base.platforms().into_iter().zip(&base.images).map(one)).await?;
@@ -92,25 +80,22 @@ async fn read_image(store: &Store, image: &Image, layers: Layers) -> Result<Plat
     if let Some(foreign) = image.layers.iter().find(|layer| is_foreign(layer)) {
         return unreadable(format!("its layer {} is kept outside the registry", foreign.digest().short()));
     }
-    let download = async |layer| {
-        let _turn = store.transfers.turns.acquire().await;
-        (layer, store.layer(layer, layers == Layers::OfBase { keep: true }).await)
-    };
-    // Two futures, so that the next downloads go on while a layer is read.
-    let (sender, mut receiver) = tokio::sync::mpsc::channel(1);
-    let downloads = async move {
-        let mut files = stream::iter(&image.layers).map(download).buffered(LAYERS_AHEAD);
-        while let Some(file) = files.next().await {
-            if sender.send(file).await.is_err() {
-                break;
-            }
-        }
-        drop(sender);
+    // Every download is polled all the time. One that lay idle in a buffer could hold the turn that the reading waits for.
+    let room = Semaphore::new(LAYERS_AHEAD + 1);
+    let (senders, receivers): (Vec<_>, Vec<_>) = image.layers.iter().map(|_| oneshot::channel()).unzip();
+    let downloads = async {
+        join_all(image.layers.iter().zip(senders).map(async |(layer, sender)| {
+            let place = room.acquire().await;
+            let _turn = store.transfers.turns.acquire().await;
+            let _ = sender.send((place, store.layer(layer, layers == Layers::OfBase { keep: true }).await));
+        }))
+        .await;
         std::future::pending().await
     };
     let reading = async {
         let mut reader = Reader::new(&image.config);
-        while let Some((layer, file)) = receiver.recv().await {
+        for (layer, receiver) in image.layers.iter().zip(receivers) {
+            let (_place, file) = receiver.await.map_err(|_| failed!("a download was given up. Run it again."))?;
             let digest: &Digest = layer.digest();
             let file = match file? {
                 Some(file) => file,

@@ -1,28 +1,26 @@
 //! Copies an image from one store to another byte for byte, with everything that any tool has attached to it.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
+use std::collections::HashSet;
 
 use futures_util::future::try_join_all;
 use serde::Deserialize;
 
 use super::{Action, Selector, Store};
-use crate::http::Payload;
-use crate::image::attachment::{self, cosign_tags};
+use crate::image::attachment::CosignTag;
 use crate::image::{Contents, Descriptor, Manifest};
-use crate::support::digest::{Digest, Hashed};
+use crate::support::digest::Digest;
 use crate::support::error::{Result, failed, input};
 use crate::support::limits;
 use crate::support::log::{step, warning};
-use crate::support::shared::Shared;
+use crate::support::shared::Memo;
 use crate::tags::Tag;
 
 pub struct Copier<'a> {
     source: &'a Store,
     target: &'a Store,
     /// The platforms of an index share most of theirs, and each travels once.
-    blobs: RefCell<HashMap<Digest, Rc<Shared<Action>>>>,
+    blobs: Memo<Digest, Action>,
     /// Those of the image itself, with what was done for each.
     layers: RefCell<Vec<(Descriptor, Action)>>,
     /// Every manifest that has been met, in order. Any of them may have attachments of its own.
@@ -31,7 +29,7 @@ pub struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     pub fn new(source: &'a Store, target: &'a Store) -> Self {
-        Self { source, target, blobs: RefCell::default(), layers: RefCell::default(), manifests: RefCell::default() }
+        Self { source, target, blobs: Memo::default(), layers: RefCell::default(), manifests: RefCell::default() }
     }
 
     pub fn into_layers(self) -> Vec<(Descriptor, Action)> {
@@ -47,21 +45,21 @@ impl<'a> Copier<'a> {
         let mut has_warned = false;
         for position in 0.. {
             let Some(subject) = self.manifests.borrow().get(position).cloned() else { break };
-            let tags = cosign_tags(&subject)?;
+            let tags = CosignTag::ALL.iter().map(|kind| kind.of(&subject)).collect::<Result<Vec<Tag>>>()?;
             let tagged = try_join_all(tags.iter().map(|tag| self.source.manifest(Selector::Tag(tag))));
-            let ((referrers, refusal), tagged) = tokio::try_join!(self.source.all_referrers(&subject), tagged)?;
-            if let Some(refusal) = refusal.filter(|_| !std::mem::replace(&mut has_warned, true)) {
+            let (listing, tagged) = tokio::try_join!(self.source.referrers(&subject), tagged)?;
+            if let Some(refusal) = listing.refusal.as_ref().filter(|_| !std::mem::replace(&mut has_warned, true)) {
                 warning!("cannot tell what is attached to the image, so the copy may lack it: {refusal}.");
             }
-            for entry in referrers {
-                let digest = Descriptor::deserialize(&entry).map_err(|error| {
+            for entry in &listing.entries {
+                let digest = Descriptor::deserialize(entry).map_err(|error| {
                     input!("{} lists an attachment that cannot be read: {error}. Remove it.", self.source.location)
                 })?;
                 // A list may still name what has been deleted.
                 let Some(referrer) = self.source.manifest(Selector::Digest(digest.digest())).await? else { continue };
                 self.contents(&referrer, false).await?;
                 let _lock = self.target.lock_tags().await?;
-                self.target.add_referrer(&subject, &referrer, entry).await?;
+                self.target.add_referrer(&subject, &referrer, entry.clone()).await?;
             }
             for (tag, manifest) in tags.iter().zip(tagged) {
                 if let Some(manifest) = manifest {
@@ -76,16 +74,11 @@ impl<'a> Copier<'a> {
     async fn cosign_tag(&self, tag: &Tag, manifest: Manifest) -> Result<()> {
         self.contents(&manifest, false).await?;
         let _lock = self.target.lock_tags().await?;
-        let manifest = match self.target.manifest(Selector::Tag(tag)).await? {
-            None => manifest,
-            Some(present) => {
-                let Some((merged, config)) = attachment::merge_cosign(&present, &manifest) else { return Ok(()) };
-                self.target.put_blob(&Digest::of(&config), &Payload::Memory(config.into()), "config").await?;
-                merged
-            }
+        let is_written = match self.target.manifest(Selector::Tag(tag)).await? {
+            None => self.target.put_manifest(&manifest, Some(tag)).await.map(|_| true)?,
+            Some(_) => self.target.merge_cosign(tag, &manifest.entries("layers")).await?,
         };
-        self.target.put_manifest(&manifest, Some(tag)).await?;
-        if !self.target.is_dry() {
+        if is_written && !self.target.is_dry() {
             step!("Copied {tag}");
         }
         Ok(())
@@ -123,7 +116,6 @@ impl<'a> Copier<'a> {
     }
 
     pub async fn blob(&self, blob: &Descriptor) -> Result<Action> {
-        let place = Rc::clone(self.blobs.borrow_mut().entry(blob.digest().clone()).or_default());
-        place.get(async || self.target.adopt_blob(blob, self.source).await).await.copied()
+        self.blobs.get(blob.digest().clone(), async || self.target.adopt_blob(blob, self.source).await).await
     }
 }

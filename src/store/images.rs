@@ -42,7 +42,7 @@ impl Store {
     /// The image that the user named.
     pub async fn named(&self, name: &ImageName) -> Result<Rc<Published>> {
         let top = self.resolve(name).await?;
-        self.published(top.ok_or_else(|| input!("the image {name} was not found. Check its name and tag."))?).await
+        self.published(top.ok_or_else(|| not_found(name))?).await
     }
 
     /// One platform of an index.
@@ -149,6 +149,10 @@ impl Store {
             .into_iter()
             .all(|present| present))
     }
+}
+
+pub(super) fn not_found(name: &ImageName) -> Error {
+    input!("the image {name} was not found. Check its name and tag.")
 }
 
 fn platform_of(entry: &Descriptor) -> Option<Platform> {

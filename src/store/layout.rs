@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use oci_spec::image::{ANNOTATION_REF_NAME as TAG_ANNOTATION, MediaType};
 use serde::Deserialize;
@@ -18,7 +18,7 @@ use crate::support::error::{Error, Result, failed, input};
 use crate::support::json::items;
 use crate::support::log::warning;
 use crate::support::spool::{Span, remedy, unreadable};
-use crate::support::{limits, text, threads};
+use crate::support::{limits, system, text, threads};
 use crate::tags::Tag;
 
 pub const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
@@ -27,6 +27,7 @@ pub const INDEX: &str = "index.json";
 pub const NAME_ANNOTATION: &str = "io.containerd.image.name";
 const UNFINISHED: &str = ".unfinished-";
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+const IN_USE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Layout {
     pub root: PathBuf,
@@ -37,6 +38,20 @@ pub struct Layout {
 /// A new file in `directory` that is removed unless it is given its real name. It has the usual permissions.
 pub fn unfinished_file(directory: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().prefix(UNFINISHED).make_in(directory, |path| File::create_new(path))
+}
+
+/// Gives an unfinished file its real name, in place of any other file. Not `persist`, which on Windows cannot replace an
+/// open one.
+pub async fn put_in_place(file: NamedTempFile, target: &Path) -> io::Result<()> {
+    let (mut path, began) = (file.into_temp_path(), Instant::now());
+    while let Err(error) = fs::rename(&path, target) {
+        if !system::is_in_use(&error) || began.elapsed() > IN_USE_PATIENCE {
+            return Err(error);
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    path.disable_cleanup(true);
+    Ok(())
 }
 
 pub fn blob_path(digest: &Digest) -> String {
@@ -199,8 +214,11 @@ impl Layout {
             }
             let handle = file.as_file().try_clone()?;
             tokio::task::spawn_blocking(move || handle.sync_all()).await??;
-            match if replace { file.persist(&target) } else { file.persist_noclobber(&target) } {
-                Err(refusal) if replace || !target.exists() => Err(refusal.error),
+            if replace {
+                return put_in_place(file, &target).await;
+            }
+            match file.persist_noclobber(&target) {
+                Err(refusal) if !target.exists() => Err(refusal.error),
                 _ => Ok(()),
             }
         };

@@ -5,25 +5,30 @@ mod archive;
 mod attachments;
 mod base_facts;
 mod copy;
+mod cosign_tags;
+mod engine;
 mod images;
 mod layout;
 mod open;
 pub mod registry;
 mod selector;
+mod signatures;
+mod signing;
 mod tag_cache;
 mod transfers;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use serde::Serialize;
 use tokio::sync::OnceCell;
 
 use crate::http::Payload;
-use crate::image::{Descriptor, Location, Manifest, Published};
+use crate::image::{Descriptor, ImageName, Location, Manifest, Published};
 use crate::support::digest::Digest;
-use crate::support::error::{Kind, Result, failed};
+use crate::support::error::{Error, Kind, Result, failed};
+use crate::support::shared::Memo;
 use crate::support::text;
 use crate::tags::Tag;
 pub use attachments::Attached;
@@ -33,6 +38,8 @@ use layout::Layout;
 pub use open::{Access, ResolvedBase, Settings, Stores};
 use registry::Registry;
 pub use selector::Selector;
+pub use signatures::Form;
+pub use signing::Signing;
 pub use tag_cache::TagCache;
 use transfers::Transfers;
 
@@ -50,6 +57,14 @@ enum Backend {
     Layout(Layout),
 }
 
+/// What refers to one manifest.
+struct Listing {
+    /// As JSON, since other tools' entries are written back.
+    entries: Vec<serde_json::Value>,
+    /// The answer of a registry that would not list them, so that some may be missing.
+    refusal: Option<String>,
+}
+
 pub struct Store {
     pub location: Location,
     backend: Backend,
@@ -59,9 +74,20 @@ pub struct Store {
     _staging: Option<tempfile::TempDir>,
     transfers: Rc<Transfers>,
     /// Which blobs are there, once asked.
-    blobs: RefCell<HashMap<Digest, bool>>,
+    blobs: Memo<Digest, bool>,
+    may_push: Memo<(), ()>,
+    /// Nothing has been pushed here, so a blob is uploaded without a question.
+    is_new: Cell<bool>,
+    /// The tags of signatures and attachments, where the tag list is trusted to have them all.
+    attachment_tags: RefCell<Option<HashSet<String>>>,
     /// By the digest of their top manifest, so these never go stale.
     images: RefCell<HashMap<Digest, Rc<OnceCell<Rc<Published>>>>>,
+    /// By their subject, once asked.
+    listings: RefCell<HashMap<Digest, Rc<Listing>>>,
+    /// What speaks against trusting each image, once asked.
+    doubts: Memo<Digest, Option<Error>>,
+    /// The entries that this run has put under cosign's tags.
+    cosigned: RefCell<BTreeMap<Tag, Vec<serde_json::Value>>>,
 }
 
 impl Store {
@@ -73,13 +99,29 @@ impl Store {
         matches!(self.backend, Backend::Layout(_))
     }
 
+    pub fn name_of(&self, digest: &Digest) -> ImageName {
+        ImageName { location: self.location.clone(), tag: None, digest: Some(digest.clone()) }
+    }
+
     pub async fn check_push(&self) -> Result<()> {
+        self.may_push.get((), async || self.try_push().await).await
+    }
+
+    async fn try_push(&self) -> Result<()> {
         match (&self.backend, &self.location) {
             (_, Location::Archive(file)) => archive::check_writable(file),
+            (_, Location::Engine { program, .. }) if !self.dry => engine::check(program).await,
             // There the only way to ask is to start an upload.
             (Backend::Registry(_), _) if self.dry => Ok(()),
             (Backend::Registry(registry), _) => registry.check_push().await,
             (Backend::Layout(layout), _) => layout.check_push(),
+        }
+    }
+
+    /// Gives up the upload that `check_push` began, if nothing has used it.
+    pub async fn close(&self) {
+        if let Backend::Registry(registry) = &self.backend {
+            registry.cancel_spare_upload().await;
         }
     }
 
@@ -90,7 +132,26 @@ impl Store {
         }
     }
 
+    /// The first page of the tags, and whether that is all.
+    pub async fn first_tags(&self) -> Result<(Vec<String>, bool)> {
+        match &self.backend {
+            Backend::Registry(registry) => registry.first_tags().await,
+            Backend::Layout(layout) => Ok((layout.tags()?, true)),
+        }
+    }
+
+    /// Saves the requests for signatures and attachments that `tags` lacks. A list may lag, so this is only for reports.
+    pub fn trust_list(&self, tags: &[String]) {
+        self.attachment_tags.replace(Some(tags.iter().filter(|tag| is_of_attachments(tag)).cloned().collect()));
+    }
+
     pub async fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
+        if let (Selector::Tag(tag), Some(listed)) = (selector, &*self.attachment_tags.borrow())
+            && is_of_attachments(tag.as_str())
+            && !listed.contains(tag.as_str())
+        {
+            return Ok(None);
+        }
         match &self.backend {
             Backend::Registry(registry) => match (registry.manifest(selector).await, selector) {
                 // Artifactory's virtual repositories answer 403 for a tag that does not exist.
@@ -105,14 +166,25 @@ impl Store {
     }
 
     pub async fn has_blob(&self, digest: &Digest) -> Result<bool> {
-        if let Some(known) = self.blobs.borrow().get(digest) {
-            return Ok(*known);
-        }
-        let present = match &self.backend {
-            Backend::Registry(registry) => registry.has_blob(digest).await?,
-            Backend::Layout(layout) => layout.has_blob(digest),
+        let ask = async || match &self.backend {
+            Backend::Registry(registry) => registry.has_blob(digest).await,
+            Backend::Layout(layout) => Ok(layout.has_blob(digest)),
         };
-        Ok(*self.blobs.borrow_mut().entry(digest.clone()).or_insert(present))
+        self.blobs.get(digest.clone(), ask).await
+    }
+
+    /// Where a wrong "no" costs only a transfer.
+    async fn has_blob_unless_new(&self, digest: &Digest) -> Result<bool> {
+        if self.is_new.get() { Ok(self.blobs.known(digest) == Some(true)) } else { self.has_blob(digest).await }
+    }
+
+    /// For a repository that has no tag. A build that broke off there, or a registry that shares blobs among its
+    /// repositories, shows by the first layer of the base. Without that, no other blob is worth a question.
+    pub async fn probe_untagged(&self, base_layer: &Digest) -> Result<()> {
+        if !self.is_layout() && !self.has_blob(base_layer).await? {
+            self.is_new.set(true);
+        }
+        Ok(())
     }
 
     /// A verified blob in memory.
@@ -129,7 +201,7 @@ impl Store {
             Backend::Registry(registry) => registry.small_blob(blob).await?,
             Backend::Layout(layout) => layout.small_blob(blob.digest(), limit)?,
         };
-        self.blobs.borrow_mut().insert(blob.digest().clone(), bytes.is_some());
+        self.blobs.set(blob.digest().clone(), bytes.is_some());
         Ok(bytes)
     }
 
@@ -139,7 +211,7 @@ impl Store {
     }
 
     pub async fn put_blob(&self, digest: &Digest, payload: &Payload, label: &str) -> Result<Action> {
-        if self.has_blob(digest).await? {
+        if self.has_blob_unless_new(digest).await? {
             return Ok(Action::Present);
         }
         self.put_new_blob(digest, payload, label).await.map(|()| Action::Uploaded)
@@ -151,7 +223,7 @@ impl Store {
             Backend::Registry(registry) => registry.upload(digest, payload, label, opened).await?,
             Backend::Layout(layout) => layout.put_blob(digest, payload).await?,
         }
-        self.blobs.borrow_mut().insert(digest.clone(), true);
+        self.blobs.set(digest.clone(), true);
         Ok(())
     }
 
@@ -174,13 +246,20 @@ impl Store {
         }
     }
 
-    /// Writes the archive, if the store is one.
+    /// Hands the image over, where it is written whole.
     pub async fn finish(&self, image: &Published, tags: &[Tag]) -> Result<()> {
         match (&self.backend, &self.location) {
             (Backend::Layout(staged), Location::Archive(file)) if !self.dry => {
-                archive::pack(staged, file, image, tags).await
+                archive::pack(staged, file, image, &archive::names(file, tags)).await
+            }
+            (Backend::Layout(staged), Location::Engine { program, name }) if !self.dry => {
+                engine::load(program, staged, image, name, tags).await
             }
             _ => Ok(()),
         }
     }
+}
+
+fn is_of_attachments(tag: &str) -> bool {
+    tag.starts_with("sha256-")
 }

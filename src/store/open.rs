@@ -1,21 +1,27 @@
 //! Opens stores by name, with the right logins and mirrors, over one shared pool of connections.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use super::base_facts::BaseReader;
 use super::layout::Layout;
 use super::registry::{Endpoint, Purpose, Registry, Rules, Session, SessionSettings};
+use super::signing::Signing;
 use super::transfers::Transfers;
 use super::{Backend, Store};
 use crate::http::{self, Client};
 use crate::image::{Base, Host, ImageName, Location, Manifest, Platforms};
+use crate::support::digest::Digest;
 use crate::support::error::{Error, Result, input};
 use crate::support::log::step;
-use crate::support::shared::Shared;
+use crate::support::shared::Memo;
 use crate::support::spool::unwritable;
+
+/// So long the images of a fleet share one look at their base tag.
+const BASE_TAG_STANDS: Duration = Duration::from_secs(1);
 
 pub struct Settings {
     pub http: http::Settings,
@@ -24,6 +30,7 @@ pub struct Settings {
     /// Where to look for the login to the output, in order.
     pub push_logins: Vec<PathBuf>,
     pub rules: Rules,
+    pub signing: Signing,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,8 +46,6 @@ pub struct ResolvedBase {
     pub store: Rc<Store>,
 }
 
-type Resolved = Rc<Shared<Rc<ResolvedBase>>>;
-
 pub struct Stores {
     pub client: Rc<Client>,
     pub base_reader: BaseReader,
@@ -49,7 +54,9 @@ pub struct Stores {
     endpoints: RefCell<HashMap<Host, Rc<Endpoint>>>,
     base_stores: RefCell<HashMap<Location, Rc<Store>>>,
     /// Each base is resolved once, so a fleet moves to one digest.
-    bases: RefCell<HashMap<(ImageName, Platforms), Resolved>>,
+    bases: Memo<(ImageName, Platforms), Rc<ResolvedBase>>,
+    /// What a base tag stood for, and when. The key has the base digests that were known of before the question.
+    base_tags: Memo<(ImageName, BTreeSet<String>), (Instant, Option<Digest>)>,
 }
 
 impl Access {
@@ -68,8 +75,13 @@ impl Stores {
             transfers: Rc::new(Transfers::new()),
             endpoints: RefCell::default(),
             base_stores: RefCell::default(),
-            bases: RefCell::default(),
+            bases: Memo::default(),
+            base_tags: Memo::default(),
         })
+    }
+
+    pub fn signing(&self) -> &Signing {
+        &self.settings.signing
     }
 
     /// The store that images are published to.
@@ -117,7 +129,7 @@ impl Stores {
         let backend = match location {
             Location::Registry { host, name } => {
                 let endpoint = Rc::clone(self.endpoints.borrow_mut().entry(host.clone()).or_default());
-                Backend::Registry(Box::new(Registry(Session::new(
+                Backend::Registry(Box::new(Registry::new(Session::new(
                     Rc::clone(&self.client),
                     endpoint,
                     host.clone(),
@@ -126,7 +138,7 @@ impl Stores {
                 ))))
             }
             Location::Layout(root) => Backend::Layout(Layout::new(root)),
-            Location::Archive(_) => {
+            Location::Archive(_) | Location::Engine { .. } => {
                 let directory = staging.insert(tempfile::tempdir().map_err(unwritable)?);
                 Backend::Layout(Layout::new(directory.path()))
             }
@@ -137,8 +149,14 @@ impl Stores {
             dry,
             _staging: staging,
             transfers: Rc::clone(&self.transfers),
-            blobs: RefCell::default(),
+            blobs: Memo::default(),
+            may_push: Memo::default(),
+            is_new: Cell::new(false),
+            attachment_tags: RefCell::default(),
             images: RefCell::default(),
+            listings: RefCell::default(),
+            doubts: Memo::default(),
+            cosigned: RefCell::default(),
         })
     }
 
@@ -190,20 +208,28 @@ impl Stores {
         outcome
     }
 
+    /// What a base tag stands for now. An image on a base outside `met` may show that it has moved, so that asks anew.
+    pub async fn base_tag(&self, name: &ImageName, met: BTreeSet<String>) -> Result<Option<Digest>> {
+        self.base_tags.forget(|(asked, _)| asked.elapsed() > BASE_TAG_STANDS);
+        let ask = async || Ok((Instant::now(), self.look_up_base(name).await?.map(|(_, top)| top.digest)));
+        Ok(self.base_tags.get((name.clone(), met), ask).await?.1)
+    }
+
     pub async fn base(&self, name: &ImageName, platforms: &Platforms) -> Result<Rc<ResolvedBase>> {
-        let place = Rc::clone(self.bases.borrow_mut().entry((name.clone(), platforms.clone())).or_default());
         let resolve = async || {
             let found = self.look_up_base(name).await?;
-            let (store, top) = found
-                .ok_or_else(|| input!("it was not found. Check its name and tag, or name another with --from."))?;
-            let base = store.base(name, top, platforms).await?;
+            let (store, top) = found.ok_or_else(|| {
+                input!("it was not found. Check its name and tag, or build or rebase --from another.")
+            })?;
+            let digest = top.digest.clone();
+            let (base, ()) =
+                tokio::try_join!(store.base(name, top, platforms), self.signing().check_base(&store, &digest))?;
             step!("Base {name} is version {} ({})", base.recorded().version, base.digest);
             Ok(Rc::new(ResolvedBase { base, store }))
         };
-        place
-            .get(resolve)
+        self.bases
+            .get((name.clone(), platforms.clone()), resolve)
             .await
-            .cloned()
             .map_err(|error: Error| error.context(format_args!("cannot use the base {name}")))
     }
 }

@@ -8,26 +8,59 @@ use futures_util::future::try_join_all;
 use tokio::sync::OnceCell;
 
 use super::Store;
-use crate::image::{Published, Record};
+use super::images::not_found;
+use crate::image::{ImageName, Published, Record};
 use crate::support::error::{Kind, Result};
 use crate::tags::version::{AppVersion, GivenVersion};
-use crate::tags::{Named, Tag, earlier};
+use crate::tags::{Lookalikes, Named, Tag, earlier};
 
 type Lookup = Rc<OnceCell<Result<Option<Rc<Published>>>>>;
 
+/// A clone is the same look.
+#[derive(Clone)]
 pub struct TagCache<'a> {
     pub store: &'a Store,
-    tags: OnceCell<Vec<String>>,
-    images: RefCell<BTreeMap<Tag, Lookup>>,
+    /// With whether it is the whole list.
+    first_page: Rc<OnceCell<(Vec<String>, bool)>>,
+    tags: Rc<OnceCell<Vec<String>>>,
+    images: Rc<RefCell<BTreeMap<Tag, Lookup>>>,
 }
 
 impl<'a> TagCache<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, tags: OnceCell::new(), images: RefCell::default() }
+        Self { store, first_page: Rc::default(), tags: Rc::default(), images: Rc::default() }
+    }
+
+    /// Asks about each tag anew, and keeps the list.
+    pub fn with_same_list(&self) -> Self {
+        Self { images: Rc::default(), ..self.clone() }
     }
 
     pub async fn tags(&self) -> Result<&[String]> {
-        Ok(self.tags.get_or_try_init(|| self.store.tags()).await?)
+        match self.first_page.get() {
+            Some((tags, true)) => Ok(tags),
+            _ => Ok(self.tags.get_or_try_init(|| self.store.tags()).await?),
+        }
+    }
+
+    /// As much as one request gives or is known already, and whether that is all. It serves for guesses and early checks.
+    pub async fn some_tags(&self) -> Result<(&[String], bool)> {
+        if let Some(all) = self.tags.get() {
+            return Ok((all, true));
+        }
+        let (tags, is_whole) = self.first_page.get_or_try_init(|| self.store.first_tags()).await?;
+        Ok((tags, *is_whole))
+    }
+
+    /// The tags of images that probably share most layers with this version, best first.
+    pub async fn neighbours(&self, given: &GivenVersion) -> Result<Vec<Tag>> {
+        let (tags, is_whole) = self.some_tags().await?;
+        Ok(if is_whole { earlier::neighbours(given, tags) } else { earlier::floating(given) })
+    }
+
+    /// Whether this look has found that `tag` names an image.
+    pub fn has_seen(&self, tag: &Tag) -> bool {
+        self.images.borrow().get(tag).is_some_and(|lookup| matches!(lookup.get(), Some(Ok(Some(_)))))
     }
 
     pub async fn image(&self, tag: &Tag) -> Result<Option<Rc<Published>>> {
@@ -38,6 +71,15 @@ impl<'a> TagCache<'a> {
             answer => Ok(answer),
         };
         lookup.get_or_try_init(ask).await?.clone()
+    }
+
+    /// The image that the user named.
+    pub async fn given(&self, name: &ImageName) -> Result<Rc<Published>> {
+        // A layout may hold it under a longer name.
+        match name.tag.as_ref().filter(|_| name.digest.is_none() && !self.store.is_layout()) {
+            Some(tag) => self.image(tag).await?.ok_or_else(|| not_found(name)),
+            None => self.store.named(name).await,
+        }
     }
 
     pub async fn named(&self, tag: &Tag) -> Result<Named> {
@@ -62,11 +104,8 @@ impl<'a> TagCache<'a> {
     /// for a tag that has been asked for by name.
     pub async fn listed_image(&self, tag: &Tag) -> Result<Option<Rc<Published>>> {
         let is_asked_for = self.images.borrow().contains_key(tag);
-        if is_asked_for || self.tags().await?.iter().any(|listed| listed == tag.as_str()) {
-            self.image(tag).await
-        } else {
-            Ok(None)
-        }
+        let may_be_there = |(tags, is_whole): (&[String], bool)| !is_whole || tags.iter().any(|it| it == tag.as_str());
+        if is_asked_for || may_be_there(self.some_tags().await?) { self.image(tag).await } else { Ok(None) }
     }
 
     /// Asks for the list and for these tags in one round trip.
@@ -77,12 +116,19 @@ impl<'a> TagCache<'a> {
     /// An image of this very version that has a record. Without `version`, a snapshot's newest.
     pub async fn build_of(&self, given: &GivenVersion, version: Option<&AppVersion>) -> Result<Option<Rc<Published>>> {
         let builds = match version {
-            Some(version) => earlier::builds_of(version, self.tags().await?),
+            Some(version) => earlier::builds_of(version, self.some_tags().await?.0),
             None => Vec::new(),
         };
         let following = earlier::following(given);
+        let mut lookalikes = Lookalikes::default();
         for tag in following.iter().chain(&builds) {
+            if version.is_some_and(|version| lookalikes.holds(tag, version)) {
+                continue;
+            }
             let image = self.image_unless_withheld(tag).await?;
+            if let Some((version, image)) = version.zip(image.as_ref()) {
+                lookalikes.learn(tag, version, &image.summary());
+            }
             // A temporary tag can start like an AuroraVersion, and its candidate binds nobody.
             let is_own_tag = |record: &&Record| following.as_ref() == Some(tag) || record.aurora_version == *tag;
             let record = image.as_ref().and_then(|image| image.record.as_ref()).filter(is_own_tag);

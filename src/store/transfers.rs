@@ -57,6 +57,10 @@ impl Transfers {
         place
     }
 
+    pub fn declines(&self, host: &Host) -> bool {
+        self.declining.borrow().contains(host)
+    }
+
     /// Whether this is the first mount that `host` has declined.
     pub fn note_declined(&self, host: &Host) -> bool {
         self.declining.borrow_mut().insert(host.clone())

@@ -15,6 +15,14 @@ pub const TAR_HEADER_BYTES: u64 = 4 * MIB;
 pub const LINK_HOPS: usize = 40;
 /// The main section of a jar's manifest.
 pub const JAR_MANIFEST_BYTES: u64 = MIB;
+/// A jar in a zip in the tar that `oc start-build` sends is two. Each counts against the limits above by itself.
+pub const NESTED_ARTIFACTS: usize = 2;
+/// A distribution's start script, and Spring Boot's `classpath.idx`.
+pub const START_FILE_BYTES: u64 = MIB;
+/// The jars that `Class-Path` leads to, those at the top of a directory, and the scripts in `bin/`.
+pub const LISTED_FILES: usize = 10_000;
+/// Each of `--add`, `--also-tag`, and an image's own variables, ports and volumes.
+pub const SETTINGS: usize = 100;
 
 /// `openshift.json`, which every image also carries in its build record.
 pub const METADATA_BYTES: u64 = MIB / 4;
@@ -25,6 +33,12 @@ pub const TEXT_FILE_BYTES: u64 = 8 * MIB;
 /// Maven's metadata and checksum files.
 pub const XML_BYTES: u64 = 4 * MIB;
 pub const XML_DEPTH: usize = 32;
+/// Of mirrors, servers, profiles and repositories in Maven's settings, each.
+pub const MAVEN_ENTRIES: usize = 1000;
+/// One value there, with its references filled in.
+pub const MAVEN_VALUE_BYTES: u64 = 64 * 1024;
+/// How deeply its properties may refer to each other.
+pub const MAVEN_PROPERTY_DEPTH: usize = 8;
 /// Tokens and error bodies.
 pub const SMALL_REPLY_BYTES: u64 = MIB / 4;
 
@@ -39,6 +53,14 @@ pub const TAG_LIST_BYTES: u64 = 16 * MIB;
 pub const TAG_PAGES: usize = 5_000;
 pub const LAYOUT_INDEX_BYTES: u64 = 32 * MIB;
 pub const REDIRECTS: usize = 10;
+
+/// How many of an image's signatures, and how many of its attestations, are read in each of cosign's forms.
+pub const SIGNATURES: usize = 256;
+pub const SIGNATURE_BYTES: u64 = MIB / 4;
+/// Has room for the largest SBOM in Base64.
+pub const ATTESTATION_BYTES: u64 = 24 * MIB;
+/// The work of opening a key file. cosign's own keys take 64 MiB.
+pub const SCRYPT_BYTES: u64 = 256 * MIB;
 
 /// All layers of a base together, inflated.
 pub const BASE_BYTES: u64 = 32 * GIB;
@@ -59,7 +81,7 @@ pub const ARCHIVE_BYTES: u64 = 4 * GIB;
 /// A jar in a WAR in an EAR is three.
 pub const ARCHIVE_DEPTH: usize = 8;
 pub const POM_PROPERTIES_BYTES: u64 = MIB;
-/// For a larger one, `find` reads the layers.
+/// For a larger one, `find` reads the layers, and it cannot be attested.
 pub const SBOM_BYTES: u64 = 16 * MIB;
 pub const QUERY_BYTES: usize = 1024;
 /// How many hyphens of a version in a file's name are tried as the start of a classifier.
@@ -67,3 +89,23 @@ pub const VERSION_PARTS: usize = 8;
 
 /// How many entries of a subdirectory are searched for certificates to warn of.
 pub const CERTIFICATE_DIRECTORY_ENTRIES: usize = 1000;
+
+/// These bound `--cds`. The entries of a base and the application, which are unpacked to disk.
+pub const UNPACKED_ENTRIES: u64 = 1_000_000;
+pub const CDS_CLASSES: usize = 500_000;
+/// How much of one class or file of settings is searched for names, and how much of all.
+pub const CDS_FILE_BYTES: u64 = 4 * MIB;
+pub const CDS_READ_BYTES: u64 = 4 * GIB;
+/// Any file that the JVM writes.
+pub const CDS_ARCHIVE_BYTES: u64 = 2 * GIB;
+/// One run of the JVM.
+pub const CDS_TIME: std::time::Duration = std::time::Duration::from_secs(600);
+
+/// One event, with its repeats.
+pub const EVENT_TIME: std::time::Duration = std::time::Duration::from_secs(10);
+/// How long a run that has done its work waits for the sink's next answer.
+pub const EVENTS_GRACE: std::time::Duration = std::time::Duration::from_secs(2);
+/// How long it waits in all, for each image whose events have not had their turn.
+pub const EVENTS_GRACE_EACH: std::time::Duration = std::time::Duration::from_millis(50);
+/// Images whose events wait for a slow sink. Those of any more are dropped.
+pub const EVENTS_WAITING: usize = 20_000;

@@ -6,6 +6,8 @@ use std::time::Instant;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::system;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Error,
@@ -46,7 +48,7 @@ pub fn start(level: Level, colour_allowed: bool) {
     CONSOLE.get_or_init(|| Console {
         level,
         started: Instant::now(),
-        colour: terminal && colour_allowed,
+        colour: terminal && colour_allowed && system::terminal_has_colour(),
         bars: (terminal && level >= Level::Step).then(MultiProgress::new),
     });
 }

@@ -19,7 +19,7 @@ pub enum Severity {
 pub struct Problem {
     pub severity: Severity,
     #[serde(skip)]
-    file: Option<&'static str>,
+    file: Option<String>,
     /// What is at fault: a flag, a variable, or a key of the file, such as `java.mainClass`.
     pub key: Option<String>,
     pub line: Option<usize>,
@@ -32,13 +32,20 @@ pub struct Problem {
 pub struct Problems {
     found: Vec<Problem>,
     /// The name and the text of the JSON file that keys stand in.
-    document: Option<(&'static str, String)>,
+    document: Option<(String, String)>,
+    /// The keys whose values came from flags, with those flags.
+    flags: Vec<(String, &'static str)>,
 }
 
 impl Problems {
     /// From here on, keys get their line and column from this text.
-    pub fn locate_in(&mut self, file: &'static str, text: &str) {
-        self.document = Some((file, text.to_owned()));
+    pub fn locate_in(&mut self, file: &str, text: &str) {
+        self.document = Some((file.to_owned(), text.to_owned()));
+    }
+
+    /// From here on, a fault of this key is told of the flag.
+    pub fn given_by(&mut self, key: String, flag: &'static str) {
+        self.flags.push((key, flag));
     }
 
     /// An error whose message says itself what is at fault.
@@ -66,8 +73,11 @@ impl Problems {
     }
 
     pub fn add_at(&mut self, severity: Severity, key: &str, place: Option<(usize, usize)>, message: impl fmt::Display) {
-        let key = (!key.is_empty()).then(|| key.to_owned());
-        let file = self.document.as_ref().map(|(file, _)| *file).filter(|_| key.is_some() || place.is_some());
+        let flag = self.flags.iter().find(|(given, _)| given == key).map(|(_, flag)| *flag);
+        let (key, place) =
+            ((!key.is_empty()).then(|| flag.unwrap_or(key).to_owned()), place.filter(|_| flag.is_none()));
+        let is_in_file = flag.is_none() && (key.is_some() || place.is_some());
+        let file = self.document.as_ref().filter(|_| is_in_file).map(|(file, _)| file.clone());
         let (line, column) = place.unzip();
         self.found.push(Problem { severity, file, key, line, column, message: message.to_string() });
     }
@@ -105,7 +115,7 @@ impl Problems {
 
 impl fmt::Display for Problem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.file, self.line.zip(self.column)) {
+        match (&self.file, self.line.zip(self.column)) {
             (Some(file), Some((line, column))) => write!(formatter, "{file}, line {line}, column {column}: ")?,
             (Some(file), None) => write!(formatter, "{file}: ")?,
             (None, _) => {}

@@ -1,6 +1,9 @@
 //! Work that many jobs need and one does. Only its success is remembered.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::rc::Rc;
 
 use tokio::sync::OnceCell;
 
@@ -10,7 +13,7 @@ use super::error::{Error, Result};
 /// that is down does not fail a fleet one image at a time.
 const FAILURES_WAITED_OUT: usize = 2;
 
-pub struct Shared<T> {
+struct Shared<T> {
     value: OnceCell<T>,
     /// How many tries have failed, and how the last one did.
     failures: RefCell<(usize, Option<Error>)>,
@@ -23,7 +26,7 @@ impl<T> Default for Shared<T> {
 }
 
 impl<T> Shared<T> {
-    pub async fn get(&self, work: impl AsyncFnOnce() -> Result<T>) -> Result<&T> {
+    async fn get(&self, work: impl AsyncFnOnce() -> Result<T>) -> Result<&T> {
         let before = self.failures.borrow().0;
         let attempt = async || {
             let (count, last) = self.failures.borrow().clone();
@@ -35,5 +38,35 @@ impl<T> Shared<T> {
             }
         };
         self.value.get_or_try_init(attempt).await
+    }
+}
+
+/// Such work, once for each key.
+pub struct Memo<K, T>(RefCell<HashMap<K, Rc<Shared<T>>>>);
+
+impl<K, T> Default for Memo<K, T> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: Eq + Hash, T: Clone> Memo<K, T> {
+    pub async fn get(&self, key: K, work: impl AsyncFnOnce() -> Result<T>) -> Result<T> {
+        let place = Rc::clone(self.0.borrow_mut().entry(key).or_default());
+        place.get(work).await.cloned()
+    }
+
+    /// For a value that has become known in another way.
+    pub fn set(&self, key: K, value: T) {
+        self.0.borrow_mut().insert(key, Rc::new(Shared { value: value.into(), failures: RefCell::default() }));
+    }
+
+    pub fn known(&self, key: &K) -> Option<T> {
+        self.0.borrow().get(key)?.value.get().cloned()
+    }
+
+    /// Work that is under way stays.
+    pub fn forget(&self, is_outdated: impl Fn(&T) -> bool) {
+        self.0.borrow_mut().retain(|_, place| !place.value.get().is_some_and(&is_outdated));
     }
 }

@@ -1,7 +1,7 @@
 //! Bytes too large for memory. A spool is a temporary file without a name, so not even a kill leaves one behind.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use rawzip::{FileReader, RangeReader};
 
 use crate::support::digest::{Digest, Hasher};
 use crate::support::error::{Error, Result, failed, input};
+use crate::support::system;
 
 /// Large enough to make system calls negligible, small enough to stay in the processor's cache.
 pub const CHUNK: usize = 128 * 1024;
@@ -36,7 +37,8 @@ impl Spool {
         self.file.write_all(bytes).map_err(unwritable)
     }
 
-    /// What was appended from `offset` on. It can be read once the spool is finished.
+    /// What was appended from `offset` on. It may be read only once the spool is finished: on Windows, a read moves the
+    /// place of the next write.
     pub fn since(&self, offset: u64) -> Span {
         Span { file: Arc::clone(&self.shared), offset, size: self.size - offset }
     }
@@ -47,23 +49,31 @@ impl Spool {
     }
 }
 
+impl Write for Spool {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.append(bytes)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 pub fn unwritable(error: io::Error) -> Error {
-    let remedy = remedy(&error, "Free some space there, or set TMPDIR to a writable directory.");
+    let usual = format!("Free some space there, or set {} to a writable directory.", system::TEMPORARY_VARIABLE);
+    let remedy = remedy(&error, &usual);
     failed!("cannot write to the temporary directory {}: {error}. {remedy}", std::env::temp_dir().display())
 }
 
 /// What to do about a file that cannot be used: `usual`, unless the cause is a limit that free space does not lift.
 pub fn remedy<'a>(error: &io::Error, usual: &'a str) -> &'a str {
-    // These have no `ErrorKind`, and `tempfile` keeps only their text.
+    // `tempfile` keeps only an error's text.
     let is = |code| error.to_string().contains(&io::Error::from_raw_os_error(code).to_string());
     if error.kind() == io::ErrorKind::FileTooLarge {
         "Raise the limit on a file's size (ulimit -f), or use a file system that takes larger files."
-    } else if is(libc::EMFILE) {
-        "Raise the limit on open files (ulimit -n)."
-    } else if is(libc::ENFILE) {
-        "Close other programs, or raise the system's limit on open files."
     } else {
-        usual
+        system::LIMIT_REMEDIES.iter().find(|(code, _)| is(*code)).map_or(usual, |(_, remedy)| remedy)
     }
 }
 
@@ -87,6 +97,15 @@ impl Span {
 
     pub fn size(&self) -> u64 {
         self.size
+    }
+
+    /// Where it starts in its file.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub fn cursor(self) -> SpanCursor {
+        SpanCursor { span: self, position: 0 }
     }
 
     /// `None` when the part reaches outside this span.
@@ -122,6 +141,30 @@ impl rawzip::ReaderAt for Span {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         let available = self.size.saturating_sub(offset).min(buffer.len() as u64) as usize;
         if available == 0 { Ok(0) } else { self.file.read_at(&mut buffer[..available], self.offset + offset) }
+    }
+}
+
+/// Reads a span in any order.
+pub struct SpanCursor {
+    span: Span,
+    position: u64,
+}
+
+impl Read for SpanCursor {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        rawzip::ReaderAt::read_at(&self.span, buffer, self.position).inspect(|count| self.position += *count as u64)
+    }
+}
+
+impl Seek for SpanCursor {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(distance) => self.span.size.checked_add_signed(distance),
+            SeekFrom::Current(distance) => self.position.checked_add_signed(distance),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Claim {
     pub base_digest: Digest,
     /// Floating tags may move backwards.
     pub overwrite: bool,
+    /// Those of `--also-tag`, which no rule holds back.
+    pub free_tags: Vec<Tag>,
 }
 
 impl Claim {

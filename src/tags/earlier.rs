@@ -33,6 +33,15 @@ pub fn neighbours(given: &GivenVersion, tags: &[String]) -> Vec<Tag> {
         _ => None,
     };
     let latest = tags.iter().find(|tag| *tag == "latest");
-    let any_build = tags.iter().filter(|tag| tag.contains("-b")).max();
+    let any_build = tags.iter().filter(|tag| tag.contains("-b") && !tag.starts_with("sha256-")).max();
     [nearest, latest, any_build].into_iter().flatten().filter_map(|tag| Tag::parse(tag).ok()).collect()
+}
+
+/// The same, for a repository whose tags are not known.
+pub fn floating(given: &GivenVersion) -> Vec<Tag> {
+    let own = match given.resolve(None) {
+        Some(AppVersion::Release(release)) => vec![release_tag(&release, 2), release_tag(&release, 1)],
+        _ => Vec::new(),
+    };
+    own.iter().filter_map(|tag| Tag::parse(tag).ok()).chain([Tag::latest()]).collect()
 }

@@ -2,17 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::role::Role;
+use super::role::{self, Role};
 use super::tag::Tag;
 use crate::support::error::{Result, input};
-
-const WORDS: [(&str, Role); 5] = [
-    ("latest", Role::Latest),
-    ("major", Role::Major),
-    ("minor", Role::Minor),
-    ("patch", Role::Patch),
-    ("snapshot", Role::Snapshot),
-];
 
 /// The kinds of tag that a pattern covers.
 #[derive(Clone, Debug)]
@@ -26,13 +18,10 @@ impl Default for TagKinds {
 
 impl TagKinds {
     pub fn parse(list: &str) -> Result<Self> {
-        let role = |word: &str| {
-            let known = WORDS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim()));
-            known.map(|(_, role)| role).ok_or_else(|| {
-                input!("{word:?} is no kind of tag. Choose among latest, major, minor, patch and snapshot.")
-            })
-        };
-        list.split(',').map(role).collect::<Result<_>>().map(Self)
+        let roles = role::parse_list(list, &role::WORDS, "latest, major, minor, patch and snapshot")?;
+        Some(Self(roles))
+            .filter(|kinds| !kinds.0.is_empty())
+            .ok_or_else(|| input!("it names no kind of tag. Name one, such as latest."))
     }
 
     /// Those of a repository's tags that are covered, the widest first.
@@ -47,9 +36,21 @@ impl TagKinds {
 impl std::fmt::Display for TagKinds {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let words: Vec<&str> =
-            WORDS.into_iter().filter(|(_, role)| self.0.contains(role)).map(|(word, _)| word).collect();
+            role::WORDS.into_iter().filter(|(_, role)| self.0.contains(role)).map(|(word, _)| word).collect();
         formatter.write_str(&words.join(","))
     }
+}
+
+/// A tag beside a build's own. It must not pass for one of the rules', whose names alone decide where others go.
+pub fn free_tag(text: &str) -> Result<Tag> {
+    let tag = Tag::parse(text)?;
+    let is_aurora_version = tag.looks_like_aurora_version() && tag.is_full_version();
+    // Signatures and attachments are kept under `sha256-`.
+    let is_reserved = text.starts_with("SNAPSHOT-") || text.contains("-SNAPSHOT-") || text.starts_with("sha256-");
+    if role_of(text, &HashSet::new()).is_some() || is_aurora_version || is_reserved {
+        return Err(tag.owned_by_rules());
+    }
+    Ok(tag)
 }
 
 fn role_of(tag: &str, all: &HashSet<&str>) -> Option<Role> {

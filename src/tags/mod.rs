@@ -3,6 +3,7 @@
 mod claim;
 pub mod earlier;
 mod kind;
+mod lookalikes;
 mod newer_versions;
 mod numbers;
 mod rebase;
@@ -16,10 +17,11 @@ pub mod version;
 mod view;
 
 pub use claim::{Claim, checksum_tag, release_tag};
-pub use kind::TagKinds;
+pub use kind::{TagKinds, free_tag};
+pub use lookalikes::Lookalikes;
 pub use rebase::Rebase;
 pub use role::{ExtraTags, Role};
-pub use rules::{decide, decide_promoted, describe, successor};
+pub use rules::{decide, decide_free, decide_promoted, describe, successor};
 pub use summary::ImageSummary;
 pub use tag::Tag;
 pub use view::{Named, Need, Verdict, View};

@@ -5,6 +5,7 @@
 use std::collections::HashSet;
 
 use super::claim::{Claim, tags_of};
+use super::lookalikes::Lookalikes;
 use super::role::{ExtraTags, Role};
 use super::summary::ImageSummary;
 use super::tag::Tag;
@@ -21,7 +22,7 @@ pub struct Rebase {
     pub base_digest: Digest,
     /// The user gave that digest, so it holds wherever the base tag is.
     pub exact: bool,
-    /// The build that the image becomes, where Architect's own files are made anew.
+    /// The build that the image becomes, where Architect's own files are made anew or its archive is dropped.
     pub refreshed: Option<Digest>,
     /// Tags that were set by hand, and that the user asked to have moved.
     pub hand_set: Vec<Tag>,
@@ -126,6 +127,7 @@ impl Rebase {
                 base_name: image.base_name.clone().unwrap_or_else(|| self.base_name.clone()),
                 base_digest: image.base_digest.clone().unwrap_or_else(|| self.base_digest.clone()),
                 overwrite: false,
+                free_tags: Vec::new(),
             };
             if rules::decide(&claim, &image.digest, role, tag, view)? == Verdict::Write {
                 return Ok(Some(evidence));
@@ -155,9 +157,11 @@ impl Rebase {
         if !is_own_version && own_tags.iter().any(was_listed) {
             return Ok(false);
         }
+        let mut lookalikes = Lookalikes::default();
         for tag in earlier::builds_of(version, before) {
-            let Some(earlier) = view.image(&tag)?.filter(|earlier| earlier.aurora_version.as_ref() == Some(&tag))
-            else {
+            let earlier = if lookalikes.holds(&tag, version) { None } else { view.image(&tag)? };
+            earlier.inspect(|earlier| lookalikes.learn(&tag, version, earlier));
+            let Some(earlier) = earlier.filter(|earlier| earlier.aurora_version.as_ref() == Some(&tag)) else {
                 continue;
             };
             if !is_own_version {

@@ -19,42 +19,55 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ExtraTags(BTreeSet<Role>);
 
-const WORDS: [(&str, Role); 4] =
-    [("latest", Role::Latest), ("major", Role::Major), ("minor", Role::Minor), ("patch", Role::Patch)];
+pub const WORDS: [(&str, Role); 5] = [
+    ("latest", Role::Latest),
+    ("major", Role::Major),
+    ("minor", Role::Minor),
+    ("patch", Role::Patch),
+    ("snapshot", Role::Snapshot),
+];
+const CHOSEN: [(&str, Role); 4] = [WORDS[0], WORDS[1], WORDS[2], WORDS[3]];
+
+/// Words with commas or spaces between them. `choices` is for the error.
+pub fn parse_list(list: &str, known: &[(&str, Role)], choices: &str) -> Result<BTreeSet<Role>> {
+    let role = |word: &str| {
+        let found = known.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+        found.map(|(_, role)| *role).ok_or_else(|| input!("{word:?} is no kind of tag. Choose among {choices}."))
+    };
+    list.split(is_separator).filter(|word| !word.is_empty()).map(role).collect()
+}
+
+fn is_separator(letter: char) -> bool {
+    letter == ',' || letter.is_whitespace()
+}
 
 impl Default for ExtraTags {
     fn default() -> Self {
-        Self(WORDS.into_iter().map(|(_, role)| role).collect())
+        Self(CHOSEN.into_iter().map(|(_, role)| role).collect())
     }
 }
 
 impl ExtraTags {
     pub fn parse(list: &str) -> Result<Self> {
-        let words: Vec<&str> = list
-            .split(|letter: char| letter == ',' || letter.is_whitespace())
-            .filter(|word| !word.is_empty())
-            .collect();
-        if matches!(words[..], [only] if only.eq_ignore_ascii_case("none")) {
+        if list.trim_matches(is_separator).eq_ignore_ascii_case("none") {
             return Ok(Self(BTreeSet::new()));
         }
-        let role = |word: &str| {
-            let known = WORDS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
-            known.map(|(_, role)| role).ok_or_else(|| {
-                input!("{word:?} is no kind of tag. Choose among latest, major, minor and patch, or write none alone.")
-            })
-        };
-        words.into_iter().map(role).collect::<Result<_>>().map(Self)
+        parse_list(list, &CHOSEN, "latest, major, minor and patch, or write none alone").map(Self)
     }
 
     /// Passes over words that it does not know, which a later Architect may have recorded.
     pub fn from_words(words: &[String]) -> Self {
         Self(
-            WORDS.into_iter().filter(|(name, _)| words.iter().any(|word| word == name)).map(|(_, role)| role).collect(),
+            CHOSEN
+                .into_iter()
+                .filter(|(name, _)| words.iter().any(|word| word == name))
+                .map(|(_, role)| role)
+                .collect(),
         )
     }
 
     pub fn words(&self) -> Vec<String> {
-        WORDS.into_iter().filter(|(_, role)| self.has(*role)).map(|(word, _)| word.to_owned()).collect()
+        CHOSEN.into_iter().filter(|(_, role)| self.has(*role)).map(|(word, _)| word.to_owned()).collect()
     }
 
     pub fn has(&self, role: Role) -> bool {

@@ -1,6 +1,7 @@
 //! Decides which tags a build or a promotion gets.
 
 use super::claim::{Claim, tags_of};
+use super::lookalikes::Lookalikes;
 use super::newer_versions::{self, NewerVersion};
 use super::role::{ExtraTags, Role};
 use super::summary::ImageSummary;
@@ -11,11 +12,19 @@ use crate::tags::version::AppVersion;
 
 /// The image, if it really is of the version that its tag suggests. A temporary tag such as `2.0.0-build-17-a` only
 /// looks like an AuroraVersion, and its candidate may have been rejected.
-fn confirmed<'a>(newer: &NewerVersion, view: &'a View<'_>) -> Result<Option<&'a ImageSummary>, Need> {
+fn confirmed<'a>(
+    newer: &NewerVersion,
+    view: &'a View<'_>,
+    lookalikes: &mut Lookalikes,
+) -> Result<Option<&'a ImageSummary>, Need> {
     let is_own_tag = |image: &ImageSummary| {
         newer.is_short || !image.was_no_release && image.aurora_version.as_ref().is_none_or(|own| *own == newer.tag)
     };
-    Ok(view.image(&newer.tag)?.filter(|image| image.version.as_ref() == Some(&newer.version) && is_own_tag(image)))
+    if lookalikes.holds(&newer.tag, &newer.version) {
+        return Ok(None);
+    }
+    let image = view.image(&newer.tag)?.inspect(|image| lookalikes.learn(&newer.tag, &newer.version, image));
+    Ok(image.filter(|image| image.version.as_ref() == Some(&newer.version) && is_own_tag(image)))
 }
 
 /// Whether `tag` goes to the image `digest`.
@@ -32,8 +41,14 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
     }
     let candidates = newer_versions::listed(claim, role, view.tags);
     // A tag that speaks for itself saves the look-ups. One that cannot be confirmed counts, which is the safe side.
+    let mut lookalikes = Lookalikes::default();
     for newer in candidates.iter().filter(|newer| newer.is_certain()).chain(&candidates) {
-        if newer.is_certain() || matches!(view.named(&newer.tag)?, Named::Withheld) || confirmed(newer, view)?.is_some()
+        if lookalikes.holds(&newer.tag, &newer.version) {
+            continue;
+        }
+        if newer.is_certain()
+            || matches!(view.named(&newer.tag)?, Named::Withheld)
+            || confirmed(newer, view, &mut lookalikes)?.is_some()
         {
             return Ok(Verdict::Hold(format!("the repository has {}", describe(&claim.version, &newer.version))));
         }
@@ -44,6 +59,11 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
         )),
         _ => Ok(Verdict::Write),
     }
+}
+
+pub fn decide_free(digest: &Digest, tag: &Tag, view: &View<'_>) -> Result<Verdict, Need> {
+    let is_there = view.image(tag)?.is_some_and(|current| current.digest == *digest);
+    Ok(if is_there { Verdict::AlreadyThere } else { Verdict::Write })
 }
 
 /// As `decide`, for an image from another registry. A destination that follows its own copy of the base keeps its patches.
@@ -92,11 +112,14 @@ pub fn successor(claim: &Claim, placed: &Digest, role: Role, tag: &Tag, view: &V
         return Ok(None);
     }
     let placed_version = view.image(tag)?.and_then(|current| current.version.as_ref());
+    let mut lookalikes = Lookalikes::default();
     for builds in candidates.chunk_by(|first, second| first.version == second.version) {
         let mut asking = Vec::new();
         for newer in builds {
             asking.extend(
-                confirmed(newer, view)?.filter(|image| image.role_of(tag).is_some()).map(|image| (newer, image)),
+                confirmed(newer, view, &mut lookalikes)?
+                    .filter(|image| image.role_of(tag).is_some())
+                    .map(|image| (newer, image)),
             );
             // `1.3.0` follows the right build of its version, so the others need no look.
             if newer.is_short && !asking.is_empty() {

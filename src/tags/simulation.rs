@@ -40,6 +40,7 @@ impl Build {
             base_name: String::new(),
             base_digest,
             overwrite: false,
+            free_tags: Vec::new(),
         };
         Self { claim, image, placed: BTreeMap::new(), steps: vec![Step::Decide] }
     }

@@ -1,5 +1,5 @@
 # Emits the java command line. Operands: the launcher, text with its version, text with its
-# modules if they are known, extra arguments.
+# modules if they are known, musl's loader if the base has it, extra arguments.
 # Architect's options come first and the user's after them, since the JVM takes the last.
 
 BEGIN {
@@ -11,16 +11,21 @@ BEGIN {
     sub(/^1\./, "", version)
     version += 0
 
+    # These two hold what the artifact's own start would have given.
+    split_words("ARCHITECT_JVM_OPTS", 1, options)
+    split_words("ARCHITECT_ARGS", 1, arguments)
     split_words("JVM_OPTS", 1, options)
     split_words("JAVA_OPTS", 0, options)
     split_words("JAVA_OPTIONS", 0, options)
+    if (env["ARCHITECT_OPTS_VARIABLE"] != "") split_words(env["ARCHITECT_OPTS_VARIABLE"], 0, options)
     split_words("APPLICATION_ARGS", 1, arguments)
-    for (i = 4; i < operands; i++) arguments[++arguments[0]] = ARGV[i]
+    for (i = 5; i < operands; i++) arguments[++arguments[0]] = ARGV[i]
 
     emit("A", ARGV[1])
     if (env["HOME"] != "" && !given("-Duser[.]home=")) emit("A", "-Duser.home=" env["HOME"])
     size_memory()
     count_processors()
+    add_archive()
     add_diagnostics()
     add_debugger()
     add_jolokia()
@@ -38,7 +43,7 @@ BEGIN {
     if (version > 8 && readable("/u01/architect/launcher.jar")) {
         emit("A", "-jar")
         emit("A", "/u01/architect/launcher.jar")
-    } else if (version > 8) {
+    } else if (version > 8 && !too_long_for_musl()) {
         emit("A", "@/u01/architect/classpath.args")
         emit("A", main_class)
     } else {
@@ -48,6 +53,19 @@ BEGIN {
     }
     for (i = 1; i <= arguments[0]; i++) emit("A", arguments[i])
     say("starting " main_class " on Java " version notes)
+}
+
+# On musl the launcher runs itself again with the argument file's content, which must then fit in
+# one argument. A class path that does not is also in a jar.
+function too_long_for_musl() {
+    return ARGV[4] != "" && readable("/u01/architect/classpath.jar")
+}
+
+# The archive of --cds. The JVM would not start with both that and an AOT cache.
+function add_archive() {
+    if (setting("ARCHITECT_CDS") == "" || given("-XX:(SharedArchiveFile|AOT)|-Xshare:off")) return
+    emit("A", "-XX:SharedArchiveFile=" setting("ARCHITECT_CDS"))
+    note("class-data archive")
 }
 
 function add_diagnostics(    path) {

@@ -1,5 +1,5 @@
 # Splits the text of a variable into words by the shell's quoting rules, and evaluates nothing.
-# src/plan/words.rs holds the same grammar, so that a build refuses what a start would.
+# src/support/words.rs holds the same grammar, so that a build refuses what a start would.
 
 # Appends the words of env[name] to words, whose length is in words[0].
 function split_words(name, expand, words,    start, word, first, parts, count, i) {

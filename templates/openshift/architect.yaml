@@ -22,6 +22,8 @@ parameters:
   - name: ARTIFACT_ID
     description: Maven artifact of the bundle.
     required: true
+  - name: PACKAGING
+    description: The artifact's extension, such as jar or war. Empty means a Delivery Bundle.
   - name: VERSION
     description: Version to build, and to rebuild when the base image or Architect changes.
     required: true
@@ -126,6 +128,8 @@ objects:
               value: ${GROUP_ID}
             - name: ARTIFACT_ID
               value: ${ARTIFACT_ID}
+            - name: PACKAGING
+              value: ${PACKAGING}
             - name: VERSION
               value: ${VERSION}
             - name: PUSH_EXTRA_TAGS

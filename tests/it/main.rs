@@ -3,7 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod artifacts;
 mod bundle;
+mod cds;
 mod commands;
 mod doozer;
 mod faults;
@@ -11,12 +13,16 @@ mod find;
 mod fleet;
 mod image;
 mod install;
+mod kubernetes;
 mod maven;
 mod openshift;
+mod pipelines;
+mod ports;
 mod registry;
 mod released;
 mod reuse;
 mod runtime;
+mod signing;
 mod start_check;
 mod structure;
 mod tags;

@@ -1,4 +1,4 @@
-//! Imports run one way: down the list of folders in `lib.rs`, and never in a circle of files.
+//! Imports run one way: down the list of folders in `lib.rs`, and never in a circle of files. One module knows the system.
 
 use crate::support::wingnut::source;
 use std::collections::{BTreeMap, BTreeSet};
@@ -119,4 +119,19 @@ fn no_files_import_each_other_in_a_circle() {
         }
     }
     assert_eq!(graph.keys().map(|file| file.join("::")).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn only_one_module_and_the_sandbox_know_which_system_this_is() {
+    let marks = regex::Regex::new(
+        r"cfg(_attr|!)?\([^\]]*?(unix|windows|target_[a-z]+)\)|target_(os|family|env|arch) =|std::os::|(libc|nix|rustix|landlock)::|signal::(unix|windows)",
+    );
+    let (marks, root) = (marks.unwrap(), source("src/"));
+    let files = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file());
+    let knowing = files.filter(|file| marks.is_match(&fs::read_to_string(file.path()).unwrap()));
+    let folder = |file: walkdir::DirEntry| file.path().parent().unwrap().strip_prefix(&root).unwrap().to_owned();
+    assert_eq!(
+        knowing.map(folder).collect::<BTreeSet<_>>(),
+        ["support/sandbox", "support/system"].map(Into::into).into()
+    );
 }

@@ -10,7 +10,7 @@ use std::sync::Mutex;
 /// Where the repository lies on its host, as on a Nexus.
 pub const PATH: &str = "/repository/maven-intern";
 
-/// Classifier and extension.
+/// Classifier, which may be empty, and extension.
 pub type Kind = (&'static str, &'static str);
 pub const JAVA: Kind = ("Leveransepakke", "zip");
 pub const WEB: Kind = ("Webleveransepakke", "tgz");
@@ -102,10 +102,8 @@ impl Maven {
         let newest = snapshots.entry(gav.into()).or_default();
         newest.insert(kind, version);
         let entries = newest.iter().map(|((classifier, extension), version)| {
-            format!(
-                "<snapshotVersion><classifier>{classifier}</classifier><extension>{extension}</extension>\
-                 <value>{version}</value></snapshotVersion>"
-            )
+            let classifier = format!("<classifier>{classifier}</classifier>").replace("<classifier></classifier>", "");
+            format!("<snapshotVersion>{classifier}<extension>{extension}</extension><value>{version}</value></snapshotVersion>")
         });
         let (timestamp, number) = stamp.split_once('-').unwrap();
         let metadata = format!(
@@ -121,7 +119,8 @@ impl Maven {
     /// Writes the file with the two checksums that Maven deploys.
     fn store(&self, gav: &str, file_version: &str, (classifier, extension): Kind, bytes: &[u8]) -> String {
         let [group, artifact, version] = gav.split(':').collect::<Vec<_>>()[..] else { panic!("not G:A:V: {gav}") };
-        let name = format!("{artifact}-{file_version}-{classifier}.{extension}");
+        let dash = if classifier.is_empty() { "" } else { "-" };
+        let name = format!("{artifact}-{file_version}{dash}{classifier}.{extension}");
         let path = format!("{}/{artifact}/{version}/{name}", group.replace('.', "/"));
         self.write(&path, bytes);
         self.write(&format!("{path}.sha1"), hex::encode(sha1::Sha1::digest(bytes)));

@@ -17,6 +17,7 @@ pub mod repo;
 pub mod run;
 pub mod samples;
 pub mod server;
+pub mod signing;
 pub mod tokens;
 pub mod tools;
 pub mod wingnut;
@@ -31,6 +32,7 @@ pub use proxy::Proxy;
 pub use registry::{Auth, Login, Registry};
 pub use repo::Repo;
 pub use run::{Architect, Outcome, architect};
+pub use signing::{Cosign, Key};
 pub use tools::{Scratch, free_port, jdk, output_of, tool, wait_for};
 pub use world::World;
 

@@ -65,6 +65,13 @@ pub fn run_flags() -> String {
     )
 }
 
+/// Runs a command to its end, whatever its status.
+pub fn outcome_of(command: &mut Command) -> Outcome {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    Outcome { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+}
+
 fn unique(prefix: &str) -> String {
     static TURN: AtomicU32 = AtomicU32::new(0);
     format!("{prefix}-{}", TURN.fetch_add(1, Ordering::Relaxed))
@@ -212,9 +219,7 @@ impl Container {
 
     /// Runs a command beside the first process, as an exec probe does.
     pub fn exec(&self, args: &[&str]) -> Outcome {
-        let output = podman().args(["exec", &self.name]).args(args).output().unwrap();
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Outcome { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        outcome_of(podman().args(["exec", &self.name]).args(args))
     }
 
     /// Sends a signal such as `TERM` to the first process.

@@ -2,14 +2,17 @@
 
 use super::podman::shared_path;
 use super::tools::output_of;
+use std::env;
 use std::process::Command;
 use std::sync::LazyLock;
 
 /// The sample service in [`SAMPLE_REPOSITORY`].
 pub const SAMPLE: &str = "no.example:orders:1.2.3";
 
-/// An OCI layout named `wingnut`, with version 1.0.0 at the tag `1`.
-pub static WINGNUT: LazyLock<String> = LazyLock::new(|| made_by("base-images/wingnut/assemble.sh", "wingnut"));
+/// An OCI layout named `wingnut`, with version 1.0.0 at the tag `1`. `TEST_WINGNUT` names another, such as one on musl.
+pub static WINGNUT: LazyLock<String> = LazyLock::new(|| {
+    env::var("TEST_WINGNUT").unwrap_or_else(|_| made_by("base-images/wingnut/assemble.sh", "wingnut"))
+});
 
 /// A Maven repository in a directory.
 pub static SAMPLE_REPOSITORY: LazyLock<String> = LazyLock::new(|| made_by("testdata/java/service/deploy.sh", "maven"));

@@ -48,6 +48,17 @@ impl fmt::Display for ImageReport {
             .try_for_each(|held| row(formatter, "Tag held", format_args!("{}: {}", held.tag, held.reason)))?;
         self.start_check.found.lines().iter().try_for_each(|line| row(formatter, "CANNOT START", line))?;
         self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;
+        let signed = if self.dry_run { "To sign with" } else { "Signed with" };
+        self.signed_by.iter().try_for_each(|key| row(formatter, signed, format_args!("the key {}", key.short())))?;
+        if self.provenance {
+            let state = match (self.signed_by.is_some(), self.dry_run) {
+                (true, true) => "to sign",
+                (true, false) => "signed",
+                (false, true) => "to attach, not signed",
+                (false, false) => "not signed",
+            };
+            row(formatter, "Provenance", state)?;
+        }
         let count = self.layers.iter().filter(|layer| layer.action == Action::Uploaded).count();
         row(
             formatter,

@@ -41,6 +41,7 @@ impl fmt::Display for Inspection {
                 .try_for_each(|(algorithm, value)| row(formatter, "", format_args!("{algorithm}:{value}")))?;
         }
         self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;
+        row(formatter, "Signature", &self.signature)?;
         for (index, Certificate { subject, expires, sha256 }) in self.certificates.iter().flatten().enumerate() {
             let (name, expires) =
                 (subject.as_ref().unwrap_or(sha256), expires.as_deref().unwrap_or("at an unknown time"));

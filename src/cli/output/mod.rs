@@ -8,6 +8,7 @@ mod fleet;
 mod image;
 mod inspection;
 mod rows;
+mod signature;
 mod status;
 
 use std::fmt;
@@ -41,7 +42,8 @@ impl Report {
             Self::Status(status) => status.exit_status(),
             Self::Find(find) => find.exit_status(),
             Self::Check(check) => check.exit_status(),
-            Self::Base(_) | Self::Image(_) | Self::Inspection(_) => 0,
+            Self::Inspection(image) => image.signature.is_refuted().into(),
+            Self::Base(_) | Self::Image(_) => 0,
         }
     }
 }

@@ -14,7 +14,7 @@ impl fmt::Display for Status {
 
 impl fmt::Display for StatusReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let image = |ImageStatus { image, digest, tags, standing }: &ImageStatus| {
+        let image = |ImageStatus { image, digest, tags, standing, signature }: &ImageStatus| {
             let by_digest = digest.as_ref().filter(|_| tags.is_empty());
             let reason = standing.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
             [
@@ -22,12 +22,13 @@ impl fmt::Display for StatusReport {
                 by_digest.map_or_else(|| joined(tags), |digest| format!("@{}", digest.short())),
                 standing.app_version.clone().unwrap_or_default(),
                 standing.base.as_ref().map(|base| format!("{} ({})", base.name, base.version)).unwrap_or_default(),
+                signature.to_string(),
                 format!("{}{reason}", standing.status),
             ]
         };
         table(
             formatter,
-            ["IMAGE", "TAGS", "VERSION", "BASE", "STATUS"],
+            ["IMAGE", "TAGS", "VERSION", "BASE", "SIGNATURE", "STATUS"],
             &Vec::from_iter(self.images.iter().map(image)),
         )?;
         if !self.bases.is_empty() {

@@ -2,6 +2,7 @@
 
 use clap::ValueEnum;
 
+use super::output::default_registry;
 use super::variables::Variables;
 use crate::cli::arguments::BuildFlags;
 use crate::commands::start_check::Mode;
@@ -20,7 +21,8 @@ pub fn resolve(
     let registry =
         variables.or_flag("--pull-registry", &flags.pull_registry, &["INTERNAL_PULL_REGISTRY", "BASE_IMAGE_REGISTRY"]);
     let is_unknown = output.is_none() || registry.is_some();
-    let registry = problems.parse(registry, Host::parse).or(output.and_then(Location::host).cloned());
+    let registry =
+        problems.parse(registry, Host::parse).or(output.and_then(|output| default_registry(output, flags)).cloned());
     let tag = problems.parse(variables.first(&["DOCKER_BASE_VERSION"]), Tag::parse);
     let setting = variables.or_flag("--from", &flags.from, &["DOCKER_BASE_IMAGE", "DOCKER_BASE_NAME"]);
     // Where the host is missing through another fault, the rest of the name is still worth checking.
@@ -40,9 +42,9 @@ pub fn resolve(
     BaseChoice { named, tag, registry, triggers: Vec::new() }
 }
 
-pub fn start_check(flag: Option<Mode>, variables: &Variables, problems: &mut Problems) -> Mode {
+pub fn start_check(flag: Option<Mode>, variables: &Variables, problems: &mut Problems) -> Option<Mode> {
     let parse = |text: &str| {
         Mode::from_str(text, true).map_err(|_| input!("{text:?} is no mode. Write regressions, strict or off."))
     };
-    flag.or_else(|| problems.parse(variables.first(&["START_CHECK"]), parse)).unwrap_or_default()
+    flag.or_else(|| problems.parse(variables.first(&["START_CHECK"]), parse))
 }

@@ -6,16 +6,16 @@ use jiff::Timestamp;
 
 use super::job::Job;
 use super::variables::{Setting, Variables, parse_pair, parse_switch};
-use super::{base, source, tagging, technology, verify};
+use super::{base, output, settings, source, tagging, technology, verify};
 use crate::cli::arguments::{BuildFlags, TaggingFlags};
 use crate::commands::build::BuildRequest;
 use crate::commands::retag::RetagRequest;
-use crate::image::{Host, ImageName, Location, Platforms};
-use crate::input::metadata;
+use crate::image::{ImageName, Platforms};
 use crate::plan::trust::TrustStore;
-use crate::support::error::{Result, input};
+use crate::support::error::input;
 use crate::support::log::warning;
 use crate::support::problems::Problems;
+use crate::support::sandbox;
 use crate::tags::version::GivenVersion;
 use crate::tags::{ExtraTags, Tag};
 
@@ -32,17 +32,21 @@ pub fn job(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
         problems
             .refuse("TAG_WITH and RETAG_WITH name different tags. Build with the one, then promote with the other.");
     }
+    if flags.load.is_some() || !flags.also_tag.is_empty() {
+        problems.refuse("RETAG_WITH builds nothing, so --load and --also-tag would have no effect. Leave them out.");
+    }
     let tag = problems.parse(Some(retag), Tag::parse);
     let &BuildFlags { tag_overwrite, start_check, dry_run, .. } = flags;
     let tagging = TaggingFlags { tag_overwrite, start_check, verify: flags.verify.clone(), dry_run };
     let tagging = tagging::resolve(&tagging, variables, problems);
-    Some(Job::Retag(RetagRequest { image: ImageName { tag, ..output(flags, problems)? }, tagging }))
+    Some(Job::Retag(RetagRequest { image: ImageName { tag, ..output::resolve(flags, problems)? }, tagging }))
 }
 
 fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<BuildRequest> {
     let (technology, unknown_type) = technology::resolve(flags.technology, variables);
     let source = source::resolve(flags, technology, variables, problems);
-    let output = output(flags, problems);
+    let mut given = settings::resolve(&flags.settings, problems);
+    let output = output::resolve(flags, problems);
     let base = base::resolve(flags, output.as_ref().map(|output| &output.location), variables, problems);
 
     let output_tag = output.as_ref().and_then(|output| output.tag.as_ref());
@@ -74,11 +78,16 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
     let mut switch =
         |flag: bool, name: &str| flag || problems.parse(variables.first(&[name]), parse_switch).unwrap_or(false);
     let (sbom, reuse) = (switch(flags.sbom, "SBOM"), !switch(flags.no_reuse, "NO_REUSE"));
+    given.settings.cds = switch(flags.cds, "CDS");
+    if given.settings.cds && !sandbox::EXISTS {
+        problems.refuse("--cds runs the base's JVM, which takes Linux. Build there, or leave out --cds and CDS.");
+    }
     let start_check = base::start_check(flags.start_check, variables, problems);
     let created = creation_time(variables, problems);
     let verify = verify::resolve(&flags.verify, problems);
-    let output = output?.location;
-    problems.check("the output", check_output(&output, flags, sbom));
+    let free_tags = output::free_tags(&flags.also_tag, temporary.as_ref(), problems);
+    let output = problems.check("the output", output::place(output?.location, flags, &platforms))?;
+    problems.check("the output", output::check(&output, flags, sbom));
     Some(BuildRequest {
         source: source?,
         output,
@@ -88,6 +97,8 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
         dry_run: flags.dry_run,
         technology,
         unknown_type,
+        given,
+        free_tags,
         base,
         platforms,
         temporary,
@@ -109,38 +120,6 @@ fn temporary(asked: Option<Setting<'_>>, output_tag: Option<&Tag>, problems: &mu
     }
     let of_output = of_output.map(|tag| Setting { name: "the output's tag", value: tag.as_str() });
     problems.parse(asked.or(of_output), Tag::temporary)
-}
-
-fn check_output(output: &Location, flags: &BuildFlags, sbom: bool) -> Result<()> {
-    let (Location::Layout(path) | Location::Archive(path)) = output else { return Ok(()) };
-    let unpacked = flags.file.as_ref().filter(|source| source.join(metadata::PATH).exists());
-    if unpacked.is_some_and(|source| std::path::absolute(source).is_ok_and(|source| path.starts_with(source))) {
-        return Err(input!("it lies inside the bundle, and would be packed into the next image. Put it elsewhere."));
-    }
-    if flags.verify.is_some() && matches!(output, Location::Archive(_)) {
-        return Err(input!("an archive is written whole, so there is nothing to verify before. Leave out --verify."));
-    }
-    if sbom && matches!(output, Location::Archive(_)) {
-        return Err(input!("an archive holds one image and no SBOM. Use oci:DIR, or leave out --sbom."));
-    }
-    Ok(())
-}
-
-fn output(flags: &BuildFlags, problems: &mut Problems) -> Option<ImageName> {
-    let Some(text) = &flags.output else {
-        problems.refuse("the output is not named. Give --output HOST/NAME, oci:DIR or oci-archive:FILE; in a Build, set spec.output.to.");
-        return None;
-    };
-    problems.check("the output", parse_output(text, flags.push_registry.as_deref()))
-}
-
-fn parse_output(text: &str, registry: Option<&str>) -> Result<ImageName> {
-    let no_host = || input!("{text} names no registry. Write the host before it, or give --push-registry.");
-    let name = ImageName::parse(text, || Host::parse(registry.ok_or_else(no_host)?))?;
-    if name.digest.is_some() {
-        return Err(input!("an image's digest cannot be chosen. Leave it out."));
-    }
-    Ok(name)
 }
 
 fn trust(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<TrustStore> {

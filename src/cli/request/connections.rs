@@ -13,10 +13,16 @@ use crate::store;
 use crate::store::registry::Rules;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
+use crate::support::system;
 
 const DEFAULT_STALL: Duration = Duration::from_secs(30);
 
-pub fn resolve(flags: &CommonFlags, variables: &Variables, problems: &mut Problems) -> store::Settings {
+pub fn resolve(
+    flags: &CommonFlags,
+    variables: &Variables,
+    signing: store::Signing,
+    problems: &mut Problems,
+) -> store::Settings {
     let certificates: Vec<_> = flags
         .ca_cert
         .iter()
@@ -25,9 +31,7 @@ pub fn resolve(flags: &CommonFlags, variables: &Variables, problems: &mut Proble
         .collect();
     let http = http::Settings {
         authorities: certificates.into_iter().map(|certificate| Authority { certificate, host: None }).collect(),
-        verify: problems
-            .parse(variables.or_flag("--tls-verify", &flags.tls_verify, &["TLS_VERIFY"]), parse_switch)
-            .unwrap_or(true),
+        verify: verifies(flags, variables, problems),
         http_proxy: problems.parse(variables.first(&["HTTP_PROXY", "http_proxy"]), parse_proxy),
         https_proxy: problems.parse(variables.first(&["HTTPS_PROXY", "https_proxy"]), parse_proxy),
         no_proxy: ["NO_PROXY", "no_proxy"]
@@ -38,7 +42,11 @@ pub fn resolve(flags: &CommonFlags, variables: &Variables, problems: &mut Proble
         stall: problems.parse(variables.first(&["ARCHITECT_STALL_TIMEOUT"]), parse_seconds).unwrap_or(DEFAULT_STALL),
     };
     let logins = login_files(variables);
-    store::Settings { http, pull_logins: logins.clone(), push_logins: logins, rules: Rules::default() }
+    store::Settings { http, pull_logins: logins.clone(), push_logins: logins, rules: Rules::default(), signing }
+}
+
+pub fn verifies(flags: &CommonFlags, variables: &Variables, problems: &mut Problems) -> bool {
+    problems.parse(variables.or_flag("--tls-verify", &flags.tls_verify, &["TLS_VERIFY"]), parse_switch).unwrap_or(true)
 }
 
 fn parse_proxy(text: &str) -> Result<Url> {
@@ -51,25 +59,14 @@ fn parse_proxy(text: &str) -> Result<Url> {
 /// Files that were asked for by a variable, then podman's, then Docker's.
 fn login_files(variables: &Variables) -> Vec<PathBuf> {
     let under = |name: &str, path: &str| variables.get(name).map(|directory| Path::new(directory).join(path));
-    let at_home = |path: &str| under("HOME", path).or_else(|| under("USERPROFILE", path));
+    let at_home = |path: &str| system::HOME_VARIABLES.iter().find_map(|name| under(name, path));
     let files = [
         variables.get("REGISTRY_AUTH_FILE").map(PathBuf::from),
         under("DOCKER_CONFIG", "config.json"),
-        under("XDG_RUNTIME_DIR", "containers/auth.json").or_else(podman_file_without_a_session),
+        under("XDG_RUNTIME_DIR", "containers/auth.json").or_else(system::podman_login_file),
         under("XDG_CONFIG_HOME", "containers/auth.json").or_else(|| at_home(".config/containers/auth.json")),
         at_home(".docker/config.json").filter(|_| variables.get("DOCKER_CONFIG").is_none()),
         at_home(".dockercfg"),
     ];
     files.into_iter().flatten().collect()
-}
-
-#[cfg(unix)]
-fn podman_file_without_a_session() -> Option<PathBuf> {
-    let user = std::os::unix::fs::MetadataExt::uid(&std::fs::metadata("/proc/self").ok()?);
-    Some(format!("/run/containers/{user}/auth.json").into())
-}
-
-#[cfg(not(unix))]
-fn podman_file_without_a_session() -> Option<PathBuf> {
-    None
 }

@@ -55,6 +55,7 @@ pub fn rebase(flags: &RebaseFlags, variables: &Variables, problems: &mut Problem
         bases: problems.check("--from", bases.map(base_for).collect()).unwrap_or_default(),
         base_registry: base_registry(&flags.base_registry, problems),
         verify: verify::resolve(&flags.verify, problems),
+        no_cds: flags.no_cds,
         max_fail_percentage: flags.max_fail_percentage,
         dry_run: flags.dry_run,
         start_check: start_check(flags.start_check, variables, problems),

@@ -1,11 +1,13 @@
 //! One run of Architect, with all that it needs.
 
+use std::fs::File;
 use std::time::Duration;
 
 use crate::cli::output::build_status::Cluster;
 use crate::commands::build::BuildRequest;
 use crate::commands::check::CheckRequest;
 use crate::commands::check_base::CheckBaseRequest;
+use crate::commands::events::Destination;
 use crate::commands::find::FindRequest;
 use crate::commands::inspect::InspectRequest;
 use crate::commands::promote::PromoteRequest;
@@ -20,6 +22,8 @@ pub struct Request {
     pub timeout: Duration,
     /// The Build to report the digest to.
     pub cluster: Option<Cluster>,
+    pub digest_file: Option<File>,
+    pub sink: Option<Destination>,
 }
 
 pub enum Job {
@@ -30,6 +34,20 @@ pub enum Job {
     Status(Box<StatusRequest>),
     Find(Box<FindRequest>),
     Inspect(InspectRequest),
-    Check(CheckRequest),
+    Check(Box<CheckRequest>),
     CheckBase(CheckBaseRequest),
+}
+
+impl Job {
+    /// Whether it may write a tag.
+    pub fn writes(&self) -> bool {
+        match self {
+            Self::Build(build) => !build.dry_run,
+            Self::Retag(RetagRequest { tagging, .. }) | Self::Promote(PromoteRequest { tagging, .. }) => {
+                !tagging.dry_run
+            }
+            Self::Rebase(fleet) => !fleet.dry_run,
+            Self::Status(_) | Self::Find(_) | Self::Inspect(_) | Self::Check(_) | Self::CheckBase(_) => false,
+        }
+    }
 }

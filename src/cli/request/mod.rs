@@ -3,11 +3,15 @@
 mod base;
 mod build;
 mod connections;
+mod events;
 mod find;
 mod images;
 mod job;
 pub mod openshift;
+mod output;
 mod selection;
+mod settings;
+mod signing;
 mod source;
 mod tagging;
 mod technology;
@@ -17,16 +21,17 @@ mod verify;
 use std::time::Duration;
 
 use crate::cli::arguments::{
-    BuildFlags, CheckBaseFlags, CheckFlags, CommonFlags, FindFlags, InspectFlags, PromoteFlags, RebaseFlags,
-    RetagFlags, StatusFlags,
+    BuildFlags, CheckBaseFlags, CheckFlags, CommonFlags, FindFlags, InspectFlags, PromoteFlags, PublishingFlags,
+    RebaseFlags, RetagFlags, StatusFlags,
 };
 use crate::commands::build::BundleSource;
-use crate::commands::check::CheckRequest;
+use crate::commands::check::{CheckRequest, Subject};
 use crate::commands::check_base::CheckBaseRequest;
 use crate::commands::inspect::InspectRequest;
 use crate::commands::retag::RetagRequest;
 use crate::http::check_scheme;
 use crate::image::Platforms;
+use crate::store::Signing;
 use crate::support::error::Result;
 use crate::support::problems::Problems;
 pub use job::{Job, Request};
@@ -37,22 +42,31 @@ pub use variables::{Variables, parse_switch};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(900);
 
 pub fn build(flags: &BuildFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
-    resolve(common, variables, |problems| build::job(flags, variables, problems))
+    let mut digest_file = None;
+    let request = signed(&flags.publishing, common, variables, |problems| {
+        let path = flags.digest_file.as_ref().filter(|_| !flags.dry_run);
+        digest_file = path.and_then(|path| problems.check("--digest-file", output::digest_file(path, flags)));
+        build::job(flags, variables, problems)
+    })?;
+    Ok(Request { digest_file, ..request })
 }
 
 pub fn retag(flags: &RetagFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
-    resolve(common, variables, |problems| {
+    signed(&flags.publishing, common, variables, |problems| {
         let tagging = tagging::resolve(&flags.tagging, variables, problems);
         Some(Job::Retag(RetagRequest { image: problems.check("IMAGE", stored_image(&flags.image))?, tagging }))
     })
 }
 
 pub fn rebase(flags: &RebaseFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
-    resolve(common, variables, |problems| Some(Job::Rebase(Box::new(images::rebase(flags, variables, problems)))))
+    signed(&flags.publishing, common, variables, |problems| {
+        Some(Job::Rebase(Box::new(images::rebase(flags, variables, problems))))
+    })
 }
 
 pub fn status(flags: &StatusFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
-    resolve(common, variables, |problems| Some(Job::Status(Box::new(images::status(flags, problems)))))
+    let keys = |_: Option<&Job>, problems: &mut Problems| signing::of_sources(&flags.source_key, problems);
+    with_keys(keys, common, variables, |problems| Some(Job::Status(Box::new(images::status(flags, problems)))))
 }
 
 pub fn find(flags: &FindFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
@@ -60,11 +74,14 @@ pub fn find(flags: &FindFlags, common: &CommonFlags, variables: &Variables) -> R
 }
 
 pub fn promote(flags: &PromoteFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
-    resolve(common, variables, |problems| images::promote(flags, variables, problems).map(Job::Promote))
+    signed(&flags.publishing, common, variables, |problems| {
+        images::promote(flags, variables, problems).map(Job::Promote)
+    })
 }
 
 pub fn inspect(flags: &InspectFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
-    resolve(common, variables, |problems| {
+    let keys = |_: Option<&Job>, problems: &mut Problems| signing::of_sources(&flags.source_key, problems);
+    with_keys(keys, common, variables, |problems| {
         let base_registry = selection::base_registry(&flags.base_registry, problems);
         Some(Job::Inspect(InspectRequest {
             image: problems.check("IMAGE", stored_image(&flags.image))?,
@@ -77,13 +94,22 @@ pub fn check(flags: &CheckFlags, common: &CommonFlags, variables: &Variables) ->
     resolve(common, variables, |problems| {
         let base = problems.check("--from", stored_image(flags.from.as_deref()?));
         let platforms = problems.check("--platform", Platforms::parse(&flags.platform.join(",")))?;
-        Some(Job::Check(CheckRequest {
-            bundle: flags.bundle.clone(),
-            technology: flags.technology,
-            base: base?,
-            platforms,
-        }))
+        Some(Job::Check(Box::new(CheckRequest { subject: subject(flags, problems), base: base?, platforms })))
     })
+}
+
+pub fn check_offline(flags: &CheckFlags) -> Result<Subject> {
+    let mut problems = Problems::default();
+    let subject = subject(flags, &mut problems);
+    problems.finish(Some(subject))
+}
+
+fn subject(flags: &CheckFlags, problems: &mut Problems) -> Subject {
+    Subject {
+        bundle: flags.bundle.clone(),
+        technology: flags.technology,
+        given: settings::resolve(&flags.settings, problems),
+    }
 }
 
 pub fn check_base(flags: &CheckBaseFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
@@ -102,9 +128,26 @@ pub fn from_openshift(
     common: &CommonFlags,
     environment: &Variables,
 ) -> Result<Request> {
-    let mut request = resolve(common, &build.variables, |problems| build.job(problems))?;
+    let mut request = signed(&build.publishing, common, &build.variables, |problems| build.job(problems))?;
     build.add_mounts(&mut request, environment)?;
     Ok(request)
+}
+
+/// For a command that writes tags.
+fn signed(
+    flags: &PublishingFlags,
+    common: &CommonFlags,
+    variables: &Variables,
+    job: impl FnOnce(&mut Problems) -> Option<Job>,
+) -> Result<Request> {
+    let mut sink = None;
+    let keys = |job: Option<&Job>, problems: &mut Problems| {
+        let verify = connections::verifies(common, variables, &mut Problems::default());
+        // A pipeline would start on an image that does not exist.
+        sink = events::resolve(&flags.events, variables, verify, problems).filter(|_| job.is_some_and(Job::writes));
+        signing::resolve(&flags.signing, job, variables, problems)
+    };
+    with_keys(keys, common, variables, job).map(|request| Request { sink, ..request })
 }
 
 fn resolve(
@@ -112,9 +155,18 @@ fn resolve(
     variables: &Variables,
     job: impl FnOnce(&mut Problems) -> Option<Job>,
 ) -> Result<Request> {
+    with_keys(|_, _| Signing::default(), common, variables, job)
+}
+
+fn with_keys(
+    keys: impl FnOnce(Option<&Job>, &mut Problems) -> Signing,
+    common: &CommonFlags,
+    variables: &Variables,
+    job: impl FnOnce(&mut Problems) -> Option<Job>,
+) -> Result<Request> {
     let mut problems = Problems::default();
     let job = job(&mut problems);
-    let stores = connections::resolve(common, variables, &mut problems);
+    let stores = connections::resolve(common, variables, keys(job.as_ref(), &mut problems), &mut problems);
     if let Some(Job::Build(build)) = &job
         && let BundleSource::Maven(maven) = &build.source
     {
@@ -124,5 +176,12 @@ fn resolve(
     }
     let timeout =
         problems.parse(variables.or_flag("--timeout", &common.timeout, &["BUILD_TIMEOUT_IN_S"]), parse_seconds);
-    problems.finish(job.map(|job| Request { job, stores, timeout: timeout.unwrap_or(DEFAULT_TIMEOUT), cluster: None }))
+    problems.finish(job.map(|job| Request {
+        job,
+        stores,
+        timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+        cluster: None,
+        digest_file: None,
+        sink: None,
+    }))
 }

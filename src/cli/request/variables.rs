@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
+use crate::support::system;
 
 /// It has no `Debug`: some values are secrets.
 #[derive(Clone, Default)]
@@ -22,6 +23,9 @@ impl Variables {
         Self(
             std::env::vars_os()
                 .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+                .flat_map(|(name, value)| {
+                    system::variable_names(name).into_iter().map(move |name| (name, value.clone()))
+                })
                 .collect(),
         )
     }

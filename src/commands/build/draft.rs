@@ -12,12 +12,12 @@ use super::obtain::{Material, Obtained};
 use crate::commands::publish::layers::{self, Wanted};
 use crate::image::record::{Needs, RECORD_FORMAT};
 use crate::image::{Platforms, Record, Unknown};
-use crate::input::bundle::Bundle;
+use crate::input::bundle::{Bundle, Entry};
 use crate::input::metadata::{self, Metadata, Technology};
 use crate::plan::trust::TrustStore;
 use crate::plan::{self, Analysis, PlanOptions};
 use crate::store::ResolvedBase;
-use crate::support::error::{Result, input};
+use crate::support::error::{Error, Result, input};
 use crate::support::problems::Problems;
 use crate::support::threads;
 
@@ -33,7 +33,7 @@ impl Context<'_> {
     pub(super) async fn draft(&self, obtained: &Obtained) -> Result<Draft> {
         let request = self.request;
         let mut problems = Problems::default();
-        let metadata = metadata::read(&obtained.metadata_text, &mut problems);
+        let metadata = request.given.read_metadata(&obtained.metadata_text, request.technology, &mut problems);
         problems.settle()?;
         let metadata = Arc::new(metadata.ok_or_else(|| input!("{} cannot be read", metadata::PATH))?);
         let technology = self.technology(&metadata);
@@ -41,8 +41,8 @@ impl Context<'_> {
             check_is_java(word, &metadata)?;
         }
 
-        let (source, (facts, needs, bundle_layers)) = tokio::try_join!(self.base(&metadata), async {
-            Ok(match &obtained.material {
+        let (source, planned) = tokio::join!(self.base(&metadata), async {
+            Ok::<_, Error>(match &obtained.material {
                 Material::Bundle(bundle) => {
                     let Analysis { facts, needs, layers } =
                         self.analyze_bundle(obtained, bundle, &metadata, problems).await?;
@@ -58,7 +58,14 @@ impl Context<'_> {
                     )
                 }
             })
+        });
+        let source = source.map_err(|error| match (&obtained.material, &planned) {
+            (Material::Bundle(bundle), Ok((_, needs, _))) if self.lacks_default_base(&metadata, &error) => {
+                input!("{error}\nA public base that fits its classes: {}", plan::suggested_base(bundle, needs))
+            }
+            _ => error,
         })?;
+        let (facts, needs, bundle_layers) = planned?;
         // A Doozer image gets no trust store, so there the certificates are no input.
         let trust = request.trust.as_ref().filter(|_| technology != Technology::Doozer);
         let (layers, launch, needs) = layers::around_bundle(&metadata, &facts, trust, needs, bundle_layers)?;
@@ -82,15 +89,23 @@ impl Context<'_> {
             trust: trust.map(TrustStore::fingerprint),
             labels: labels(obtained, &metadata, &request.labels),
             metadata: obtained.metadata_text.clone(),
+            settings: request.given.settings.clone(),
             facts: serde_json::json!(facts),
             layers: Vec::new(),
             attachments: None,
             needs: Value::Null,
             base_facts: Value::Null,
+            cds: None,
             launch,
             unknown: Unknown::new(),
         };
+        self.archiver.check(&record, base)?;
         Ok(Draft { source, record, needs, layers })
+    }
+
+    fn lacks_default_base(&self, metadata: &Metadata, error: &Error) -> bool {
+        let is_default = self.request.base.named.is_none() && metadata.docker.base_image.get().is_none();
+        is_default && self.technology(metadata) == Technology::Java && error.exit_status() == 2
     }
 
     async fn analyze_bundle(
@@ -108,7 +123,11 @@ impl Context<'_> {
             }
             Technology::Java | Technology::Web => (None, None),
         };
-        let (bundle, metadata) = (Arc::clone(bundle), Arc::clone(metadata));
+        // A base that cannot be had is told of by the caller, with what the analysis finds.
+        let is_war = bundle.application.as_ref().is_some_and(|application| application.entry == Entry::Tomcat);
+        let source = if is_war { self.base(metadata).await.ok() } else { None };
+        let tomcat = source.map_or(Some(plan::usual_tomcat()), |source| source.base.tomcat());
+        let (bundle, metadata, added) = (Arc::clone(bundle), Arc::clone(metadata), self.request.given.added.clone());
         let (artifact, version) = (obtained.origin.artifact.clone(), obtained.given_version.unpinned());
         threads::compute(move || {
             let options = PlanOptions {
@@ -116,6 +135,8 @@ impl Context<'_> {
                 version: Some(&version),
                 base_destination: destination.as_deref(),
                 base: base.as_ref().and_then(|base| base.platforms.values().next()),
+                tomcat: tomcat.as_ref(),
+                added: added.as_deref(),
                 thorough: false,
             };
             let analysis = plan::analyze_bundle(technology, &metadata, &bundle, &options, &mut problems)?;

@@ -1,5 +1,6 @@
 //! One build: fetch (bundle, base, tags and push check at once), plan, layers, publish.
 
+mod compare;
 mod context;
 mod draft;
 mod obtain;
@@ -8,12 +9,17 @@ mod request;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use futures_util::future::OptionFuture;
+use tokio::sync::oneshot;
+
+use crate::commands::cds::{Archiver, Subject};
 use crate::commands::publish::layers::{self, Wanted};
 use crate::commands::publish::{Assembly, ImageReport, LayerReport, Publication, adopt_base, check_immutability};
-use crate::commands::start_check::{Examined, StartCheck, examine};
+use crate::commands::start_check::{Examined, Mode, StartCheck, examine};
 use crate::http::Payload;
 use crate::image::record::RecordedAttachment;
-use crate::image::{Descriptor, Published, Record, attachment, describe, immutability};
+use crate::image::{Descriptor, Location, Published, Record, RecordedLayer, attachment, describe, immutability};
+use crate::plan::provenance::Origin;
 use crate::plan::sbom;
 use crate::plan::start_check::needs;
 use crate::store::{Access, Stores, TagCache};
@@ -29,29 +35,35 @@ pub use request::{BuildRequest, BundleSource, LocalSource, MavenSource};
 
 pub async fn build(stores: &Stores, request: &BuildRequest) -> Result<ImageReport> {
     let target = stores.open(&request.output, Access::write_unless(request.dry_run))?;
-    let build = Context { stores, request, target: &target, tag_cache: TagCache::new(&target) };
-    let known_base = async || match request.base.known() {
-        Some(name) => stores.base(&name, &request.platforms).await.map(Some),
-        None => Ok(None),
-    };
+    if let Location::Layout(_) = request.output {
+        // Before its index is read, which may be any file of that name.
+        target.check_push().await?;
+    }
+    let archiver = Archiver::new(stores, "leave out --cds");
+    let build = Context { stores, request, target: &target, tag_cache: TagCache::new(&target), archiver };
     // The base is read while the bundle downloads. Whoever needs its facts waits for that, and meets any fault again.
     let read_ahead = async {
-        if let Ok((Some(source), _)) = tokio::try_join!(known_base(), build.recent_images()) {
+        if let Ok((Some(source), _)) = tokio::try_join!(build.known_base(), build.recent_images()) {
             let _ = build.base_facts(&source, &needs::of_java()).await;
         }
         std::future::pending().await
     };
     let work = async {
-        let (_, _, _, obtained) =
-            tokio::try_join!(target.check_push(), known_base(), build.tag_cache.tags(), Box::pin(build.obtain()))?;
+        let probe = async {
+            let (source, _) = tokio::try_join!(build.known_base(), build.tag_cache.some_tags())?;
+            OptionFuture::from(source.as_deref().map(|source| build.probe(source))).await.transpose()
+        };
+        let (_, obtained) = tokio::try_join!(probe, Box::pin(build.obtain()))?;
         let draft = Box::pin(build.draft(&obtained)).await?;
         Box::pin(build.complete(&obtained, draft)).await
     };
-    tokio::select! {
+    let report = tokio::select! {
         biased;
         report = work => report,
         never = Box::pin(read_ahead) => never,
-    }
+    };
+    target.close().await;
+    report
 }
 
 /// A whole image in the store, before it is tagged.
@@ -65,11 +77,14 @@ struct Made {
 
 impl Context<'_> {
     async fn complete(&self, obtained: &Obtained, draft: Draft) -> Result<ImageReport> {
-        let Self { stores, request, target, tag_cache } = self;
+        let Self { stores, request, target, tag_cache, .. } = self;
         let wanted = &draft.record;
-        let claim = Claim { overwrite: request.overwrite, ..wanted.claim() };
+        let claim = Claim { overwrite: request.overwrite, free_tags: request.free_tags.clone(), ..wanted.claim() };
         // Every tag must be valid before anything is uploaded.
         claim.tags()?;
+        for tag in &request.free_tags {
+            immutability::check_free(tag, wanted, tag_cache.image_unless_withheld(tag).await?.as_deref())?;
+        }
         let existing = match &request.temporary {
             Some(tag) => self.check_temporary(tag, wanted).await.map(|()| None)?,
             None => {
@@ -91,9 +106,15 @@ impl Context<'_> {
             start_check,
             verify: request.verify.as_ref(),
             is_copy: false,
+            origin: Origin::Build,
+            first_look: tag_cache.clone(),
         };
         let mut report = match &request.temporary {
-            Some(tag) => publication.tag_temporarily(&image, tag).await?,
+            Some(tag) => {
+                publication
+                    .tag_temporarily(&image, &[std::slice::from_ref(tag), &request.free_tags].concat(), tag_cache)
+                    .await?
+            }
             None => publication.tag(image, &claim).await?,
         };
         report.note_actions(layers);
@@ -117,43 +138,58 @@ impl Context<'_> {
 
     async fn image(&self, obtained: &Obtained, draft: &Draft, existing: Option<Rc<Published>>) -> Result<Made> {
         let (target, aurora) = (self.target, &draft.record.aurora_version);
-        if let Some(image) = existing.clone().filter(|_| !self.request.dry_run)
-            && target.is_complete(&image).await?
+        let doubt = match &existing {
+            Some(image) => self.stores.signing().doubt_of_kept(target, aurora, image).await?,
+            None => None,
+        };
+        if let Some(image) = existing.clone().filter(|_| !self.request.dry_run && doubt.is_none())
+            && self.is_whole(&image).await?
         {
             step!("{aurora} exists, so that image is kept");
-            let (attachments, examined) = tokio::try_join!(
-                self.attachments_of_kept(obtained, &image),
-                self.examine(obtained, draft, Some(&image))
-            )?;
+            let (attachments, examined) =
+                tokio::try_join!(self.attachments(obtained), self.examine(obtained, draft, Some(&image)))?;
             return Ok(Made { image, layers: Vec::new(), attachments, start_check: examined.check });
         }
-        let earlier =
-            obtained.earlier.as_ref().and_then(|image| image.record.as_ref()).map_or(&[][..], |record| &record.layers);
+        self.probe(&draft.source).await?;
+        let earlier_record = obtained.earlier.as_ref().and_then(|image| image.record.as_ref());
+        let earlier = earlier_record.map_or(&[][..], |record| &record.layers);
         let last_layer = async {
             let mut examined = self.examine(obtained, draft, existing.as_deref()).await?;
             examined.check.refuse_hidden_links()?;
             let wanted = Vec::from_iter(examined.directories.take().map(|spec| Wanted::spec(spec, false)));
             layers::put_all(target, &wanted, earlier).await.map(|put| (examined, put))
         };
-        let own_layers = async {
-            let ((layers, reports), attachments, (examined, (last, last_report))) = tokio::try_join!(
-                layers::put_all(target, &draft.layers, earlier),
-                self.attachments(obtained),
-                last_layer
-            )?;
+        // The config needs these too, and they are made while the layers are.
+        let (sender, receiver) = oneshot::channel();
+        let rest = async {
+            let _ = sender.send(tokio::try_join!(self.attachments(obtained), last_layer)?);
+            Ok(())
+        };
+        let configure = async |layers: Vec<RecordedLayer>| {
+            // Where the rest has failed, its own error ends the wait.
+            let Ok((attachments, (examined, (last, reports)))) = receiver.await else {
+                return std::future::pending().await;
+            };
             let noted = attachments.iter().map(RecordedAttachment::of).collect();
             let mut record =
                 Record { layers: [layers, last].concat(), attachments: Some(noted), ..draft.record.clone() };
             examined.note_in(&mut record);
+            let subject = Subject { target, source: &draft.source, wanted: &draft.layers, earlier: earlier_record };
+            let archive_report = self.archiver.add_to(&mut record, &subject).await?;
+            if let Some((existing, doubt)) = existing.as_ref().zip(doubt.as_ref()) {
+                compare::check_is_same(target, &draft.source.base, &record, existing, doubt)?;
+            }
             let assembly = Assembly::new(target, &draft.source, &record, self.request.created)?;
             if existing.is_none() {
                 assembly.put_configs(target).await?;
             }
-            let layers = reports.into_iter().chain(last_report).collect();
+            let layers = archive_report.into_iter().chain(reports).collect();
             Ok((Made { image: Rc::clone(&assembly.image), layers, attachments, start_check: examined.check }, assembly))
         };
-        let (base_reports, (mut made, assembly)) = tokio::try_join!(adopt_base(target, &draft.source), own_layers)?;
-        made.layers.splice(..0, base_reports);
+        let own_layers = layers::put_all_beside(target, &draft.layers, earlier, configure);
+        let (base_reports, ((mut made, assembly), own_reports), ()) =
+            tokio::try_join!(adopt_base(target, &draft.source), own_layers, rest)?;
+        made.layers.splice(..0, base_reports.into_iter().chain(own_reports));
         match existing {
             None => assembly.put_children(target).await.map(|()| made),
             // Layers are reproducible, so those just uploaded are the ones that it had lost.
@@ -173,19 +209,12 @@ impl Context<'_> {
             self.stores,
             self.target,
             &draft.source,
-            self.request.start_check,
+            Mode::for_image(self.request.start_check, &draft.record),
             Some(draft.needs.clone()),
             origin,
             &earlier,
         )
         .await
-    }
-
-    /// An SBOM that another release wrote has other bytes, and the image must not get a second one.
-    async fn attachments_of_kept(&self, obtained: &Obtained, image: &Published) -> Result<Vec<Descriptor>> {
-        let kinds = Vec::from_iter(self.request.sbom.then_some(attachment::SBOM));
-        let present = self.target.attachments(&image.top.digest, &kinds).await?.documents;
-        if present.is_empty() { self.attachments(obtained).await } else { Ok(present) }
     }
 
     /// The documents to attach, with their blobs in the store.
@@ -196,8 +225,8 @@ impl Context<'_> {
             Material::Recorded { attachments, .. } => return Ok(attachments.clone()),
         };
         let name = obtained.origin.artifact.clone().unwrap_or_else(|| self.request.output.short_name());
-        let version = obtained.version.to_string();
-        let document = threads::compute(move || sbom::make(&bundle, &name, &version)).await?;
+        let (version, added) = (obtained.version.to_string(), self.request.given.added.clone());
+        let document = threads::compute(move || sbom::make(&bundle, added.as_deref(), &name, &version)).await?;
         let descriptor = describe(attachment::SBOM, &document);
         self.target.put_blob(descriptor.digest(), &Payload::Memory(document.into()), "sbom").await?;
         Ok(vec![descriptor])

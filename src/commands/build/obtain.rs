@@ -1,22 +1,24 @@
 //! Gets hold of the bundle, or finds that an earlier image holds all that is needed of it.
 
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::context::Context;
 use super::request::{BundleSource, LocalSource, MavenSource};
-use crate::image::record::{BundleFacts, Needs};
-use crate::image::{Descriptor, Published, RecordedBundle, attachment};
-use crate::input::bundle::{self, Bundle, Named};
+use crate::commands::settings::Given;
+use crate::image::record::{BundleFacts, Needs, Settings};
+use crate::image::{Descriptor, Location, Published, RecordedBundle, attachment};
+use crate::input::artifact;
+use crate::input::bundle::{Bundle, Named};
 use crate::input::maven::{self, Candidate};
-use crate::input::metadata;
 use crate::input::metadata::Technology;
 use crate::plan;
 use crate::plan::start_check::{Mismatch, compare};
 use crate::store::Attached;
 use crate::support::checksum::{self, Algorithm, Checksums};
 use crate::support::digest::Hashed;
-use crate::support::error::Result;
+use crate::support::error::{Result, input};
 use crate::support::log::step;
 use crate::support::problems::Problems;
 use crate::support::threads;
@@ -46,7 +48,7 @@ pub enum Material {
 impl Context<'_> {
     pub(super) async fn obtain(&self) -> Result<Obtained> {
         match &self.request.source {
-            BundleSource::Local(source) => self.read_local(source).await,
+            BundleSource::Local(source) => Ok(tokio::try_join!(self.target.check_push(), self.read_local(source))?.1),
             BundleSource::Maven(source) => {
                 let coordinates =
                     maven::resolve(&self.stores.client, &source.repositories, &source.coordinates).await?;
@@ -56,12 +58,13 @@ impl Context<'_> {
     }
 
     async fn read_local(&self, source: &LocalSource) -> Result<Obtained> {
-        let path = source.path.clone();
-        let bundle = threads::compute(move || bundle::open_local(&path)).await?;
-        let metadata_text = bundle.metadata_text()?;
+        let (path, expected) = (source.path.clone(), self.request.given.expected(self.request.technology));
+        let bundle = threads::compute(move || artifact::open_local(&path, expected)).await?;
+        check_output_is_outside(&source.path, &bundle, &self.request.output)?;
+        let metadata_text = self.request.given.metadata_text(&bundle)?;
         let image_name = self.request.output.short_name();
         let likely = [source.artifact.as_deref().unwrap_or(&image_name)];
-        let named = bundle::artifact_and_version(bundle.file_name.as_deref(), bundle.top_directory.as_deref(), &likely);
+        let named = bundle.named(&likely);
         let given_version = source.version.clone().map_or_else(|| Named::certain_version(named.as_ref()), Ok)?;
         let artifact = named.map(|named| named.artifact);
         source.check_version(&given_version)?;
@@ -83,28 +86,26 @@ impl Context<'_> {
         let mut tried = Vec::new();
         for repository in &source.repositories {
             for flavour in &source.flavours {
-                let following = earlier::following(given);
-                let (candidates, ()) = tokio::try_join!(
-                    maven::locate(client, repository, coordinates, flavour),
-                    self.tag_cache.look_ahead(&following)
-                )?;
-                for candidate in candidates {
+                for candidate in maven::locate(client, repository, coordinates, flavour).await? {
                     if let Some(obtained) = self.recall(source, &candidate).await? {
                         return Ok(obtained);
                     }
                     let known_version = given.resolve(candidate.deployment.as_ref());
-                    let (download, earlier) = tokio::try_join!(
+                    // With no download to spare, the first write shows soon enough whether pushing is allowed.
+                    let ((), download, earlier) = tokio::try_join!(
+                        self.target.check_push(),
                         candidate.download(client),
                         self.nearest_image(given, known_version.as_ref())
                     )?;
                     let Ok((file, checksums)) = download.map_err(|place| tried.push(place)) else { continue };
                     let origin = origin(source, checksums);
                     let (sha256, name) = (origin.sha256()?, candidate.file_name);
-                    let bundle = threads::compute(move || bundle::open_file(&file, sha256, &name)).await?;
+                    let expected = self.request.given.expected(self.request.technology);
+                    let bundle = threads::compute(move || artifact::open_file(file, sha256, &name, expected)).await?;
                     return Ok(Obtained {
                         given_version: given.clone(),
                         version: given.resolve_with_bundle(candidate.deployment.as_ref(), &bundle.sha256),
-                        metadata_text: bundle.metadata_text()?,
+                        metadata_text: self.request.given.metadata_text(&bundle)?,
                         material: Material::Bundle(Arc::new(bundle)),
                         origin,
                         earlier,
@@ -137,32 +138,47 @@ impl Context<'_> {
             Some(image) => Some(image),
             None => self.temporary_image().await?.filter(holds_bundle),
         };
+        let image = self.trusted(image).await?;
         let Some((image, record)) = image.as_ref().and_then(|image| Some((image, image.record.as_ref()?))) else {
             return Ok(None);
         };
-        let Some((facts, metadata)) = record.facts().zip(metadata::read(&record.metadata, &mut Problems::default()))
-        else {
+        let Some((facts, metadata)) = record.facts().zip(record.read_metadata(&mut Problems::default())) else {
             return Ok(None);
         };
         let origin = origin(source, record.bundle.known_checksums());
+        let Given { settings, metadata: file, .. } = &self.request.given;
+        let is_set_alike = Settings { cds: settings.cds, ..record.settings.clone() } == *settings
+            && file.as_ref().is_none_or(|file| file.text == record.metadata);
         let is_divided_alike = record.layering == plan::layering_format(facts.technology())
             && facts.technology() == self.technology(&metadata)
             && (&record.bundle.artifact, record.given_version.unpinned()) == (&origin.artifact, given.unpinned());
-        if !is_divided_alike {
+        if !is_set_alike || !is_divided_alike {
             return Ok(None);
         }
 
         let bundle_layers = record.layers.iter().filter(|layer| layer.from_bundle).map(|layer| &layer.digest);
         let kinds = Vec::from_iter(self.request.sbom.then_some(attachment::SBOM));
+        // On the same base that image is likely to be kept, so what that takes is asked now.
+        let base = async {
+            let source = self.base(&metadata).await?;
+            if source.base.digest == record.base.digest && record.builder_version == self.request.builder_version {
+                self.is_whole(image).await?;
+            }
+            Ok(source)
+        };
         let (base, present, Attached { documents: attachments, .. }) = tokio::try_join!(
-            self.base(&metadata),
+            base,
             self.target.has_blobs(bundle_layers),
             self.target.attachments(&image.top.digest, &kinds)
         )?;
-        if !present || !plan::fits_base(&facts, base.base.destination()) || attachments.len() < kinds.len() {
+        if !present || plan::check_fit(&facts, &base.base).is_err() || attachments.len() < kinds.len() {
             return Ok(None);
         }
-        let Some(needs) = record.needs().or_else(|| plan::derive_needs(record)) else { return Ok(None) };
+        // No signature covers an SBOM that the record does not note.
+        if self.stores.signing().checks_sources() && !attachments.iter().all(|document| record.notes(document)) {
+            return Ok(None);
+        }
+        let Some(needs) = plan::needs_of(record) else { return Ok(None) };
         // A Doozer image's files may have to go elsewhere on this base.
         if facts.technology() == Technology::Doozer
             && let Some(holds) = self.base_facts(&base, &needs).await?
@@ -193,19 +209,30 @@ impl Context<'_> {
         if !self.request.reuse {
             return Ok(None);
         }
-        if let Some(image) = self.tag_cache.build_of(given, version).await? {
+        if let Some(image) = self.trusted(self.tag_cache.build_of(given, version).await?).await? {
             return Ok(Some(image));
         }
         let own_tags = self.request.temporary.clone().into_iter().chain(earlier::following(given));
-        for tag in own_tags.chain(earlier::neighbours(given, self.tag_cache.tags().await?)) {
-            if let Some(image) =
-                self.tag_cache.image_unless_withheld(&tag).await?.filter(|image| image.record.is_some())
-            {
+        for tag in own_tags.chain(self.tag_cache.neighbours(given).await?) {
+            let image = self.tag_cache.image_unless_withheld(&tag).await?.filter(|image| image.record.is_some());
+            if let Some(image) = self.trusted(image).await? {
                 return Ok(Some(image));
             }
         }
         Ok(None)
     }
+}
+
+/// Whether a directory is packed whole, or stands for one file in it, is known only once it is read.
+fn check_output_is_outside(source: &Path, bundle: &Bundle, output: &Location) -> Result<()> {
+    let (Location::Layout(output) | Location::Archive(output)) = output else { return Ok(()) };
+    let source = std::path::absolute(source)?;
+    if output.starts_with(&source) && source.file_name().and_then(|name| name.to_str()) == bundle.file_name.as_deref() {
+        return Err(input!(
+            "the output lies inside the bundle, and would be packed into the next image. Put it elsewhere."
+        ));
+    }
+    Ok(())
 }
 
 fn origin(source: &MavenSource, checksums: Checksums) -> RecordedBundle {

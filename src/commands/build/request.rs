@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::commands::publish::Verifier;
+use crate::commands::settings::Given;
 use crate::commands::start_check::Mode;
 use crate::image::{Location, Platforms};
 use crate::input::maven::{Coordinates, Flavour, Repository};
@@ -21,11 +22,14 @@ pub struct BuildRequest {
     pub technology: Option<Technology>,
     /// The word in `APPLICATION_TYPE`, if it means Java only because it is no known one.
     pub unknown_type: Option<String>,
+    pub given: Given,
     pub base: BaseChoice,
     pub platforms: Platforms,
     pub output: Location,
     /// The only tag of a temporary build.
     pub temporary: Option<Tag>,
+    /// Those of `--also-tag`.
+    pub free_tags: Vec<Tag>,
     pub latest_for_snapshot: bool,
     pub extra_tags: ExtraTags,
     pub overwrite: bool,
@@ -33,7 +37,7 @@ pub struct BuildRequest {
     pub trust: Option<TrustStore>,
     pub labels: BTreeMap<String, String>,
     pub sbom: bool,
-    pub start_check: Mode,
+    pub start_check: Option<Mode>,
     pub verify: Option<Verifier>,
     pub dry_run: bool,
     pub reuse: bool,

@@ -1,8 +1,5 @@
 //! Searches one image: by its SBOM where that is complete, and else by its application's layers.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
@@ -18,25 +15,19 @@ use crate::store::Store;
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Result, failed, input};
 use crate::support::log::detail;
-use crate::support::shared::Shared;
+use crate::support::shared::Memo;
 use crate::support::{limits, threads};
 
 /// Each is a layer in a temporary file, or an SBOM in memory.
 const READINGS_AT_ONCE: usize = 4;
 
-type Memo<T> = RefCell<HashMap<Digest, Rc<Shared<T>>>>;
-
 /// Reads each layer and each SBOM once, however many images share it.
 pub struct Finder {
     query: Arc<Query>,
     turns: Semaphore,
-    layers: Memo<Findings>,
+    layers: Memo<Digest, Findings>,
     /// `None` for one that is not complete.
-    sboms: Memo<Option<Findings>>,
-}
-
-fn place<T>(memo: &Memo<T>, digest: &Digest) -> Rc<Shared<T>> {
-    Rc::clone(memo.borrow_mut().entry(digest.clone()).or_default())
+    sboms: Memo<Digest, Option<Findings>>,
 }
 
 impl Finder {
@@ -104,7 +95,7 @@ impl Finder {
             let findings = move |libraries: Vec<_>| Findings { found: query.among(&libraries), gaps: Vec::new() };
             threads::compute(move || Ok(sbom::complete_list(&bytes).map(findings))).await
         };
-        let findings = place(&self.sboms, document.digest()).get(read).await.cloned();
+        let findings = self.sboms.get(document.digest().clone(), read).await;
         findings.inspect_err(|error| detail!("Passing over the SBOM {}: {error}", document.digest().short())).ok()?
     }
 
@@ -117,7 +108,7 @@ impl Finder {
             let (query, name) = (Arc::clone(&self.query), name.to_owned());
             threads::compute(move || layer::search(&name, file.reader(), &query)).await
         };
-        place(&self.layers, layer.digest()).get(read).await.cloned()
+        self.layers.get(layer.digest().clone(), read).await
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use super::selection::{Chosen, Selection, survey};
 use crate::image::Published;
-use crate::store::{Store, Stores};
+use crate::store::{Stores, TagCache};
 use crate::support::error::Result;
 use crate::support::log::warning;
 use image::Finder;
@@ -29,12 +29,12 @@ pub async fn find(stores: &Stores, request: &FindRequest, timeout: Duration) -> 
     let FindRequest { query, selection } = request;
     let finder = Finder::new(query.clone());
     // Whoever names another tool's image wants an answer, so there it is a failure.
-    let look = async |store: &Store, chosen: &Chosen, image: &Published| {
+    let look = async |tag_cache: &TagCache<'_>, chosen: &Chosen, image: &Published| {
         if image.record.is_none() && chosen.given.is_empty() {
             return Ok(None);
         }
         image.require_record()?;
-        finder.search(store, image).await.map(Some)
+        finder.search(tag_cache.store, image).await.map(Some)
     };
     let survey = survey(stores, selection, timeout, look).await?.require_some(selection)?;
     let report = FindReport::new(survey.images, selection.shard.is_some());

@@ -15,23 +15,27 @@ use crate::tags::version::AppVersion;
 use crate::tags::{self, Claim, Role, Tag, View};
 
 impl Publication<'_> {
-    pub async fn tag_temporarily(&self, image: &Published, tag: &Tag) -> Result<ImageReport> {
+    /// `before` knows what `tags` have named so far.
+    pub async fn tag_temporarily(&self, image: &Published, tags: &[Tag], before: &TagCache<'_>) -> Result<ImageReport> {
         if let Some(verifier) = self.verify {
-            verifier.run(self.target, image).await?;
+            verifier.run(self.stores.signing(), self.target, image).await?;
         }
         let _lock = self.target.lock_tags().await?;
-        self.guard(&TagCache::new(self.target), std::slice::from_ref(tag)).await?;
+        self.guard(&TagCache::new(self.target), tags).await?;
         self.start_check.warn();
-        self.attach_all(image).await?;
-        self.write(image, tag).await?;
-        let report = ImageReport { tags: vec![tag.clone()], written_tags: vec![tag.clone()], ..self.report(image) };
+        let mut report = ImageReport { tags: tags.to_vec(), written_tags: tags.to_vec(), ..self.report(image) };
+        self.prepare(image, before, &mut report).await?;
+        for tag in tags {
+            self.write(image, tag).await?;
+        }
+        self.target.restore_cosign_blobs().await?;
         self.target.finish(image, &report.tags).await?;
         Ok(report)
     }
 
     pub async fn tag(&self, made: Rc<Published>, claim: &Claim) -> Result<ImageReport> {
         let claimed = claim.tags()?;
-        let tags: Vec<Tag> = claimed.iter().map(|(_, tag)| tag.clone()).collect();
+        let tags: Vec<Tag> = claimed.iter().map(|(_, tag)| tag).chain(&claim.free_tags).cloned().collect();
         let role_of = |tag: &Tag| claimed.iter().find(|(_, claimed)| claimed == tag).map(|(role, _)| *role);
         if let AppVersion::Other(version) = &claim.version {
             step!("{version} is neither a release (X.Y.Z) nor a snapshot, so it gets no tag beside its AuroraVersion");
@@ -40,14 +44,18 @@ impl Publication<'_> {
         let decide_all = |image: &Published, view: &View<'_>| {
             let decide =
                 |(role, tag): &(Role, Tag)| Ok((tag.clone(), rule(claim, &image.top.digest, *role, tag, view)?));
-            claimed.iter().map(decide).collect()
+            let free = |tag: &Tag| Ok((tag.clone(), tags::decide_free(&image.top.digest, tag, view)?));
+            claimed.iter().map(decide).chain(claim.free_tags.iter().map(free)).collect()
         };
         let Decided { image, mut report, writes, tag_cache, lock: _lock } = self.begin(made, &tags, decide_all).await?;
-        let together = |first: &Tag, second: &Tag| {
-            let roles = (role_of(first), role_of(second));
-            roles.0 == roles.1 || roles == (Some(Role::Minor), Some(Role::Major))
+        // Whoever sees `latest` or a free tag move finds the image's other tags in place.
+        let turn = |tag: &Tag| match role_of(tag) {
+            // A registry with immutable tags refuses to move `1.2.3`, and then no floating tag should move either.
+            Some(Role::Patch) if report.replaced.contains_key(tag) => 0,
+            Some(Role::Latest) | None => 2,
+            Some(_) => 1,
         };
-        for group in writes.chunk_by(together) {
+        for group in writes.chunk_by(|first, second| turn(first) == turn(second)) {
             try_join_all(group.iter().map(|tag| self.write(&image, tag))).await?;
         }
         // Where nothing was written, nothing can have been overwritten since the last look.
@@ -57,6 +65,7 @@ impl Publication<'_> {
             None => Ok(None),
         };
         self.hand_over(&tags, successor, last_look, &mut report).await?;
+        self.target.restore_cosign_blobs().await?;
         self.target.finish(&image, &report.tags).await?;
         Ok(report)
     }

@@ -3,14 +3,20 @@
 mod assemble;
 mod attachments;
 mod claim;
+mod hand_over;
 pub mod layers;
 mod publication;
 mod rebase;
 mod report;
+mod seal;
+mod signer;
+mod source;
+mod unsigned;
 mod verify;
 
 pub use assemble::{Assembly, adopt_base};
 pub use attachments::Carried;
-pub use publication::{Publication, check_immutability, check_same_digest, consult};
+pub use publication::{Publication, check_immutability, check_same_digest, consult, lost_layers};
 pub use report::{ImageReport, LayerReport};
+pub use source::check_source;
 pub use verify::Verifier;

@@ -1,22 +1,20 @@
 //! The steps of tagging that every command shares.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::rc::Rc;
 
 use super::report::{HeldTag, ImageReport};
+use super::seal;
 use super::verify::Verifier;
 use crate::commands::start_check::StartCheck;
-use crate::image::{Descriptor, ImageName, Published, Record, immutability};
+use crate::image::{Descriptor, ImageName, Published, Record, attachment, immutability};
+use crate::plan::provenance::Origin;
 use crate::store::{Store, Stores, TagCache};
 use crate::support::digest::{Digest, Hashed};
-use crate::support::error::{Result, failed, input};
+use crate::support::error::{Error, Result, failed, input};
 use crate::support::log::{step, warning};
 use crate::tags::version::AppVersion;
-use crate::tags::{self, Named, Need, Tag, Verdict, View};
-
-/// Each further look needs yet another build to have finished in the meantime.
-const MOST_LOOKS: usize = 20;
+use crate::tags::{Named, Need, Tag, Verdict, View};
 
 pub struct Publication<'a> {
     pub stores: &'a Stores,
@@ -29,6 +27,9 @@ pub struct Publication<'a> {
     pub verify: Option<&'a Verifier>,
     /// The image comes from another repository. It must keep its digest, so no existing image can stand in for it.
     pub is_copy: bool,
+    pub origin: Origin,
+    /// The tags as they were when the command began.
+    pub first_look: TagCache<'a>,
 }
 
 /// What to do with each tag, as the repository was at the last look.
@@ -66,22 +67,21 @@ pub async fn consult<T>(
                 view.images.insert(tag, named);
             }
             Err(Need::BaseTag(name)) => {
-                let digest = base_tag_digest(stores, &name).await?;
+                let digest = base_tag_digest(stores, &name, &view).await?;
                 view.base_tags.insert(name, digest);
             }
         }
     }
 }
 
-async fn base_tag_digest(stores: &Stores, name: &str) -> Result<Option<Digest>> {
+async fn base_tag_digest(stores: &Stores, name: &str, view: &View<'_>) -> Result<Option<Digest>> {
     let name = ImageName::parse_recorded(name)?;
     if name.digest.is_some() {
         return Ok(None);
     }
-    let found = stores.look_up_base(&name).await;
-    Ok(found
-        .map_err(|error| error.context(format_args!("cannot tell which base {name} is now")))?
-        .map(|(_, top)| top.digest))
+    let met = view.images.keys().filter_map(|tag| Some(view.image(tag).ok()??.base_digest.as_ref()?.to_string()));
+    let found = stores.base_tag(&name, met.collect()).await;
+    found.map_err(|error| error.context(format_args!("cannot tell which base {name} is now")))
 }
 
 /// Fails if the AuroraVersion names another image than the one that must be published.
@@ -96,9 +96,14 @@ pub fn check_same_digest(aurora: &Tag, existing: Option<&Published>, image: &Pub
     }
 }
 
+pub fn lost_layers() -> Error {
+    failed!("it has lost some of its layers. Build it again.")
+}
+
 impl<'a> Publication<'a> {
-    /// Asks `rule` about each of `tags`, and does all that must come before them: the checks, the attachments and the
-    /// AuroraVersion. The image is `made`, unless the AuroraVersion exists.
+    /// Asks `rule` about each of `tags`, and does all that must come before them: the checks, the attachments, the
+    /// signatures and the AuroraVersion. The image is `made`, unless the AuroraVersion exists. `made` is taken to be
+    /// our own work.
     pub(super) async fn begin(
         &self,
         made: Rc<Published>,
@@ -106,19 +111,39 @@ impl<'a> Publication<'a> {
         rule: impl Fn(&Published, &View<'_>) -> Result<Vec<(Tag, Verdict)>, Need>,
     ) -> Result<Decided<'a>> {
         let mut verified = None;
+        // Where the first look shows nothing to do, a second adds nothing. A layout's tags count only under its lock.
+        let mut is_first = self.first_look.has_seen(&self.wanted.aurora_version) && !self.target.is_layout();
         let mut decided = loop {
-            let decided = self.decide(Rc::clone(&made), tags, &rule).await?;
-            self.guard(&decided.tag_cache, &decided.writes).await?;
-            let (image, has_work) = (Rc::clone(&decided.image), !decided.report.kept || !decided.writes.is_empty());
-            match self.verify.filter(|_| has_work && verified.as_ref() != Some(&image.top.digest)) {
-                // That takes long, so the tags are not kept locked, and are decided anew afterwards.
-                Some(verifier) => {
-                    drop(decided);
-                    verifier.run(self.target, &image).await?;
-                    verified = Some(image.top.digest.clone());
-                }
-                None => break decided,
+            let look = match &self.origin {
+                _ if is_first => self.first_look.clone(),
+                // Its rule asks only what each tag names.
+                Origin::Rebase(_) if !self.target.is_layout() => self.first_look.with_same_list(),
+                _ => TagCache::new(self.target),
+            };
+            let decided = self.decide(look, Rc::clone(&made), tags, &rule).await?;
+            if std::mem::take(&mut is_first) && !decided.writes.is_empty() {
+                continue;
             }
+            // A rebase that moves no tag does not ask, and the other commands have asked already.
+            let is_unchecked =
+                matches!(self.origin, Origin::Rebase(_)) && decided.report.kept && !decided.writes.is_empty();
+            if is_unchecked && !self.target.is_complete(&decided.image).await? {
+                return Err(lost_layers());
+            }
+            self.guard(&decided.tag_cache, &decided.writes).await?;
+            let (image, signing) = (Rc::clone(&decided.image), self.stores.signing());
+            let Some(verifier) = self.verify.filter(|_| verified.as_ref() != Some(&image.top.digest)) else {
+                break decided;
+            };
+            // A signature lets an image into a cluster, as a tag does.
+            let is_tagged = decided.report.kept && decided.writes.is_empty();
+            if is_tagged && !seal::is_due(signing, self.target, &image, &decided.report.tags).await? {
+                break decided;
+            }
+            // That takes long, so the tags are not kept locked, and are decided anew afterwards.
+            drop(decided);
+            verifier.run(signing, self.target, &image).await?;
+            verified = Some(image.top.digest.clone());
         };
         let Decided { image, report, writes, tag_cache, .. } = &mut decided;
         self.start_check.warn();
@@ -133,7 +158,7 @@ impl<'a> Publication<'a> {
                 withheld.join(", ")
             );
         }
-        self.attach_all(image).await?;
+        self.prepare(image, tag_cache, report).await?;
         if !report.kept {
             self.write(image, &self.wanted.aurora_version).await?;
             report.written_tags.push(self.wanted.aurora_version.clone());
@@ -144,18 +169,21 @@ impl<'a> Publication<'a> {
 
     async fn decide(
         &self,
+        tag_cache: TagCache<'a>,
         made: Rc<Published>,
         tags: &[Tag],
         rule: impl Fn(&Published, &View<'_>) -> Result<Vec<(Tag, Verdict)>, Need>,
     ) -> Result<Decided<'a>> {
         let aurora = &self.wanted.aurora_version;
         let lock = self.target.lock_tags().await?;
-        let tag_cache = TagCache::new(self.target);
         tag_cache.look_ahead(tags.iter().chain([aurora])).await?;
         let existing =
             tag_cache.image(aurora).await.map_err(|error| error.context(format_args!("cannot check {aurora}")))?;
         check_immutability(&tag_cache, self.wanted, existing.as_deref()).await?;
         check_same_digest(aurora, existing.as_deref().filter(|_| self.is_copy), &made)?;
+        if let Some(other) = existing.as_ref().filter(|existing| existing.top.digest != made.top.digest) {
+            self.stores.signing().require_kept(self.target, aurora, other).await?;
+        }
         let kept = existing.is_some();
         let image = existing.unwrap_or(made);
         let (mut report, mut writes) =
@@ -175,55 +203,54 @@ impl<'a> Publication<'a> {
         Ok(Decided { image, report, writes, tag_cache, lock })
     }
 
-    /// Hands `tags` over to releases that were tagged in the meantime, until a look finds none.
-    ///
-    /// `successor` is given the images that this run has put on a tag so far, and names a tag of the image to follow.
-    pub(super) async fn hand_over(
-        &self,
-        tags: &[Tag],
-        successor: impl Fn(&[Digest], &Tag, &View<'_>) -> Result<Option<Tag>, Need>,
-        mut last_look: Option<TagCache<'_>>,
-        report: &mut ImageReport,
-    ) -> Result<()> {
-        let mut placed: BTreeMap<&Tag, Vec<Digest>> =
-            tags.iter().map(|tag| (tag, vec![report.digest.clone()])).collect();
-        for _ in 0..MOST_LOOKS {
-            let tag_cache = last_look.take().unwrap_or_else(|| TagCache::new(self.target));
-            let mut handed_over = false;
-            for (tag, placed) in &mut placed {
-                let heir = consult(self.stores, &tag_cache, |view| successor(placed, tag, view)).await?;
-                let Some(heir) = heir else { continue };
-                let Some(heir) = tag_cache.image(&heir).await? else { continue };
-                self.write(&heir, tag).await?;
-                placed.push(heir.top.digest.clone());
-                handed_over = true;
-                let own = self.wanted.version();
-                let heir = tags::describe(&own, heir.summary().version.as_ref().unwrap_or(&own));
-                warning!("{tag} named this image, and goes to {heir}");
-                report.hold(tag, format!("it went to {heir}"));
-            }
-            if !handed_over || self.target.is_dry() {
-                return Ok(());
-            }
-        }
-        Err(failed!("the floating tags keep changing under this build. Run it again."))
-    }
-
     /// The start check's last word, before `tags` move.
     pub(super) async fn guard(&self, tag_cache: &TagCache<'_>, tags: &[Tag]) -> Result<()> {
         let mut moving = Vec::new();
         for tag in tags.iter().filter(|_| !self.start_check.found.mismatches.is_empty()) {
             if !matches!(tag_cache.named(tag).await?, Named::Nothing) {
-                moving.push((tag.clone(), tag_cache.image_unless_withheld(tag).await?));
+                // What a stranger's image says of its base excuses nothing.
+                let image = tag_cache.image_unless_withheld(tag).await?;
+                moving.push((tag.clone(), self.stores.signing().trusted(self.target, image).await?));
             }
         }
         self.start_check.guard(self.stores, self.target, &moving).await
     }
 
-    pub(super) async fn attach_all(&self, image: &Published) -> Result<()> {
+    /// All that must be in the store before `report.tags` name the image. `before` knows what they name now.
+    pub(super) async fn prepare(
+        &self,
+        image: &Published,
+        before: &TagCache<'_>,
+        report: &mut ImageReport,
+    ) -> Result<()> {
+        let signing = self.stores.signing();
+        if signing.key.is_some() && !report.kept {
+            // Harbor takes no signature of an image that it does not have.
+            self.target.put_manifest(&image.top, None).await?;
+        }
+        self.attach_all(image, report).await?;
+        seal::sign(signing, before, image, &report.tags).await?;
+        report.signed_by = signing.key.as_ref().map(|key| key.public.fingerprint.clone());
+        let origin = if report.kept { &Origin::Record } else { &self.origin };
+        let sbom = attachment::find(&self.attachments, attachment::SBOM);
+        report.provenance = seal::attest(signing, self.target, image, origin, sbom).await?;
+        Ok(())
+    }
+
+    async fn attach_all(&self, image: &Published, report: &mut ImageReport) -> Result<()> {
         // One after another, since each may rewrite the same index.
         for document in &self.attachments {
-            self.target.attach(&image.top, document).await?;
+            // An image that this run did not make may have one that another release wrote, with other bytes.
+            let kind = document.media_type().as_ref();
+            let present = match image.record.as_ref().is_some_and(|record| record.notes(document)) {
+                true => None,
+                false => self.target.attachment_now(&image.top.digest, kind).await?,
+            };
+            match present {
+                Some(present) if kind == attachment::SBOM => report.sbom = Some(present.digest().clone()),
+                Some(_) => {}
+                None => self.target.attach(&image.top, document).await?,
+            }
         }
         Ok(())
     }
@@ -239,6 +266,6 @@ impl<'a> Publication<'a> {
 
     pub fn report(&self, image: &Published) -> ImageReport {
         let report = ImageReport::new(self.target, image, self.wanted, &self.attachments);
-        ImageReport { start_check: self.start_check.clone(), ..report }
+        ImageReport { start_check: self.start_check.for_report(), ..report }
     }
 }

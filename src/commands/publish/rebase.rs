@@ -44,7 +44,10 @@ impl Publication<'_> {
             }
         }
         let successor = |placed: &[Digest], tag: &Tag, view: &View<'_>| rebase.successor(&before(), placed, tag, view);
-        self.hand_over(&moved, successor, None, &mut report).await?;
+        if !moved.is_empty() {
+            self.hand_over(&moved, successor, None, &mut report).await?;
+        }
+        self.target.restore_cosign_blobs().await?;
         Ok(report)
     }
 

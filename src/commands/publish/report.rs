@@ -35,6 +35,9 @@ pub struct ImageReport {
     pub uploaded_bytes: u64,
     /// The digest of the SBOM document.
     pub sbom: Option<Digest>,
+    /// The fingerprint of the key that the image is signed with, for each of `tags`.
+    pub signed_by: Option<Digest>,
+    pub provenance: bool,
     pub start_check: StartCheck,
     pub dry_run: bool,
 }
@@ -79,7 +82,7 @@ impl LayerReport {
     }
 
     pub fn list_files(&mut self, spec: &LayerSpec, with_text: bool) {
-        for (path, node) in spec.nodes.iter().filter(|(_, node)| !matches!(node, Node::Directory)) {
+        for (path, node) in spec.entries().filter(|(_, node)| !matches!(node, Node::Directory)) {
             self.files.push(format!("/{path}"));
             if let Some(Content::Memory(bytes)) = node.content().filter(|_| with_text) {
                 self.generated.extend(str::from_utf8(bytes).ok().map(|text| (format!("/{path}"), text.to_owned())));
@@ -104,6 +107,8 @@ impl ImageReport {
             layers: LayerReport::all_of(image),
             uploaded_bytes: 0,
             sbom: attachment::find(attachments, attachment::SBOM).map(|sbom| sbom.digest().clone()),
+            signed_by: None,
+            provenance: false,
             start_check: StartCheck::default(),
             dry_run: target.is_dry(),
         }

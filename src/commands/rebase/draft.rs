@@ -1,9 +1,9 @@
 //! Plans the same build on another base, with Architect's own files as they were or made anew.
 
 use crate::commands::publish::layers::{self, Wanted};
-use crate::image::record::Needs;
-use crate::image::{DESTINATION_LABEL, Record, RecordedBase};
-use crate::input::metadata::{self, Technology};
+use crate::image::record::{CDS_LAYER, Needs};
+use crate::image::{Record, RecordedBase};
+use crate::input::metadata::Technology;
 use crate::plan;
 use crate::plan::start_check::DIRECTORIES_LAYER;
 use crate::plan::trust::TrustStore;
@@ -15,22 +15,17 @@ pub struct Draft {
     /// Its layers are still the old image's.
     pub record: Record,
     pub needs: Option<Needs>,
-    /// All but the one that depends on the base.
+    /// All but those that depend on the base.
     pub layers: Vec<Wanted>,
 }
 
 impl Draft {
     pub fn on_base(record: &Record, source: &ResolvedBase) -> Result<Self> {
         let facts = record.facts().ok_or_else(too_new)?;
-        if !plan::fits_base(&facts, source.base.destination()) {
-            return Err(input!(
-                "its destination would change, since the new base has {} as its {DESTINATION_LABEL}. Build it again.",
-                source.base.destination().unwrap_or("nothing")
-            ));
-        }
-        let kept = record.layers.iter().filter(|layer| layer.name != DIRECTORIES_LAYER);
+        plan::check_fit(&facts, &source.base)?;
+        let kept = record.layers.iter().filter(|layer| ![CDS_LAYER, DIRECTORIES_LAYER].contains(&&*layer.name));
         Ok(Self {
-            needs: record.needs().or_else(|| plan::derive_needs(record)),
+            needs: plan::needs_of(record),
             layers: kept.cloned().map(Wanted::Recorded).collect(),
             record: Record {
                 aurora_version: source.base.aurora_version(&record.version(), &record.builder_version)?,
@@ -47,9 +42,10 @@ impl Draft {
         let facts = record
             .facts()
             .filter(|facts| record.layering <= plan::layering_format(facts.technology()))
+            .filter(|_| record.settings.unknown.is_empty())
             .ok_or_else(too_new)?;
         let mut problems = Problems::default();
-        let metadata = metadata::read(&record.metadata, &mut problems);
+        let metadata = record.read_metadata(&mut problems);
         let fault = problems.into_list().into_iter().find(|problem| problem.severity == Severity::Error);
         let Some(metadata) = metadata.filter(|_| fault.is_none()) else {
             let fault = fault.map(|fault| fault.to_string()).unwrap_or_default();

@@ -7,20 +7,22 @@ use std::rc::Rc;
 use tokio::sync::Mutex;
 
 use super::draft::Draft;
-use super::jobs::Job;
+use super::job::Job;
 use super::report::{Outcome, Standing};
 use super::request::RebaseRequest;
+use crate::commands::cds::{Archiver, Subject};
 use crate::commands::certificates::TrustReader;
 use crate::commands::publish::layers::{self, Wanted};
 use crate::commands::publish::{
-    Assembly, Carried, ImageReport, LayerReport, Publication, adopt_base, check_immutability, consult,
+    Assembly, Carried, ImageReport, LayerReport, Publication, adopt_base, check_immutability, consult, lost_layers,
 };
-use crate::commands::start_check::examine;
+use crate::commands::start_check::{Mode, examine};
 use crate::image::{ImageName, Location, Published, Record, RecordedBase};
 use crate::plan;
+use crate::plan::provenance::Origin;
 use crate::store::{Access, ResolvedBase, Store, Stores, TagCache};
 use crate::support::digest::Digest;
-use crate::support::error::{Error, Result, failed, input};
+use crate::support::error::{Result, input};
 use crate::support::log::warning;
 use crate::tags::{Rebase, Tag};
 
@@ -32,6 +34,7 @@ pub struct Run<'a> {
     stores: &'a Stores,
     request: &'a RebaseRequest,
     certificates: TrustReader,
+    archiver: Archiver<'a>,
     named: HashMap<&'a Location, Vec<Tag>>,
     written: RefCell<HashMap<(Location, String), Written>>,
     /// The AuroraVersions that this run makes or keeps, which must not be taken for new releases.
@@ -48,33 +51,72 @@ impl<'a> Run<'a> {
             named.entry(&name.location).or_default().extend(tags.iter().cloned().chain([own]));
         }
         let (certificates, written, made, left) = Default::default();
-        Self { stores, request, certificates, named, written, made, left }
+        let archiver = Archiver::new(stores, "give --no-cds");
+        Self { stores, request, certificates, archiver, named, written, made, left }
+    }
+
+    /// The outcome for an image that the survey has just read, if nothing is left to do for it. A dry run tells that.
+    pub async fn if_current(
+        stores: &Stores,
+        request: &RebaseRequest,
+        tag_cache: &TagCache<'_>,
+        job: &Job,
+        image: &Published,
+    ) -> Option<Outcome> {
+        let (record, signing) = (image.record.as_ref()?, stores.signing());
+        // Whether a signature is missing is not known in a dry run.
+        if signing.key.is_some() || signing.provenance || request.refresh.is_some() {
+            return None;
+        }
+        let run = Run::new(stores, request, std::slice::from_ref(job));
+        let source = stores.base(&run.base_name(job, record).ok()?, &record.platform_choice().ok()?).await.ok()?;
+        if source.base.digest != record.base.digest {
+            return None;
+        }
+        Box::pin(run.rebase_in(tag_cache, job, image)).await.ok()?.if_current(request.dry_run)
     }
 
     pub async fn rebase(&self, job: &Job) -> Result<Outcome> {
-        let (name, request) = (&job.name, self.request);
-        let target = self.stores.open(&name.location, Access::write_unless(request.dry_run))?;
+        let target = self.stores.open(&job.name.location, Access::write_unless(self.request.dry_run))?;
         let tag_cache = TagCache::new(&target);
-        let surveyed = ImageName { digest: job.digest.clone().or(name.digest.clone()), ..name.clone() };
-        let (old, listed) = tokio::try_join!(target.named(&surveyed), tag_cache.tags())?;
+        let surveyed = ImageName { digest: job.digest.clone().or(job.name.digest.clone()), ..job.name.clone() };
+        let (old, _) = tokio::try_join!(tag_cache.given(&surveyed), tag_cache.tags())?;
+        let outcome = self.rebase_in(&tag_cache, job, &old).await;
+        target.close().await;
+        outcome
+    }
+
+    fn chosen_base(&self, job: &Job) -> Option<&ImageName> {
+        self.request.bases.get(&job.name.location.host().cloned())
+    }
+
+    fn base_name(&self, job: &Job, record: &Record) -> Result<ImageName> {
+        let recorded = || self.request.base_registry.base_of(&job.name.location, &record.base);
+        self.chosen_base(job).cloned().map_or_else(recorded, Ok)
+    }
+
+    async fn rebase_in(&self, tag_cache: &TagCache<'_>, job: &Job, old: &Published) -> Result<Outcome> {
+        let (name, request, target, listed) = (&job.name, self.request, tag_cache.store, tag_cache.tags().await?);
         let record = old.require_record()?;
-        if record.temporary && !is_promoted(&tag_cache, &old, record).await? {
+        if record.temporary && !is_promoted(tag_cache, old, record).await? {
             return Err(input!("it is a temporary build. Promote it with `architect retag` first, or build it again."));
         }
-        let chosen = request.bases.get(&name.location.host().cloned());
-        let base_name =
-            chosen.cloned().map_or_else(|| request.base_registry.base_of(&name.location, &record.base), Ok)?;
+        let signing = self.stores.signing();
+        signing.require_release(target, old).await?;
+        let (chosen, base_name) = (self.chosen_base(job), self.base_name(job, record)?);
         let platforms = record.platform_choice()?;
         let (source, carried) =
-            tokio::try_join!(self.stores.base(&base_name, &platforms), Carried::find(&target, &old))?;
-        let Draft { record: mut wanted, needs, mut layers } = self.draft(&target, record, &source).await?;
+            tokio::try_join!(self.stores.base(&base_name, &platforms), Carried::find(signing, target, old))?;
+        let Draft { record: mut wanted, needs, mut layers } = self.draft(target, record, &source).await?;
+        self.choose_cds(tag_cache, &mut wanted).await?;
+        let is_changed = request.refresh.is_some() || wanted.settings.cds != record.settings.cds;
         self.warn_of_pinning(&record.base, &wanted.base, chosen.is_some());
         let rebase = Rebase {
             old: old.summary(),
             base_name: wanted.base.name.clone(),
             base_digest: wanted.base.digest.clone(),
             exact: base_name.digest.is_some(),
-            refreshed: request.refresh.as_ref().map(|_| wanted.build()),
+            refreshed: is_changed.then(|| wanted.build()),
             hand_set: request.move_tags.clone(),
         };
         let is_up_to_date = record.base.digest == wanted.base.digest && record.build() == wanted.build();
@@ -96,11 +138,11 @@ impl<'a> Run<'a> {
         let before = || [listed, &self.made.borrow()[&name.location]].concat();
         if !is_up_to_date
             && !tags.iter().any(|tag| rebase.own_tags().contains(tag))
-            && let Some(other) = self.superseding_tag(&tag_cache, &rebase, &wanted).await?
+            && let Some(other) = self.superseding_tag(tag_cache, &rebase, &wanted).await?
         {
             let reason =
                 format!("{other} names a later build that needs the same AuroraVersion. Rebase that one, and use it");
-            return Ok(Outcome::held(ImageReport::new(&target, &old, record, &[]), previous, reason));
+            return Ok(Outcome::held(ImageReport::new(target, old, record, &[]), previous, reason));
         }
 
         if wanted.aurora_version != record.aurora_version {
@@ -108,23 +150,40 @@ impl<'a> Run<'a> {
         }
         carried.note_in(&mut wanted);
         let existing = tag_cache.listed_image(&wanted.aurora_version).await?;
-        check_immutability(&tag_cache, &wanted, existing.as_deref()).await?;
-        let earlier: Vec<&Published> = existing.as_deref().into_iter().chain([&*old]).collect();
-        let examined = examine(self.stores, &target, &source, request.start_check, needs, Some(&old), &earlier).await?;
+        check_immutability(tag_cache, &wanted, existing.as_deref()).await?;
+        if let Some(existing) = &existing {
+            signing.require_kept(target, &wanted.aurora_version, existing).await?;
+        }
+        let earlier: Vec<&Published> = existing.as_deref().into_iter().chain([old]).collect();
+        let mode = Mode::for_image(request.start_check, &wanted);
+        // The upload that shows the right to push is then open for the config.
+        let may_push = async { if existing.is_none() { target.check_push().await } else { Ok(()) } };
+        let (examined, ()) =
+            tokio::try_join!(examine(self.stores, target, &source, mode, needs, Some(old), &earlier), may_push)?;
         examined.note_in(&mut wanted);
         layers.extend(examined.directories.map(|spec| Wanted::spec(spec, false)));
         let (image, layers) = match existing {
-            Some(existing) if target.is_complete(&existing).await? => (existing, Vec::new()),
-            Some(_) => return Err(lost_layers()),
-            None => self.put_image(&target, &source, wanted.clone(), &layers).await?,
+            Some(existing) => (existing, Vec::new()),
+            None => self.put_image(target, &source, &wanted, &layers, record).await?,
         };
         let (stores, attachments, start_check) = (self.stores, carried.documents, examined.check);
-        let verify = request.verify.as_ref();
-        let publication =
-            Publication { stores, target: &target, wanted: &wanted, attachments, start_check, verify, is_copy: false };
+        let (verify, origin) = (request.verify.as_ref(), Origin::Rebase(target.name_of(&old.top.digest)));
+        let publication = Publication {
+            stores,
+            target,
+            wanted: &wanted,
+            attachments,
+            start_check,
+            verify,
+            is_copy: false,
+            origin,
+            first_look: tag_cache.clone(),
+        };
         let mut report = publication.move_tags(image, &rebase, &self.named[&name.location], before).await?;
         report.note_actions(layers);
-        written.extend(report.replaced.clone().into_iter().filter(|(tag, _)| report.written_tags.contains(tag)));
+        // Taken out, since the report stays in memory until the whole fleet is done.
+        let replaced = std::mem::take(&mut report.replaced);
+        written.extend(replaced.into_iter().filter(|(tag, _)| report.written_tags.contains(tag)));
         let was_moved = tags.iter().any(|tag| written.contains_key(tag));
         Ok(Outcome::new(report, previous, &Standing { tags, was_moved, is_up_to_date }))
     }
@@ -149,6 +208,22 @@ impl<'a> Run<'a> {
         draft.refreshed(source, &refresh.builder_version, refresh.trust.as_ref().or(own.as_ref()))
     }
 
+    /// An AuroraVersion never changes, so one that exists is taken with or without its archive. Else no image could be
+    /// rolled back after `--no-cds`.
+    async fn choose_cds(&self, tag_cache: &TagCache<'_>, wanted: &mut Record) -> Result<()> {
+        let asked = wanted.settings.cds && !self.request.no_cds;
+        let existing = tag_cache.listed_image(&wanted.aurora_version).await?;
+        wanted.settings.cds = existing.and_then(|image| Some(image.record.as_ref()?.settings.cds)).unwrap_or(asked);
+        if wanted.settings.cds != asked {
+            warning!(
+                "{} exists {} a class-data archive, and never changes. Only a new base or builder version can differ.",
+                wanted.aurora_version,
+                if asked { "without" } else { "with" }
+            );
+        }
+        Ok(())
+    }
+
     async fn superseding_tag(&self, tag_cache: &TagCache<'_>, rebase: &Rebase, wanted: &Record) -> Result<Option<Tag>> {
         tag_cache.look_ahead(&rebase.own_tags()).await?;
         let found = consult(self.stores, tag_cache, |view| rebase.superseding_tag(view)).await?;
@@ -168,26 +243,29 @@ impl<'a> Run<'a> {
         &self,
         target: &Store,
         source: &ResolvedBase,
-        mut record: Record,
+        record: &Record,
         wanted: &[Wanted],
+        old: &Record,
     ) -> Result<(Rc<Published>, Vec<LayerReport>)> {
         let kept = wanted.iter().filter_map(|layer| match layer {
             Wanted::Recorded(layer) => Some(&layer.digest),
             Wanted::Spec { .. } => None,
         });
-        let own = async {
-            let (layers, reports) = layers::put_all(target, wanted, &record.layers).await?;
-            record.layers = layers;
+        let configure = async |layers| {
+            let mut record = Record { layers, ..record.clone() };
+            let subject = Subject { target, source, wanted, earlier: Some(old) };
+            let archive_report = self.archiver.add_to(&mut record, &subject).await?;
             let assembly = Assembly::new(target, source, &record, self.request.created)?;
-            assembly.put_configs(target).await.map(|()| (assembly, reports))
+            assembly.put_configs(target).await.map(|()| (assembly, archive_report))
         };
-        let (is_complete, base_reports, (assembly, own_reports)) =
+        let own = layers::put_all_beside(target, wanted, &record.layers, configure);
+        let (is_complete, base_reports, ((assembly, archive_report), own_reports)) =
             tokio::try_join!(target.has_blobs(kept), adopt_base(target, source), own)?;
         if !is_complete {
             return Err(lost_layers());
         }
         assembly.put_children(target).await?;
-        Ok((assembly.image, base_reports.into_iter().chain(own_reports).collect()))
+        Ok((assembly.image, base_reports.into_iter().chain(own_reports).chain(archive_report).collect()))
     }
 
     fn warn_of_pinning(&self, old: &RecordedBase, new: &RecordedBase, is_chosen: bool) {
@@ -218,8 +296,4 @@ async fn is_promoted(tag_cache: &TagCache<'_>, image: &Published, record: &Recor
         }
     }
     Ok(false)
-}
-
-fn lost_layers() -> Error {
-    failed!("it has lost some of its layers. Build it again.")
 }

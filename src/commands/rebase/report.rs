@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::jobs::Job;
+use super::job::Job;
 use crate::commands::publish::ImageReport;
 use crate::support::digest::Digest;
 use crate::support::error::Result;
@@ -36,7 +36,7 @@ pub struct FleetEntry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(flatten)]
-    pub result: Option<ImageReport>,
+    pub result: Option<Box<ImageReport>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip)]
@@ -114,6 +114,11 @@ impl Outcome {
         }
     }
 
+    /// `dry_run` is the run's own, whichever store was read.
+    pub fn if_current(self, dry_run: bool) -> Option<Self> {
+        (self.status == Status::Current).then_some(Self { report: ImageReport { dry_run, ..self.report }, ..self })
+    }
+
     pub fn held(report: ImageReport, previous: Digest, reason: String) -> Self {
         warning!("{reason}.");
         Self { status: Status::Held, reason: Some(reason), report, previous }
@@ -128,9 +133,12 @@ impl FleetEntry {
 
     pub fn of(job: &Job, outcome: Result<Outcome>) -> Self {
         match outcome {
-            Ok(Outcome { status, reason, report, previous }) => {
-                Self { reason, result: Some(report), previous_digest: Some(previous), ..Self::new(job, status) }
-            }
+            Ok(Outcome { status, reason, report, previous }) => Self {
+                reason,
+                result: Some(Box::new(report)),
+                previous_digest: Some(previous),
+                ..Self::new(job, status)
+            },
             Err(error) => {
                 Self { exit_status: error.exit_status(), error: Some(error.message), ..Self::new(job, Status::Failed) }
             }

@@ -17,12 +17,13 @@ pub struct RebaseRequest {
     pub bases: HashMap<Option<Host>, ImageName>,
     pub base_registry: BaseRegistry,
     pub refresh: Option<Refresh>,
+    pub no_cds: bool,
     /// Tags that were set by hand, and move like the version's own.
     pub move_tags: Vec<Tag>,
     pub verify: Option<Verifier>,
     pub max_fail_percentage: u8,
     pub dry_run: bool,
-    pub start_check: Mode,
+    pub start_check: Option<Mode>,
     /// One time for all, so that two names of one image are rebased to one digest.
     pub created: Timestamp,
 }

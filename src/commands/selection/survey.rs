@@ -12,7 +12,7 @@ use super::repositories::{Repository, repositories};
 use super::request::{Selection, Target};
 use crate::commands::timeout::within;
 use crate::image::{ImageName, Location, Published};
-use crate::store::{Access, Store, Stores};
+use crate::store::{Access, Stores, TagCache};
 use crate::support::digest::Digest;
 use crate::support::error::{Result, input};
 use crate::support::log::{self, step, warning};
@@ -70,8 +70,9 @@ pub async fn survey<T>(
     stores: &Stores,
     selection: &Selection,
     timeout: Duration,
-    look: impl AsyncFn(&Store, &Chosen, &Published) -> Result<T>,
+    look: impl AsyncFn(&TagCache<'_>, &Chosen, &Published) -> Result<T>,
 ) -> Result<Survey<T>> {
+    stores.client.wait_out_rate_limits();
     let repositories = repositories(stores, selection, timeout).await?;
     let surveyor = Surveyor { stores, selection, timeout, turns: Semaphore::new(selection.jobs) };
     let (bar, mut reported) = (log::count_bar("repositories", repositories.len() as u64), Instant::now());
@@ -149,17 +150,22 @@ impl Surveyor<'_> {
     async fn repository<T>(
         &self,
         repository: &Repository<'_>,
-        look: &impl AsyncFn(&Store, &Chosen, &Published) -> Result<T>,
+        look: &impl AsyncFn(&TagCache<'_>, &Chosen, &Published) -> Result<T>,
     ) -> Found<T> {
         let Selection { kinds, more_tags, only_base, .. } = self.selection;
         let (location, is_pattern) = (&repository.location, !repository.patterns.is_empty());
         let mut survey = Survey { images: Vec::new(), other_bases: BTreeSet::new(), uncovered: Vec::new() };
+        let store = self.stores.open(location, Access::DryRun);
         let open = async {
-            let store = self.stores.open(location, Access::DryRun)?;
-            let listed = if is_pattern || !more_tags.is_empty() { store.tags().await? } else { Vec::new() };
-            Ok((store, listed))
+            let tag_cache = TagCache::new(store.as_ref().map_err(Clone::clone)?);
+            let mut listed = Vec::new();
+            if is_pattern || !more_tags.is_empty() {
+                listed = tag_cache.tags().await?.to_vec();
+                tag_cache.store.trust_list(&listed);
+            }
+            Ok((tag_cache, listed))
         };
-        let (store, listed) = match self.in_turn(open).await {
+        let (tag_cache, listed) = match self.in_turn(open).await {
             Ok(opened) => opened,
             Err(error) => {
                 let chosen = Chosen { location: location.clone(), digest: None, tags: Vec::new(), given: Vec::new() };
@@ -172,7 +178,7 @@ impl Surveyor<'_> {
         let covered = if is_pattern { kinds.among(&listed) } else { Vec::new() };
         let tags = [covered, more_tags.clone()].concat();
 
-        let mut images = self.read(&store, &repository.given, &tags).await;
+        let mut images = self.read(&tag_cache, &repository.given, &tags).await;
         if let Some(filter) = only_base {
             images.retain(|(_, image)| {
                 let Ok(image) = image else { return true };
@@ -182,7 +188,7 @@ impl Surveyor<'_> {
             });
         }
         let one = async |(chosen, image): Read| {
-            let work = self.in_turn(async { look(&store, &chosen, &*image?).await });
+            let work = self.in_turn(async { look(&tag_cache, &chosen, &*image?).await });
             let outcome = log::SUBJECT.scope(chosen.name().to_string(), work).await;
             (chosen, outcome)
         };
@@ -191,16 +197,17 @@ impl Surveyor<'_> {
     }
 
     /// What these names stand for, with the names of one image gathered.
-    async fn read(&self, store: &Store, given: &[&ImageName], tags: &[Tag]) -> Vec<Read> {
-        let location = &store.location;
+    async fn read(&self, tag_cache: &TagCache<'_>, given: &[&ImageName], tags: &[Tag]) -> Vec<Read> {
+        let location = &tag_cache.store.location;
         let chosen = |tags, given| Chosen { location: location.clone(), digest: None, tags, given };
         let named = given.iter().map(async |name| {
             let tag = name.tag.clone().or(location.host().map(|_| Tag::latest())).filter(|_| name.digest.is_none());
-            let image = self.in_turn(store.named(name)).await;
+            let image = self.in_turn(tag_cache.given(name)).await;
             (chosen(Vec::from_iter(tag), vec![(*name).clone()]), image.map(Some))
         });
-        let covered =
-            tags.iter().map(async |tag| (chosen(vec![tag.clone()], Vec::new()), self.in_turn(store.tagged(tag)).await));
+        let covered = tags
+            .iter()
+            .map(async |tag| (chosen(vec![tag.clone()], Vec::new()), self.in_turn(tag_cache.image(tag)).await));
         let (named, covered) = tokio::join!(join_all(named), join_all(covered));
 
         let mut images: Vec<Read> = Vec::new();

@@ -1,19 +1,18 @@
 //! What an image that exists needs and stands on, also where its record does not say.
 
+use crate::commands::own_layer;
 use crate::image::record::{BaseFacts, BundleFacts, Compiled, Needs, PlatformFacts};
-use crate::image::{Family, ImageName, Platforms, Published, Record};
-use crate::input::bundle;
+use crate::image::{Platforms, Published, Record};
 use crate::plan;
 use crate::store::{Layers, Store, Stores};
 use crate::support::error::{Kind, Result};
-use crate::support::threads;
 
 /// What the layers under the image's own hold. For another tool's image, that is all of its layers.
 pub async fn facts_under(stores: &Stores, store: &Store, image: &Published) -> Result<BaseFacts> {
     if let Some(facts) = image.record.as_ref().and_then(Record::base_facts) {
         return Ok(facts);
     }
-    let name = ImageName { location: store.location.clone(), tag: None, digest: Some(image.top.digest.clone()) };
+    let name = store.name_of(&image.top.digest);
     let mut base = store.base(&name, image.top.clone(), &Platforms::All).await?;
     if let Some(record) = &image.record {
         base.digest = record.base.digest.clone();
@@ -54,7 +53,7 @@ pub async fn needs_on(
 
 /// What an image needs that is to get tags as it is. Where the record does not say which Java, its classes do.
 pub async fn needs_of(store: &Store, record: &Record) -> Result<Option<Needs>> {
-    let mut needs = record.needs().or_else(|| plan::derive_needs(record));
+    let mut needs = plan::needs_of(record);
     if let Some(java) = needs.as_mut().and_then(|needs| needs.java.as_mut()).filter(|_| record.needs.is_null()) {
         java.own = newest_own_class(store, record).await?;
     }
@@ -62,15 +61,9 @@ pub async fn needs_of(store: &Store, record: &Record) -> Result<Option<Needs>> {
 }
 
 async fn newest_own_class(store: &Store, record: &Record) -> Result<Option<Compiled>> {
-    let layer = record.layers.iter().find(|layer| layer.name == "application");
-    let (Some(layer), Some(BundleFacts::Java(facts))) = (layer, record.facts()) else { return Ok(None) };
-    let descriptor = Family::Oci.own_layer(layer.digest.clone(), layer.size);
-    let Some(file) = store.layer(&descriptor, false).await? else { return Ok(None) };
-    let digest = layer.digest.clone();
-    match threads::compute(move || plan::newest_own_class(&bundle::open_file(&file, digest, "application")?, &facts))
-        .await
-    {
+    let Some(BundleFacts::Java(facts)) = record.facts() else { return Ok(None) };
+    match own_layer::read(store, record, "application", move |layer| plan::newest_own_class(layer, &facts)).await {
         Err(error) if error.kind == Kind::Input => Ok(None),
-        found => found,
+        found => found.map(Option::flatten),
     }
 }

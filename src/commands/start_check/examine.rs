@@ -19,7 +19,7 @@ pub struct Examined {
     facts: Option<BaseFacts>,
 }
 
-/// From an earlier image's record, else from the base's attachment, else from its layers.
+/// From the record of an `earlier` image in `target`, else from the base's attachment, else from its layers.
 pub async fn base_facts(
     stores: &Stores,
     source: &ResolvedBase,
@@ -28,13 +28,19 @@ pub async fn base_facts(
     needs: &Needs,
 ) -> Result<BaseFacts> {
     let base = &source.base;
-    let recorded = earlier.iter().filter_map(|image| image.record.as_ref()?.base_facts());
-    let mut fitting =
-        recorded.filter(|facts| facts.digest == base.digest).filter_map(|facts| facts.for_platforms(&base.platforms()));
-    if let Some(facts) = fitting.find(|facts| facts.platforms.values().all(|facts| covers(facts, needs))) {
-        return Ok(facts);
+    for image in earlier {
+        let recorded = image.record.as_ref().and_then(Record::base_facts).filter(|facts| facts.digest == base.digest);
+        if let Some(facts) = recorded.and_then(|facts| facts.for_platforms(&base.platforms()))
+            && facts.platforms.values().all(|facts| covers(facts, needs))
+            && let Some(target) = target
+            && stores.signing().trusts(target, image).await?
+        {
+            return Ok(facts);
+        }
     }
-    if let Some(facts) = stores.base_reader.attached(&source.store, base).await {
+    if stores.signing().takes_attached_findings()
+        && let Some(facts) = stores.base_reader.attached(&source.store, base).await
+    {
         return Ok(facts);
     }
     let keep = target.is_some_and(|target| !target.is_dry() && !target.can_mount_from(&source.store));
@@ -70,8 +76,14 @@ pub async fn examine(
 }
 
 /// For an image that is tagged or copied as it is.
-pub async fn examine_published(stores: &Stores, store: &Store, image: &Published, mode: Mode) -> Result<StartCheck> {
+pub async fn examine_published(
+    stores: &Stores,
+    store: &Store,
+    image: &Published,
+    mode: Option<Mode>,
+) -> Result<StartCheck> {
     let record = image.require_record()?;
+    let mode = Mode::for_image(mode, record);
     let mut check = StartCheck::new(mode, record.base.name.clone());
     if mode != Mode::Off
         && let Some(needs) = needs_of(store, record).await?

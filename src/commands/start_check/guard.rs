@@ -6,8 +6,8 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::earlier::facts_under;
-use crate::image::Published;
 use crate::image::record::Needs;
+use crate::image::{Published, Record};
 use crate::plan;
 use crate::plan::start_check::{Comparison, Mismatch, compare};
 use crate::store::{Store, Stores};
@@ -36,6 +36,13 @@ pub struct StartCheck {
     needs: Needs,
 }
 
+impl Mode {
+    /// Only Delivery Bundles have builds from before the check, which must keep working.
+    pub fn for_image(asked: Option<Self>, record: &Record) -> Self {
+        asked.unwrap_or(if record.kind().is_some() { Self::Strict } else { Self::Regressions })
+    }
+}
+
 impl StartCheck {
     pub fn new(mode: Mode, base: String) -> Self {
         Self { mode, base, ..Self::default() }
@@ -57,7 +64,7 @@ impl StartCheck {
 
     /// Fails if one of the tags that are about to move names an image without one of the mismatches.
     ///
-    /// An image is `None` where the registry withholds it.
+    /// An image is `None` where the registry withholds it, or where it may be a stranger's.
     pub async fn guard(&self, stores: &Stores, store: &Store, moving: &[(Tag, Option<Rc<Published>>)]) -> Result<()> {
         let mut is_better: HashMap<Option<&Digest>, bool> = HashMap::new();
         let mut protected = Vec::new();
@@ -74,6 +81,11 @@ impl StartCheck {
             );
         }
         Ok(())
+    }
+
+    /// What a report shows, and no more, since a fleet keeps one for each image.
+    pub fn for_report(&self) -> Self {
+        Self { mode: self.mode, found: self.found.clone(), ..Self::default() }
     }
 
     /// Says what was found, once the image is sure to be published.

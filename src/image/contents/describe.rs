@@ -6,18 +6,17 @@ use super::file::Detail;
 use super::layer::Reader;
 use super::tree::{Kind, Tree, is_root_only, join};
 use crate::image::Config;
-use crate::image::record::{Agent, Directory, LOADER_DIRECTORIES, PlatformFacts, Runtime, SYSTEM_DIRECTORIES, User};
+use crate::image::record::{
+    Accounts, Agent, Directory, LOADER_DIRECTORIES, PlatformFacts, Runtime, SYSTEM_DIRECTORIES, User,
+};
 
-/// What runtimes give an image that sets none.
-const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const MOST_PATH_DIRECTORIES: usize = 64;
+const MOST_ACCOUNTS: usize = 1000;
 
 pub fn describe(reader: &Reader, config: &Config) -> PlatformFacts {
     let tree = &reader.tree;
-    let directories =
-        config.env("PATH").unwrap_or(DEFAULT_PATH).split(':').filter(|directory| directory.starts_with('/'));
     let path: Vec<String> =
-        directories.take(MOST_PATH_DIRECTORIES).map(|it| it.trim_end_matches('/').to_owned()).collect();
+        config.path().take(MOST_PATH_DIRECTORIES).map(|it| it.trim_end_matches('/').to_owned()).collect();
     let on_path = |name: &str| path.iter().find_map(|directory| runtime(tree, &format!("{directory}/{name}")));
     let searched: BTreeSet<String> = path.iter().cloned().chain(SYSTEM_DIRECTORIES.map(str::to_owned)).collect();
 
@@ -49,6 +48,7 @@ pub fn describe(reader: &Reader, config: &Config) -> PlatformFacts {
             }
         }),
         user: config.user().map(|name| user(tree, name, config.group())),
+        accounts: accounts(tree),
         has_entrypoint: config.has_entrypoint(),
         directories: unusual_directories(tree),
         links: links(tree, &searched),
@@ -132,14 +132,26 @@ fn user(tree: &Tree, name: &str, group: Option<&str>) -> User {
     User { name: name.to_owned(), uid, is_missing, missing_group }
 }
 
-/// The number of a user or a group, and whether `file` is known not to have its name.
-fn number_of(tree: &Tree, file: &str, name: &str) -> (Option<u32>, bool) {
-    let file = tree.find(file);
-    let text = match file.as_ref().map(|found| (detail(found.kind), found.is_linked)) {
+fn accounts(tree: &Tree) -> Option<Accounts> {
+    let names = |file: &str| -> Option<BTreeSet<String>> {
+        let names = text_of(tree, file)?.lines().filter_map(|line| Some(line.trim().split_once(':')?.0.to_owned()));
+        Some(names.collect::<BTreeSet<_>>()).filter(|names| names.len() <= MOST_ACCOUNTS)
+    };
+    Some(Accounts { users: names("etc/passwd")?, groups: names("etc/group")? })
+}
+
+/// Empty where there is no such file, and `None` where that cannot be told.
+fn text_of<'a>(tree: &'a Tree, file: &str) -> Option<&'a str> {
+    match tree.find(file).map(|found| (detail(found.kind), found.is_linked)) {
         Some((Some(Detail::Text(text)), _)) => text.as_deref(),
         Some((None, false)) => Some(""),
         _ => None,
-    };
+    }
+}
+
+/// The number of a user or a group, and whether `file` is known not to have its name.
+fn number_of(tree: &Tree, file: &str, name: &str) -> (Option<u32>, bool) {
+    let text = text_of(tree, file);
     let listed = || text?.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(':')?.split(':').nth(1));
     let number = name.parse().ok().or_else(|| listed()?.parse().ok()).or((name == "root").then_some(0));
     (number, number.is_none() && text.is_some())

@@ -1,22 +1,17 @@
-//! Applies gzip, zstd and plain layers to a tree, as they stream past.
+//! Applies layers to a tree, as they stream past.
 
-use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::sync::Arc;
 
 use tar::EntryType;
 
+use super::entries::{self, Entry, OPAQUE, WHITEOUT, broken, split};
 use super::file::Detail;
 use super::tree::{Kind, Tree, join};
 use crate::image::Config;
 use crate::image::record::Directory;
-use crate::input::tar_stream::{GzipMembers, Metered};
-use crate::support::error::{Error, Result, input};
-use crate::support::spool::CHUNK;
-use crate::support::{limits, text};
-
-const WHITEOUT: &str = ".wh.";
-const OPAQUE: &str = ".wh..wh..opq";
+use crate::support::error::Result;
+use crate::support::limits;
 
 pub struct Reader {
     pub(super) tree: Tree,
@@ -34,40 +29,19 @@ impl Reader {
 
     /// An error of the kind `Input` says what is wrong with the layer. Any other is this machine's.
     pub fn apply(&mut self, layer: impl Read) -> Result<()> {
-        let mut layer = BufReader::with_capacity(CHUNK, layer);
-        // Runtimes too go by the bytes, since media types are often wrong.
-        let bytes: Box<dyn Read> = match layer.fill_buf()? {
-            [0x1f, 0x8b, ..] => Box::new(BufReader::with_capacity(CHUNK, GzipMembers::new(layer))),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                Box::new(BufReader::with_capacity(CHUNK, zstd::Decoder::with_buffer(layer)?))
-            }
-            _ => Box::new(layer),
-        };
-        let (budget, ended) = (Cell::new(limits::TAR_HEADER_BYTES), Cell::new(false));
-        let mut archive = tar::Archive::new(Metered { bytes, budget: &budget, ended: &ended });
         self.tree.begin_layer();
         self.directory = None;
-        for entry in archive.entries().map_err(broken)? {
-            let mut entry = entry.map_err(broken)?;
-            self.tree.step(1)?;
-            self.bytes =
-                self.bytes.saturating_add(entry.size()).saturating_add(limits::TAR_HEADER_BYTES - budget.get());
-            if self.bytes > limits::BASE_BYTES {
-                return Err(input!("it unpacks to more than the limit of {}", text::size(limits::BASE_BYTES)));
-            }
-            budget.set(entry.size() + limits::TAR_HEADER_BYTES);
-            self.add(&mut entry)?;
-            io::copy(&mut entry, &mut io::sink()).map_err(broken)?;
-            budget.set(limits::TAR_HEADER_BYTES);
-        }
+        let mut bytes = self.bytes;
+        entries::for_each(layer, &mut bytes, |entry| self.tree.step(1).and_then(|()| self.add(entry)))?;
+        self.bytes = bytes;
         Ok(())
     }
 
-    fn add(&mut self, entry: &mut tar::Entry<'_, impl Read>) -> Result<()> {
+    fn add(&mut self, entry: &mut Entry) -> Result<()> {
         // No name that Architect looks for is anything but UTF-8.
         let Ok(name) = String::from_utf8(entry.path_bytes().into_owned()) else { return Ok(()) };
         let ends_in_slash = name.ends_with('/');
-        let (directory, name) = name.trim_end_matches('/').rsplit_once('/').unwrap_or(("", name.trim_end_matches('/')));
+        let (directory, name) = split(&name);
         let header = entry.header().clone();
         if matches!(name, "" | "." | "..") || header.entry_type() == EntryType::XGlobalHeader {
             return Ok(());
@@ -109,11 +83,4 @@ impl Reader {
         let (directory, name) = original.rsplit_once('/').unwrap_or(("", original));
         self.tree.get(&join(&self.tree.find(directory)?.path, name)).cloned()
     }
-}
-
-fn broken(error: io::Error) -> Error {
-    if error.raw_os_error().is_some() {
-        return error.into();
-    }
-    Error::from_io(error, |error| input!("it is no sound tar archive ({:.120})", error.to_string()))
 }

@@ -47,6 +47,9 @@ pub struct PlatformFacts {
     pub mime_types: Option<bool>,
     pub jolokia: Option<Agent>,
     pub user: Option<User>,
+    /// `None` where they are not known, or are not kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accounts: Option<Accounts>,
     pub has_entrypoint: bool,
     /// Those that are not `root`'s with mode 0755, without a leading slash.
     pub directories: BTreeMap<String, Directory>,
@@ -72,6 +75,14 @@ pub struct Runtime {
 pub struct Agent {
     /// The Java that it is compiled for.
     pub java: Option<u32>,
+}
+
+/// The names in `/etc/passwd` and `/etc/group`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Accounts {
+    pub users: BTreeSet<String>,
+    pub groups: BTreeSet<String>,
 }
 
 /// The `USER` of a base that sets one.

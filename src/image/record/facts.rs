@@ -9,7 +9,7 @@ use crate::input::metadata::Technology;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum BundleFacts {
-    Java(JavaFacts),
+    Java(Box<JavaFacts>),
     #[serde(rename = "nodejs")]
     Web(WebFacts),
     Doozer(DoozerFacts),
@@ -19,7 +19,7 @@ pub enum BundleFacts {
 #[serde(rename_all = "camelCase")]
 pub struct JavaFacts {
     pub start: Start,
-    /// Paths in the bundle, in order.
+    /// In order: paths in the bundle, or absolute ones. A directory ends with `/`.
     pub class_path: Vec<String>,
     /// The probes that the bundle brings itself.
     pub own_probes: Vec<String>,
@@ -28,6 +28,27 @@ pub struct JavaFacts {
     pub name: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub manifest: JarLaunch,
+    /// The kind of artifact, unless it was a Delivery Bundle.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// These three come before the user's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
+    /// The name of a variable with more options.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub options_variable: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<String>,
+    /// The server that a WAR was put in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tomcat: Option<Tomcat>,
+}
+
+/// A base's `CATALINA_HOME` and `CATALINA_BASE`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tomcat {
+    pub home: String,
+    pub base: String,
 }
 
 /// The attributes of the main jar's manifest that only `java -jar` reads, by name.

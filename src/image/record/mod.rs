@@ -4,27 +4,33 @@
 //! in this folder are a stored format, and no other module's type decides its shape.
 
 mod base_facts;
+mod cds;
 mod facts;
 mod needs;
+mod settings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use oci_spec::image::Descriptor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{ImageName, Platforms};
+use crate::input::metadata::{self, Metadata};
 use crate::support::checksum::{Algorithm, Checksums};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::Result;
+use crate::support::problems::Problems;
 use crate::tags::version::{AppVersion, GivenVersion};
 use crate::tags::{Claim, ExtraTags, Tag, checksum_tag};
 pub use base_facts::{
-    Agent, BASE_FACTS_FORMAT, BaseFacts, Directory, LOADER_DIRECTORIES, PlatformFacts, Runtime, SYSTEM_DIRECTORIES,
-    User,
+    Accounts, Agent, BASE_FACTS_FORMAT, BaseFacts, Directory, LOADER_DIRECTORIES, PlatformFacts, Runtime,
+    SYSTEM_DIRECTORIES, User,
 };
-pub use facts::{BundleFacts, DoozerFacts, JarLaunch, JavaFacts, Start, WebFacts};
+pub use cds::{CDS_ARCHIVE, CDS_FORMAT, CDS_LAYER, CDS_VARIABLE, RecordedCds};
+pub use facts::{BundleFacts, DoozerFacts, JarLaunch, JavaFacts, Start, Tomcat, WebFacts};
 pub use needs::{Compiled, JavaNeed, Needs};
+pub use settings::Settings;
 
 pub const RECORD_LABEL: &str = "no.skatteetaten.aurora.architect.record";
 pub const RECORD_FORMAT: u32 = 1;
@@ -58,8 +64,10 @@ pub struct Record {
     pub trust: Option<Digest>,
     pub labels: BTreeMap<String, String>,
     pub launch: Launch,
-    /// The text of `openshift.json`.
+    /// The text of `openshift.json`, or `{}` for an artifact that has none.
     pub metadata: String,
+    #[serde(default, skip_serializing_if = "Settings::is_empty")]
+    pub settings: Settings,
     /// Kept as JSON, so that a record of another layering can still be read.
     #[serde(rename = "findings")]
     pub facts: Value,
@@ -73,6 +81,8 @@ pub struct Record {
     pub needs: Value,
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub base_facts: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cds: Option<RecordedCds>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -138,8 +148,24 @@ pub struct Launch {
     pub non_root: bool,
     /// Replaces the base's, since the wrapper stops on TERM whatever the base's own program wanted.
     pub stop_signal: Option<String>,
+    /// Wins over `non_root`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    /// These two are added to the base's.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub ports: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub volumes: BTreeSet<String>,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+impl Launch {
+    /// The JVM's options, where `java` itself is the entrypoint.
+    pub fn direct_options(&self) -> Option<&[String]> {
+        let (_, rest) = self.entrypoint.as_ref()?.split_first().filter(|(program, _)| *program == "java")?;
+        rest.split(|word| word == "-cp" || word == "-jar").next()
+    }
 }
 
 impl RecordedAttachment {
@@ -185,6 +211,24 @@ impl Record {
         BundleFacts::deserialize(&self.facts).ok()
     }
 
+    /// With its settings in place.
+    pub fn read_metadata(&self, problems: &mut Problems) -> Option<Metadata> {
+        metadata::read(&self.metadata, problems).map(|metadata| self.settings.apply(metadata, problems))
+    }
+
+    /// What it was built from, unless that was a Delivery Bundle.
+    pub fn kind(&self) -> Option<&str> {
+        self.facts["kind"].as_str()
+    }
+
+    /// The flags that differ from `other`'s, given that the bundle is the same.
+    pub fn other_settings(&self, metadata: &str, other: &Settings) -> Vec<&'static str> {
+        let value = |text: &str| serde_json::from_str::<Value>(text).ok();
+        let is_from_file = self.settings.metadata_file || other.metadata_file;
+        let file = (is_from_file && value(&self.metadata) != value(metadata)).then_some("--metadata");
+        file.into_iter().chain(self.settings.differences(other)).collect()
+    }
+
     pub fn needs(&self) -> Option<Needs> {
         Needs::deserialize(&self.needs).ok()
     }
@@ -193,6 +237,11 @@ impl Record {
     pub fn base_facts(&self) -> Option<BaseFacts> {
         let facts = BaseFacts::deserialize(&self.base_facts).ok();
         facts.filter(|facts| facts.format == BASE_FACTS_FORMAT && facts.digest == self.base.digest)
+    }
+
+    /// Whether this document was attached when the image was made.
+    pub fn notes(&self, document: &Descriptor) -> bool {
+        self.attachments.iter().flatten().any(|noted| noted.digest == *document.digest())
     }
 
     pub fn extra_tags(&self) -> ExtraTags {
@@ -222,13 +271,16 @@ impl Record {
             base_name: self.base.name.clone(),
             base_digest: self.base.digest.clone(),
             overwrite: false,
+            free_tags: Vec::new(),
         }
     }
 
     /// Equal for the images of one build, on whatever base.
     pub fn build(&self) -> Digest {
         let bundle = self.bundle.checksums.get(SHA256);
-        let inputs = json!([self.app_version, self.builder_version, bundle, self.trust, self.platforms, self.labels]);
+        let metadata = self.settings.metadata_file.then(|| serde_json::from_str::<Value>(&self.metadata).ok());
+        let Self { app_version, builder_version, trust, platforms, labels, settings, .. } = self;
+        let inputs = json!([app_version, builder_version, bundle, trust, platforms, labels, settings, metadata]);
         Digest::of(inputs.to_string().as_bytes())
     }
 

@@ -29,6 +29,28 @@ pub struct Needs {
     pub directories: BTreeSet<String>,
     /// The links of the base that a Doozer image's files were put through, and where each led.
     pub links: BTreeMap<String, String>,
+    /// Java is the entrypoint, with no script before it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub direct: bool,
+    /// The image's own `USER`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    /// The single files of `--add`, without a leading slash. None may take the place of a directory.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub files: BTreeSet<String>,
+}
+
+impl Needs {
+    /// A Java or web image, as opposed to a Doozer image, which runs as its base does.
+    pub fn is_for_any_uid(&self) -> bool {
+        !self.tools.is_empty() || self.direct
+    }
+
+    /// The user and the group that it names, unless they are numbers.
+    pub fn account_names(&self) -> [Option<&str>; 2] {
+        let mut parts = self.user.iter().flat_map(|user| user.split(':'));
+        [parts.next(), parts.next()].map(|name| name.filter(|name| name.parse::<u32>().is_err()))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

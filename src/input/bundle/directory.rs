@@ -8,6 +8,15 @@ use walkdir::WalkDir;
 use super::listing::Listing;
 use super::{Content, Node};
 use crate::support::error::{Result, input};
+use crate::support::system;
+
+/// The file that `path` leads to.
+pub fn file_node(path: &Path, metadata: &fs::Metadata) -> Node {
+    Node::File {
+        executable: system::is_executable(path, metadata),
+        content: Content::Disk { path: path.to_owned(), size: metadata.len() },
+    }
+}
 
 pub fn list(root: &Path) -> Result<Listing> {
     let mut listing = Listing::default();
@@ -23,8 +32,7 @@ pub fn list(root: &Path) -> Result<Listing> {
             let target = utf8(&fs::read_link(entry.path()).map_err(|error| unreadable(&error))?)?;
             Node::Symlink(target.replace(std::path::MAIN_SEPARATOR, "/"))
         } else if metadata.is_file() {
-            let content = Content::Disk { path: entry.path().to_owned(), size: metadata.len() };
-            Node::File { executable: is_executable(&metadata), content }
+            file_node(entry.path(), &metadata)
         } else {
             listing.refuse(format!("{name} is a special file. Remove it."))?;
             continue;
@@ -36,14 +44,4 @@ pub fn list(root: &Path) -> Result<Listing> {
 
 fn utf8(path: &Path) -> Result<String> {
     path.to_str().map(str::to_owned).ok_or_else(|| input!("the name {path:?} is not UTF-8. Rename it."))
-}
-
-#[cfg(unix)]
-fn is_executable(metadata: &fs::Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::mode(metadata) & 0o111 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &fs::Metadata) -> bool {
-    false
 }

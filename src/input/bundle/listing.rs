@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::ops::Bound;
 
 use super::{BundlePath, Content, Node};
 use crate::support::digest::{Digest, Hasher};
@@ -86,6 +87,16 @@ impl Listing {
         self.nodes.get(&BundlePath::parse(name).ok()?)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &BundlePath> {
+        self.nodes.keys()
+    }
+
+    /// Counts and adds a node that is at hand.
+    pub fn put(&mut self, name: &str, node: Node) -> Result<()> {
+        self.admit(name, node.content().map_or(0, Content::size))?;
+        self.add(name, node)
+    }
+
     pub fn refuse(&mut self, fault: String) -> Result<()> {
         self.problems.refuse(fault);
         if self.problems.count() < FAULTS_SHOWN { Ok(()) } else { self.problems.settle() }
@@ -98,30 +109,35 @@ impl Listing {
                 self.refuse(format!("{path} occurs twice, with different content. Keep one of them."))?;
             }
         }
-        let paths: Vec<BundlePath> = self.nodes.keys().cloned().collect();
-        for path in paths {
-            for parent in path.ancestors().rev() {
-                match self.nodes.get(&parent) {
-                    None => {
-                        self.count_name(&parent)?;
-                        self.nodes.insert(parent, Node::Directory);
-                        continue;
-                    }
-                    Some(Node::Directory) => {}
-                    Some(Node::Symlink(_)) => {
-                        self.refuse(format!(
-                            "{path} runs through the link {parent}. Put the file where the link leads."
-                        ))?;
-                    }
-                    Some(_) => {
-                        self.refuse(format!("{parent} is both a file and the directory of {path}. Rename one."))?
-                    }
-                }
-                break;
-            }
+        let mut next = self.nodes.keys().next().cloned();
+        while let Some(path) = next {
+            self.add_parents(&path)?;
+            next = self
+                .nodes
+                .range::<str, _>((Bound::Excluded(&*path), Bound::Unbounded))
+                .next()
+                .map(|(path, _)| path.clone());
         }
         self.problems.settle()?;
         Ok(self.nodes)
+    }
+
+    fn add_parents(&mut self, path: &BundlePath) -> Result<()> {
+        for parent in path.ancestors().rev() {
+            return match self.nodes.get(&parent) {
+                None => {
+                    self.count_name(&parent)?;
+                    self.nodes.insert(parent, Node::Directory);
+                    continue;
+                }
+                Some(Node::Directory) => Ok(()),
+                Some(Node::Symlink(_)) => {
+                    self.refuse(format!("{path} runs through the link {parent}. Put the file where the link leads."))
+                }
+                Some(_) => self.refuse(format!("{parent} is both a file and the directory of {path}. Rename one.")),
+            };
+        }
+        Ok(())
     }
 }
 
@@ -139,5 +155,12 @@ fn identical(first: &Node, second: &Node) -> Result<bool> {
 fn digest(content: &Content) -> Result<Digest> {
     let mut hasher = Hasher::default();
     content.hash_into(&mut hasher)?;
+    Ok(hasher.finish())
+}
+
+/// Of names, modes and bytes.
+pub fn fingerprint(nodes: &Nodes) -> Result<Digest> {
+    let mut hasher = Hasher::default();
+    nodes.iter().try_for_each(|(path, node)| node.fingerprint(path, &mut hasher))?;
     Ok(hasher.finish())
 }

@@ -1,11 +1,28 @@
 //! What the name of a bundle's file or top directory says about the application in it.
 
+use super::application::Declared;
 use crate::support::error::{Result, input};
 use crate::tags::version::{Deployment, GivenVersion, SNAPSHOT, starts_dotted};
 
 /// Words that Maven's ordering knows or that pipelines append, and that nobody uses as a classifier.
 const QUALIFIERS: [&str; 15] =
     ["a", "alpha", "b", "beta", "build", "cr", "ea", "final", "ga", "m", "milestone", "pre", "preview", "rc", "sp"];
+
+/// What build tools append to the name of a jar that can be run.
+const JAR_CLASSIFIERS: [&str; 12] = [
+    "spring-boot",
+    "all",
+    "boot",
+    "exec",
+    "executable",
+    "fat",
+    "jar-with-dependencies",
+    "plain",
+    "runner",
+    "shaded",
+    "standalone",
+    "uber",
+];
 
 #[derive(Debug)]
 pub struct Named {
@@ -16,6 +33,20 @@ pub struct Named {
 }
 
 impl Named {
+    /// What the name says, unless it says nothing, or no more than `declared` and a classifier.
+    pub fn or_declared(named: Option<Self>, declared: &Declared, otherwise: &str) -> Option<Self> {
+        let Some(version) = declared.version.as_deref().and_then(|version| GivenVersion::parse(version).ok()) else {
+            return named;
+        };
+        let starts_with_it = |named: &Self| format!("{}-", named.version).starts_with(&format!("{version}-"));
+        let artifact = match named {
+            Some(named) if named.is_open && starts_with_it(&named) => named.artifact,
+            Some(named) => return Some(named),
+            None => declared.name.clone().unwrap_or_else(|| otherwise.to_owned()),
+        };
+        Some(Self { artifact, version, is_open: false })
+    }
+
     pub fn certain_version(named: Option<&Self>) -> Result<GivenVersion> {
         match named {
             Some(Self { version, is_open: false, .. }) => Ok(version.clone()),
@@ -23,7 +54,7 @@ impl Named {
                 "the bundle's name does not show whether {version} is a version or ends in a classifier. Give --app-version or set VERSION."
             )),
             None => Err(input!(
-                "the bundle's name shows no version, or not where it starts. Give --app-version or set VERSION, or name it like app-1.2.3-Leveransepakke.zip."
+                "the bundle's name shows no version, or not where it starts. Give --app-version or set VERSION, or name it like app-1.2.3.jar or app-1.2.3-Leveransepakke.zip."
             )),
         }
     }
@@ -64,8 +95,8 @@ pub fn artifact_and_version(
 }
 
 fn bundle_stem(name: &str) -> Stem<'_> {
-    let ending =
-        [".zip", ".tgz", ".tar.gz", ".tar"].into_iter().find(|ending| name.to_ascii_lowercase().ends_with(ending));
+    let endings = [".zip", ".tgz", ".tar.gz", ".tar", ".jar", ".war"];
+    let ending = endings.into_iter().find(|ending| name.to_ascii_lowercase().ends_with(ending));
     let text = &name[..name.len() - ending.map_or(0, str::len)];
     let classified =
         text.rsplit_once('-').filter(|(_, classifier)| classifier.to_ascii_lowercase().ends_with("leveransepakke"));
@@ -74,8 +105,11 @@ fn bundle_stem(name: &str) -> Stem<'_> {
         let mut starts = text.rmatch_indices('-').map(|(dash, _)| &text[..dash]);
         starts.find(|start| ends_snapshot(start)).filter(|_| !ends_snapshot(text))
     };
+    let of_jar = || JAR_CLASSIFIERS.iter().find_map(|word| text.strip_suffix(word)?.strip_suffix('-'));
+    let of_jar = || of_jar().filter(|_| matches!(ending, Some(".jar" | ".war")));
     let bare = classified.map(|(text, _)| text).or_else(after_snapshot);
-    Stem { text: bare.unwrap_or(text), is_bare: bare.is_some() }
+    // Such a word may be only the end of a classifier, as in `linux-all`.
+    Stem { text: bare.or_else(of_jar).unwrap_or(text), is_bare: bare.is_some() }
 }
 
 /// What stands before a snapshot's mark or pin.
@@ -157,6 +191,10 @@ mod tests {
             ("shop-1.2.3-next.3.tgz", Some("package"), Some("shop 1.2.3-next.3")),
             ("shop-1.2.3-4-g0024b7f.zip", None, Some("shop 1.2.3-4-g0024b7f")),
             ("shop-api-1.2.3.zip", Some("shop"), Some("shop-api 1.2.3")),
+            ("shop-1.2.3-jar-with-dependencies.jar", None, Some("shop 1.2.3")),
+            ("shop-1.2.3-spring-boot.jar", None, Some("shop 1.2.3")),
+            ("shop-1.2.3-linux-all.jar", None, None),
+            ("shop-1.2.3-rc.1-all.jar", None, Some("shop 1.2.3-rc.1")),
             ("shop-api-1.2.3-Pakke.zip", Some("shop"), None),
             ("shop-1.2.3-Pakke.zip", None, None),
             ("shop-1.2.3-Pakke.zip", Some("shop-1.2.3-Pakke"), None),

@@ -64,6 +64,10 @@ impl Node {
         }
     }
 
+    pub fn is_directory(&self) -> bool {
+        matches!(self, Self::Directory | Self::WritableDirectory | Self::BaseDirectory { .. })
+    }
+
     pub fn content(&self) -> Option<&Content> {
         match self {
             Self::File { content, .. } => Some(content),
@@ -126,6 +130,25 @@ impl Content {
             Self::Plain { span, .. } | Self::Deflated { span, .. } => Box::new(span.reader()),
             Self::Disk { path, .. } => Box::new(File::open(path).map_err(|error| unreadable(path, &error))?),
         })
+    }
+
+    /// The file's own bytes, unchecked, if they can be read in any order without a copy.
+    pub fn in_place(&self) -> Result<Option<Span>> {
+        match self {
+            Self::Plain { span, .. } => Ok(Some(span.clone())),
+            Self::Disk { path, .. } => {
+                File::open(path).and_then(Span::whole).map(Some).map_err(|error| unreadable(path, &error))
+            }
+            Self::Memory(_) | Self::Deflated { .. } => Ok(None),
+        }
+    }
+
+    /// Its place in the archive that it came from.
+    pub fn position(&self) -> Option<u64> {
+        match self {
+            Self::Plain { span, .. } | Self::Deflated { span, .. } => Some(span.offset()),
+            Self::Memory(_) | Self::Disk { .. } => None,
+        }
     }
 
     /// The file's own bytes. Reading fails unless they have the declared length and CRC.

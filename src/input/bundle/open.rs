@@ -1,81 +1,110 @@
-//! From bytes, a path or stdin to a `Bundle`. The format is told from the bytes, never from the name.
+//! From bytes, a path or stdin to a list of entries. The format is told from the bytes, never from the name.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::listing::Nodes;
-use super::{Bundle, Content, directory, tar, top_directory, zip};
-use crate::input::metadata;
+use super::listing::{Listing, fingerprint};
+use super::{Bundle, Content, directory, tar, zip};
 use crate::support::digest::{Digest, Hasher};
-use crate::support::error::{Error, Result, input};
+use crate::support::error::{Result, input};
 use crate::support::spool::{Span, Spool, fill, for_each_chunk, remedy};
 use crate::support::{limits, text};
 
-/// Opens a bundle file, a directory, or stdin for `-`. A directory or archive around one bundle file stands for it.
-pub fn open_local(path: &Path) -> Result<Bundle> {
-    let (nodes, sha256, name) = list_local(path).map_err(|error| describe(error, path))?;
-    match only_bundle_inside(&nodes) {
-        Some((inner_name, content)) => {
-            let file = spool(content.reader()?)?;
-            open_file(&file, file.digest(Hasher::default())?, inner_name)
+/// An archive or a directory that is listed, and whose names have not yet been held against each other.
+pub struct Opened {
+    pub listing: Listing,
+    pub origin: Origin,
+}
+
+#[derive(Clone)]
+pub struct Origin {
+    pub name: Option<String>,
+    /// With its digest, if that is known. `None` for a directory.
+    pub file: Option<(Span, Option<Digest>)>,
+    /// Where the file lies among others.
+    pub path: Option<PathBuf>,
+}
+
+impl Opened {
+    /// A file, a directory, or stdin for `-`.
+    pub fn local(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            if io::stdin().is_terminal() {
+                return Err(input!("stdin is a terminal. Pipe the bundle in, or give its path."));
+            }
+            return Self::file(spool(io::stdin().lock())?, None, None);
         }
-        None => Bundle::new(nodes, sha256, name).map_err(|error| describe(error, path)),
+        let path = std::path::absolute(path)?;
+        let name = path.file_name().map(|name| name.to_string_lossy().into_owned());
+        if path.is_dir() {
+            return Ok(Self { listing: directory::list(&path)?, origin: Origin { name, file: None, path: None } });
+        }
+        let file = File::open(&path).map_err(|error| input!("{error}. {}", remedy(&error, "Check the path.")))?;
+        // A pipe, such as a shell's <(...), can be read only once.
+        if !file.metadata()?.is_file() {
+            return Self::file(spool(file)?, None, name);
+        }
+        let Self { listing, origin } = Self::file(Span::whole(file)?, None, name)?;
+        Ok(Self { listing, origin: Origin { path: Some(path), ..origin } })
+    }
+
+    pub fn file(file: Span, sha256: Option<Digest>, name: Option<String>) -> Result<Self> {
+        Ok(Self { listing: list_file(&file)?, origin: Origin { name, file: Some((file, sha256)), path: None } })
+    }
+
+    /// An archive that another one, or a directory, holds.
+    pub fn inner(name: &str, content: &Content) -> Result<Self> {
+        let file = match content {
+            Content::Disk { .. } | Content::Plain { crc: None, .. } => content.in_place()?,
+            _ => None,
+        };
+        Self::file(file.map_or_else(|| spool(content.reader()?), Ok)?, None, Some(name.to_owned()))
+    }
+
+    /// The tree, whose links are still to be checked.
+    pub fn into_tree(self) -> Result<Bundle> {
+        let nodes = self.listing.finish()?;
+        let sha256 = self.origin.sha256()?.map_or_else(|| fingerprint(&nodes), Ok)?;
+        Ok(Bundle::unwrapped(nodes, sha256, self.origin.name))
     }
 }
 
+impl Origin {
+    /// `None` for a directory.
+    pub fn sha256(&self) -> Result<Option<Digest>> {
+        let digest =
+            |(file, known): &(Span, Option<Digest>)| known.clone().map_or_else(|| file.digest(Hasher::default()), Ok);
+        self.file.as_ref().map(digest).transpose()
+    }
+}
+
+/// An archive as it is, such as a layer.
 pub fn open_file(file: &Span, sha256: Digest, name: &str) -> Result<Bundle> {
-    list_file(file)
-        .and_then(|nodes| Bundle::new(nodes, sha256, Some(name.to_owned())))
-        .map_err(|error| describe(error, Path::new(name)))
+    let tree = Opened::file(file.clone(), Some(sha256), Some(name.to_owned())).and_then(Opened::into_tree);
+    tree.and_then(Bundle::checked).map_err(|error| error.context(format_args!("cannot use the archive {name}")))
 }
 
-fn describe(error: Error, path: &Path) -> Error {
-    if path == Path::new("-") {
-        error.context("cannot use the bundle on stdin")
-    } else {
-        error.context(format_args!("cannot use the bundle {}", path.display()))
-    }
+/// A directory as it is, with all that it holds.
+pub fn open_directory(path: &Path) -> Result<Bundle> {
+    let nodes = directory::list(path)?.finish()?;
+    Bundle::new(fingerprint(&nodes)?, nodes, None).checked()
 }
 
-fn list_local(path: &Path) -> Result<(Nodes, Digest, Option<String>)> {
-    if path == Path::new("-") {
-        if io::stdin().is_terminal() {
-            return Err(input!("stdin is a terminal. Pipe the bundle in, or give its path."));
-        }
-        let file = spool(io::stdin().lock())?;
-        return Ok((list_file(&file)?, file.digest(Hasher::default())?, None));
-    }
-    let name = std::path::absolute(path)?.file_name().map(|name| name.to_string_lossy().into_owned());
-    if path.is_dir() {
-        let nodes = directory::list(path)?.finish()?;
-        let mut hasher = Hasher::default();
-        nodes.iter().try_for_each(|(path, node)| node.fingerprint(path, &mut hasher))?;
-        return Ok((nodes, hasher.finish(), name));
-    }
-    let file = File::open(path).map_err(|error| input!("{error}. {}", remedy(&error, "Check the path.")))?;
-    // A pipe, such as a shell's <(...), can be read only once.
-    let file = if file.metadata()?.is_file() { Span::whole(file)? } else { spool(file)? };
-    Ok((list_file(&file)?, file.digest(Hasher::default())?, name))
-}
-
-fn list_file(file: &Span) -> Result<Nodes> {
+fn list_file(file: &Span) -> Result<Listing> {
     check_size(file.size())?;
     let mut start = [0; 1024];
     let count = fill(&mut file.reader(), &mut start)?;
-    let listing = match &start[..count] {
-        [] => return Err(input!("it is empty. Give the Delivery Bundle that the application's build made.")),
+    match &start[..count] {
+        [] => Err(input!("it is empty. Give the file that the application's build made.")),
         [0x1f, 0x8b, ..] => tar::list(file, true),
         [b'P', b'K', 3, 4, ..] => zip::list(file, true),
         start if start.get(257..262) == Some(b"ustar") => tar::list(file, false),
         start if text::is_html(start) => {
-            return Err(input!(
-                "it is an HTML page, not a zip or a tgz. Check the credentials that it was downloaded with."
-            ));
+            Err(input!("it is an HTML page, not a zip or a tgz. Check the credentials that it was downloaded with."))
         }
         _ => zip::list(file, false),
-    };
-    listing?.finish()
+    }
 }
 
 pub fn check_size(bytes: u64) -> Result<()> {
@@ -93,21 +122,4 @@ fn spool(reader: impl Read) -> Result<Span> {
         check_size(spool.size())
     })?;
     spool.finish()
-}
-
-/// `oc start-build --from-dir` packs a directory that may hold the bundle as a file.
-fn only_bundle_inside(nodes: &Nodes) -> Option<(&str, &Content)> {
-    let top = top_directory(nodes).map(|top| top + "/").unwrap_or_default();
-    if nodes.contains_key(format!("{top}{}", metadata::PATH).as_str()) {
-        return None;
-    }
-    let mut archives: Vec<(&str, &Content)> = nodes
-        .iter()
-        .filter(|(path, _)| [".zip", ".tgz", ".tar.gz"].iter().any(|ending| path.ends_with(ending)))
-        .filter_map(|(path, node)| Some((path.file_name(), node.content()?)))
-        .collect();
-    if archives.len() > 1 {
-        archives.retain(|(name, _)| name.to_ascii_lowercase().contains("leveransepakke"));
-    }
-    archives.pop().filter(|_| archives.is_empty())
 }

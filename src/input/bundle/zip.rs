@@ -38,7 +38,7 @@ pub fn list(file: &Span, starts_with_entry: bool) -> Result<Listing> {
         listing.admit(&name, record.uncompressed_size_hint())?;
         let (start, end) = archive.get_entry(record.wayfinder()).map_err(broken)?.compressed_data_range();
         let span = file.part(start, end.saturating_sub(start)).filter(|_| end <= archive.directory_offset());
-        extents.push((record.local_header_offset(), end, name.as_str().into()));
+        extents.push((record.local_header_offset(), end, extents.len()));
         match node(&record, &name, span.ok_or_else(|| broken(format_args!("{name} reaches outside the entries")))?) {
             Ok(node) => listing.add(&name, node)?,
             Err(error) => listing.refuse(format!("{name}: {error}"))?,
@@ -48,7 +48,14 @@ pub fn list(file: &Span, starts_with_entry: bool) -> Result<Listing> {
     if extents.len() as u16 != archive.entries_hint() as u16 {
         return Err(broken("its directory does not hold as many entries as it declares"));
     }
-    check_extents(extents, starts_with_entry)?;
+    if let Some(pair) = overlap(extents, starts_with_entry)? {
+        let (mut records, mut names) = (archive.entries(&mut buffer), Vec::new());
+        for position in 0..=pair[0].max(pair[1]) {
+            let record = records.next_entry().map_err(broken)?;
+            names.extend(record.filter(|_| pair.contains(&position)).map(|record| decode_name(&record)));
+        }
+        return Err(broken(format_args!("the entries {} overlap", names.join(" and "))));
+    }
     Ok(listing)
 }
 
@@ -60,19 +67,17 @@ fn without_prefix(file: &Span) -> Result<Span> {
         start[..count].windows(4).position(|bytes| bytes == b"PK\x03\x04").filter(|_| start.starts_with(b"#!"));
     first_entry
         .and_then(|offset| file.part(offset as u64, file.size() - offset as u64))
-        .ok_or_else(|| input!("it is not a zip or a tgz. Give the Delivery Bundle that the application's build made."))
+        .ok_or_else(|| input!("it is not a zip, a jar or a tgz. Give the file that the application's build made."))
 }
 
-fn check_extents(mut extents: Vec<(u64, u64, Box<str>)>, starts_with_entry: bool) -> Result<()> {
+/// Each extent has its start, its end and its place in the directory. Gives the places of two that overlap.
+fn overlap(mut extents: Vec<(u64, u64, usize)>, starts_with_entry: bool) -> Result<Option<[usize; 2]>> {
     extents.sort_unstable();
     // In a zip that is cut off, the last end record may be that of a jar inside it.
     if starts_with_entry && extents.first().is_none_or(|(start, ..)| *start > 0) {
         return Err(cut_off());
     }
-    match extents.windows(2).find(|pair| pair[1].0 < pair[0].1) {
-        Some(pair) => Err(broken(format_args!("the entries {} and {} overlap", pair[0].2, pair[1].2))),
-        None => Ok(()),
-    }
+    Ok(extents.windows(2).find(|pair| pair[1].0 < pair[0].1).map(|pair| [pair[0].2, pair[1].2]))
 }
 
 fn node(record: &ZipFileHeaderRecord<'_>, name: &str, span: Span) -> Result<Node> {

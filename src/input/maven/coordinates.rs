@@ -6,22 +6,26 @@ use crate::input::metadata::Technology;
 use crate::support::error::{Result, input};
 use crate::tags::version::GivenVersion;
 
+const USUAL_PACKAGINGS: [&str; 6] = ["jar", "war", "zip", "tar", "tar.gz", "tgz"];
+
 #[derive(Clone, Debug)]
 pub struct Coordinates {
     pub group: Name,
     pub artifact: Name,
     pub version: GivenVersion,
+    /// The file that a packaging names. With none, a Delivery Bundle is meant.
+    pub file: Option<Flavour>,
 }
 
-/// A group, an artifact or a classifier.
+/// A group, an artifact, a packaging or a classifier.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Name(String);
 
 /// Which of an artifact's files is the bundle.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Flavour {
-    pub classifier: Name,
-    pub extension: &'static str,
+    pub classifier: Option<Name>,
+    pub extension: Name,
 }
 
 impl Name {
@@ -44,13 +48,31 @@ impl Name {
 
 impl Coordinates {
     pub fn parse(text: &str) -> Result<Self> {
-        let [group, artifact, version] = text.split(':').collect::<Vec<_>>()[..] else {
-            return Err(input!("{text:?} is not GROUP:ARTIFACT:VERSION. Write it like org.example:orders:1.2.3."));
+        let parts: Vec<&str> = text.split(':').collect();
+        let (group, artifact, version, packaging, classifier) = match parts[..] {
+            // The order in which Maven lists dependencies.
+            [group, artifact, packaging, ref classifier @ .., version]
+                if USUAL_PACKAGINGS.contains(&packaging) && classifier.len() < 2 =>
+            {
+                let meant = [&[group, artifact, version, packaging], classifier].concat().join(":");
+                return Err(input!("{text:?} has its packaging before its version. Write {meant}."));
+            }
+            [group, artifact, version, ref rest @ ..] if rest.len() <= 2 => {
+                (group, artifact, version, rest.first(), rest.get(1))
+            }
+            _ => {
+                return Err(input!(
+                    "{text:?} is not GROUP:ARTIFACT:VERSION[:PACKAGING[:CLASSIFIER]]. Write it like org.example:orders:1.2.3:jar."
+                ));
+            }
         };
+        let name = |part: Option<&&str>| part.map(|part| Name::parse(part)).transpose();
+        let classifier = name(classifier)?;
         Ok(Self {
             group: Name::parse(group)?,
             artifact: Name::parse(artifact)?,
             version: GivenVersion::parse(version)?,
+            file: name(packaging)?.map(|extension| Flavour { classifier, extension }),
         })
     }
 
@@ -66,18 +88,21 @@ impl Coordinates {
 
     /// `version` differs from the coordinates' own for a snapshot that has been resolved.
     pub fn file_name(&self, version: &str, flavour: &Flavour) -> String {
-        format!("{}-{version}-{}.{}", self.artifact.0, flavour.classifier.0, flavour.extension)
+        let classifier = flavour.classifier.as_ref().map(|name| format!("-{}", name.0)).unwrap_or_default();
+        format!("{}-{version}{classifier}.{}", self.artifact.0, flavour.extension.0)
     }
 }
 
 impl fmt::Display for Coordinates {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}:{}:{}", self.group.0, self.artifact.0, self.version)
+        write!(formatter, "{}:{}:{}", self.group.0, self.artifact.0, self.version)?;
+        let mut rest = self.file.iter().flat_map(|file| [Some(&file.extension), file.classifier.as_ref()]).flatten();
+        rest.try_for_each(|name| write!(formatter, ":{}", name.0))
     }
 }
 
 impl Flavour {
-    /// What to look for, in order.
+    /// The files that may be the Delivery Bundle, in order.
     pub fn candidates(technology: Option<Technology>, classifier: Option<&Name>) -> Vec<Self> {
         let usual = [
             (Technology::Java, "Leveransepakke", "zip"),
@@ -88,7 +113,8 @@ impl Flavour {
         for (_, name, extension) in
             usual.into_iter().filter(|(usual, ..)| technology.is_none_or(|chosen| chosen == *usual))
         {
-            let flavour = Self { classifier: classifier.cloned().unwrap_or(Name(name.to_owned())), extension };
+            let classifier = classifier.cloned().unwrap_or(Name(name.to_owned()));
+            let flavour = Self { classifier: Some(classifier), extension: Name(extension.to_owned()) };
             if !candidates.contains(&flavour) {
                 candidates.push(flavour);
             }

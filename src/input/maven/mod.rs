@@ -2,8 +2,11 @@
 //! show that an earlier image holds the bundle already.
 
 mod coordinates;
+mod login;
 mod newest;
+mod not_found;
 mod repository;
+mod settings;
 mod snapshots;
 mod xml;
 
@@ -17,11 +20,14 @@ use crate::support::spool::Span;
 use crate::support::text;
 use crate::tags::version::{Deployment, GivenVersion};
 pub use coordinates::{Coordinates, Flavour, Name};
+pub use login::SpareLogin;
 #[cfg(any(test, fuzzing))]
 pub use newest::ArtifactMetadata;
 pub use newest::resolve;
+pub use not_found::not_found;
+pub use repository::Repository;
 use repository::{Answer, Standing};
-pub use repository::{Repository, not_found};
+pub use settings::Settings;
 pub use snapshots::SnapshotMetadata;
 
 /// Where the bundle would be, and what is published about it.
@@ -47,6 +53,9 @@ pub async fn locate<'a>(
     // Servers decode an escaped slash, and would read it as a directory.
     if version.contains(['/', '\\']) {
         return Err(input!("{version:?} is not a Maven version, since it holds a slash."));
+    }
+    if !repository.serves.version(&coordinates.version) {
+        return Ok(Vec::new());
     }
     let (mut deployment, mut odd) = (None, None);
     if let Some((stem, None)) = coordinates.version.snapshot() {

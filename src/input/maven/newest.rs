@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::repository::{Answer, Repository, Standing, not_found};
+use super::not_found::not_found;
+use super::repository::{Answer, Repository, Standing};
 use super::{Coordinates, xml};
 use crate::http::{self, Client};
 use crate::support::error::{Result, input};
@@ -48,7 +49,7 @@ pub async fn resolve(client: &Client, repositories: &[Repository], given: &Coord
     }
     let path = given.artifact_path(xml::FILE);
     let (mut best, mut tried) = (None::<(String, GivenVersion, String)>, Vec::new());
-    for repository in repositories {
+    for repository in repositories.iter().filter(|repository| repository.serves.version(word)) {
         if best.is_some() && repository.standing == Standing::Guessed {
             break;
         }

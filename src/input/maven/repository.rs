@@ -1,26 +1,48 @@
 //! Reads files from one Maven repository, on a web server or on disk.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use reqwest::{Method, StatusCode};
 use url::Url;
 
-use super::coordinates::Coordinates;
+use super::login::SpareLogin;
 use crate::http::{self, Call, Client, Download, Password, Payload, Reply, retrying};
 use crate::input::bundle;
 use crate::support::checksum::{Algorithm, Checksums, Summer};
-use crate::support::error::{Error, Result, input};
+use crate::support::error::{Error, Kind, Result, input};
 use crate::support::spool::{Span, fill, unreadable};
 use crate::support::{limits, text};
+use crate::tags::version::GivenVersion;
 
 const NEXUS_PATH: &str = "/repository/maven-intern/";
 
 #[derive(Clone)]
 pub struct Repository {
     pub url: Url,
+    /// Sent with every request.
     pub login: Option<Password>,
+    pub spare_login: Option<SpareLogin>,
     pub standing: Standing,
+    pub serves: Serves,
+}
+
+/// Which versions a repository is asked for.
+#[derive(Clone, Copy)]
+pub struct Serves {
+    pub releases: bool,
+    pub snapshots: bool,
+}
+
+impl Serves {
+    pub const ALL: Self = Self { releases: true, snapshots: true };
+
+    pub fn version(self, version: &GivenVersion) -> bool {
+        match version.snapshot() {
+            Some(_) => self.snapshots,
+            None => self.releases || self.snapshots && version.as_str() == "LATEST",
+        }
+    }
 }
 
 /// How sure it is that a repository is at the URL, which decides what an odd answer means.
@@ -47,9 +69,13 @@ impl<T> From<Option<T>> for Answer<T> {
 }
 
 impl Repository {
+    pub fn at(url: Url) -> Self {
+        Self { url, login: None, spare_login: None, standing: Standing::Certain, serves: Serves::ALL }
+    }
+
     /// The repositories that `--maven-repo` stands for.
     pub fn named(text: &str) -> Result<Vec<Self>> {
-        Ok(Self::urls(text)?.into_iter().map(|url| Self { url, login: None, standing: Standing::Certain }).collect())
+        Ok(Self::urls(text)?.into_iter().map(Self::at).collect())
     }
 
     /// The repositories that a Nexus's URL stands for: those that it names, and then the server's usual one.
@@ -69,11 +95,21 @@ impl Repository {
 
     /// A bare host means Nexus's usual path on it. Written with a scheme, the server's root is tried after that.
     pub fn urls(text: &str) -> Result<Vec<Url>> {
-        let has_scheme = text.contains("://") || text.starts_with("file:");
+        let url = Self::url(text)?;
+        if url.path() != "/" || url.scheme() == "file" {
+            return Ok(vec![url]);
+        }
+        let mut nexus = url.clone();
+        nexus.set_path(NEXUS_PATH);
+        Ok([Some(nexus), has_scheme(text).then_some(url)].into_iter().flatten().collect())
+    }
+
+    pub fn url(text: &str) -> Result<Url> {
         let url = match text.strip_prefix("file:").filter(|path| !path.starts_with('/')) {
             Some(relative) => Url::from_directory_path(std::path::absolute(relative)?).ok(),
-            None if has_scheme => Url::parse(text).ok(),
-            None if text.starts_with(['/', '.']) => None,
+            None if has_scheme(text) => Url::parse(text).ok(),
+            // Else the letter of a drive would be taken for a host.
+            None if text.starts_with(['/', '\\', '.']) || Path::new(text).is_absolute() => None,
             None => Url::parse(&format!("https://{text}")).ok(),
         };
         // The text is not repeated: it may hold a password.
@@ -85,12 +121,7 @@ impl Repository {
         if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
             return Err(input!("the URL must hold no login or query. Set NEXUS_USERNAME and NEXUS_PASSWORD instead."));
         }
-        if url.path() != "/" || url.scheme() == "file" {
-            return Ok(vec![url]);
-        }
-        let mut nexus = url.clone();
-        nexus.set_path(NEXUS_PATH);
-        Ok([Some(nexus), has_scheme.then_some(url)].into_iter().flatten().collect())
+        Ok(url)
     }
 
     pub fn locate(&self, path: &[String]) -> Url {
@@ -114,9 +145,33 @@ impl Repository {
         Ok(Call { authorization, ..Call::new(Method::GET, self.locate(path)) })
     }
 
+    /// Asks as if there were no spare login, and only then with it. So a stale one spoils nothing that works without it.
+    async fn ask<T>(&self, request: impl AsyncFn(&Self) -> Result<Answer<T>>) -> Result<Answer<T>> {
+        let first = request(self).await;
+        let Some(spare) = self.spare_login.as_ref().filter(|_| self.url.scheme() != "file") else { return first };
+        let password = match &first {
+            Ok(Answer::Found(_)) => None,
+            Ok(_) => spare.for_hidden_file(),
+            Err(error) => spare.password.as_ref().ok().filter(|_| error.kind == Kind::Input),
+        };
+        let Some(password) = password else { return first };
+        match (first, request(&Self { login: Some(password.clone()), ..self.clone() }).await) {
+            (Ok(first), Err(error)) if spare.is_unasked || error.kind == Kind::Input => {
+                spare.give_up(&error);
+                Ok(first)
+            }
+            (Ok(Answer::Absent), Ok(Answer::Odd(_))) => Ok(Answer::Absent),
+            (_, second) => second,
+        }
+    }
+
     /// A checksum or metadata file. S3 answers 403 for a missing file and some servers 400 for a kind of checksum
     /// that they do not know, so `lenient` takes those as absent.
     pub async fn small_file(&self, client: &Client, path: &[String], lenient: bool) -> Result<Answer<Vec<u8>>> {
+        self.ask(async |repository| repository.get_small_file(client, path, lenient).await).await
+    }
+
+    async fn get_small_file(&self, client: &Client, path: &[String], lenient: bool) -> Result<Answer<Vec<u8>>> {
         if self.url.scheme() == "file" {
             let bytes = self.on_disk(path)?.map(|file| text::read_bounded(file, limits::XML_BYTES)).transpose();
             return bytes.map(Answer::from).map_err(|error| error.context(self.locate(path)));
@@ -140,6 +195,15 @@ impl Repository {
     }
 
     pub async fn bundle(
+        &self,
+        client: &Client,
+        path: &[String],
+        algorithms: &[Algorithm],
+    ) -> Result<Answer<(Span, Checksums)>> {
+        self.ask(async |repository| repository.get_bundle(client, path, algorithms).await).await
+    }
+
+    async fn get_bundle(
         &self,
         client: &Client,
         path: &[String],
@@ -207,7 +271,9 @@ impl Repository {
             }
             Standing::Guessed => true,
         };
-        if may_pass { Ok(login_page(source)) } else { Err(login_page(source)) }
+        let (url, unsent) = (http::shown(source), self.why_no_login());
+        let error = input!("got an HTML page, check the credentials: {url} sent it in place of the file.{unsent}");
+        if may_pass { Ok(error) } else { Err(error) }
     }
 
     async fn refusal(&self, reply: Reply) -> Error {
@@ -216,27 +282,22 @@ impl Repository {
         match (refused, &self.login) {
             (false, _) => error,
             (true, Some(_)) => {
-                input!("{error} The repository refused the login. Check NEXUS_USERNAME and NEXUS_PASSWORD.")
+                let source = self.spare_login.as_ref().map_or(SpareLogin::VARIABLES, |spare| &spare.source);
+                input!("{error} The repository refused the login. Check {source}.")
             }
-            (true, None) => input!("{error} The repository needs a login. Set NEXUS_USERNAME and NEXUS_PASSWORD."),
+            (true, None) => {
+                input!("{error} The repository needs a login. Set {}.{}", SpareLogin::VARIABLES, self.why_no_login())
+            }
         }
+    }
+
+    /// A sentence to append to a message, if Maven's settings have a login that cannot be sent.
+    pub fn why_no_login(&self) -> String {
+        let fault = self.spare_login.as_ref().and_then(|spare| spare.password.as_ref().err());
+        fault.map(|fault| format!(" The login in Maven's settings was not sent: {fault}")).unwrap_or_default()
     }
 }
 
-fn login_page(url: &Url) -> Error {
-    input!("got an HTML page, check the credentials: {} sent it in place of the file.", http::shown(url))
-}
-
-pub fn not_found(coordinates: &Coordinates, repositories: &[Repository], tried: &[String]) -> Error {
-    let login = if repositories.iter().all(|repository| repository.url.scheme() == "file") {
-        "Check the repository's directory too"
-    } else if repositories.iter().any(|repository| repository.login.is_some()) {
-        "Credentials were sent"
-    } else {
-        "No credentials were sent, and some servers hide protected files: set NEXUS_USERNAME and NEXUS_PASSWORD if yours does"
-    };
-    input!(
-        "the bundle {coordinates} was not found. Check the coordinates and the classifier. {login}. Tried:\n  {}",
-        tried.join("\n  ")
-    )
+fn has_scheme(text: &str) -> bool {
+    text.contains("://") || text.starts_with("file:")
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Flavour, xml};
+use super::{Flavour, Name, xml};
 use crate::support::error::{Result, input};
 use crate::tags::version::Deployment;
 
@@ -49,9 +49,8 @@ impl SnapshotMetadata {
     pub fn deployment(&self, flavour: &Flavour) -> Result<Option<Deployment>> {
         let Versioning { snapshot, snapshot_versions: Files { snapshot_version: files } } = &self.versioning;
         let garbled = |text: &str| input!("{text:?} names no deployment. Deploy the snapshot again.");
-        let matching = files.iter().filter(|file| {
-            file.classifier.trim() == flavour.classifier.as_str() && file.extension.trim() == flavour.extension
-        });
+        let wanted = (flavour.classifier.as_ref().map_or("", Name::as_str), flavour.extension.as_str());
+        let matching = files.iter().filter(|file| (file.classifier.trim(), file.extension.trim()) == wanted);
         let listed = matching.map(|file| match file.value.trim() {
             literal if literal.ends_with("SNAPSHOT") => Ok(None),
             value => Deployment::at_end(value).map(|(_, deployment)| Some(deployment)).ok_or_else(|| garbled(value)),

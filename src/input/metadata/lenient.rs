@@ -19,6 +19,10 @@ pub struct Text(Option<String>);
 pub struct Flag(Option<bool>);
 
 impl Text {
+    pub fn new(text: &str) -> Self {
+        Self(Some(text.trim().to_owned()).filter(|text| !text.is_empty()))
+    }
+
     pub fn get(&self) -> Option<&str> {
         self.0.as_deref()
     }
@@ -52,8 +56,7 @@ impl<'de> Deserialize<'de> for Literal {
 
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
-        let Literal(text) = Literal::deserialize(reader)?;
-        Ok(Self(Some(text.trim().to_owned()).filter(|text| !text.is_empty())))
+        Literal::deserialize(reader).map(|Literal(text)| Self::new(&text))
     }
 }
 

@@ -9,14 +9,14 @@ pub mod web;
 use std::collections::BTreeMap;
 
 pub use lenient::{Flag, Literal, Text, null_as_default};
-pub use read::{read, schema};
+pub use read::{read, read_from, schema};
 use schemars::JsonSchema;
 use serde::Deserialize;
 pub use technology::Technology;
 
 pub const PATH: &str = "metadata/openshift.json";
 
-/// How Architect builds a Delivery Bundle. A `doozer` section means Doozer, else a `web` section means web, else Java.
+/// How Architect builds an application. A `doozer` section means Doozer, else a `web` section means web, else Java.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(title = "openshift.json")]
@@ -34,7 +34,7 @@ pub struct Metadata {
     pub doozer: Option<Doozer>,
 }
 
-/// The image's base and labels.
+/// The image's base, labels and config.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", expecting = "an object")]
 pub struct Docker {
@@ -47,6 +47,17 @@ pub struct Docker {
     pub base_image: Text,
     /// The tag of the base image.
     pub base_version: Text,
+    /// Variables of the image. Those that the build sets cannot be replaced.
+    #[serde(deserialize_with = "null_as_default")]
+    pub env: BTreeMap<String, Literal>,
+    /// The image's user, as `USER` or `USER:GROUP`, by number or name.
+    pub user: Text,
+    /// The ports that the image exposes, such as `8080` or `"53/udp"`.
+    #[serde(deserialize_with = "null_as_default")]
+    pub ports: Vec<Text>,
+    /// Directories that become volumes.
+    #[serde(deserialize_with = "null_as_default")]
+    pub volumes: Vec<Text>,
 }
 
 /// How a Java application starts.
@@ -61,6 +72,8 @@ pub struct Java {
     pub application_args: Text,
     /// The application's own start script, as a path in the bundle. It wins over `mainClass`.
     pub start_script: Text,
+    /// With `direct`, `java` itself is the entrypoint, so the base needs no shell. Default: `script`.
+    pub launch: Text,
     /// An older place for `openshift.readinessUrl`.
     pub readiness_url: Text,
 }

@@ -11,7 +11,11 @@ const WRONG_VALUES_SHOWN: usize = 50;
 
 /// What can be read of `text`. `None` when that is nothing, and then `problems` has an error.
 pub fn read(text: &str, problems: &mut Problems) -> Option<Metadata> {
-    problems.locate_in(PATH, text);
+    read_from(PATH, text, problems)
+}
+
+pub fn read_from(file: &str, text: &str, problems: &mut Problems) -> Option<Metadata> {
+    problems.locate_in(file, text);
     let mut document = syntax::parse(text, problems)?;
     let schema = schema();
     clear_odd_sections(&mut document, &schema, "", problems);

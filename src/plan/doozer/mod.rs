@@ -4,13 +4,14 @@ mod placement;
 
 use std::collections::BTreeMap;
 
-use super::{Analysis, PlanOptions, RuntimeFiles, pasted, words, wrapper};
+use super::{Analysis, PlanOptions, RuntimeFiles, pasted, wrapper};
 use crate::image::DESTINATION_LABEL;
 use crate::image::record::{BundleFacts, DoozerFacts, Launch, Needs};
 use crate::input::bundle::{Bundle, BundlePath, Node};
 use crate::input::metadata::{Doozer, Metadata, Text};
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
+use crate::support::words;
 use placement::Placement;
 
 pub fn fits_base(facts: &DoozerFacts, base_destination: Option<&str>) -> bool {
@@ -123,7 +124,7 @@ fn select<'a>(doozer: &Doozer, bundle: &'a Bundle, problems: &mut Problems) -> O
 
 fn content_of<'a>(directory: &str, bundle: &'a Bundle, problems: &mut Problems) -> Vec<Selected<'a>> {
     let mut files = Vec::new();
-    for (source, node) in &bundle.nodes {
+    for (source, node) in bundle.nodes.iter() {
         let Some(name) = source.below(directory) else { continue };
         if matches!(node, Node::Symlink(target) if climbs_out(&name, target)) {
             let remedy = "Put the file itself there.";

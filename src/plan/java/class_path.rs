@@ -6,13 +6,11 @@ use std::io::{Cursor, Write};
 use super::classes::MainJar;
 use super::jar_name::JarName;
 use crate::input::bundle::Bundle;
-use crate::plan::words::LONGEST_ARGUMENT;
+use crate::input::jar_manifest::{self, url};
 use crate::plan::wrapper::APPLICATION;
 use crate::support::error::{Result, failed};
 use crate::support::problems::Problems;
-
-/// A line of a jar manifest holds 72 bytes, one of them the space that continues it.
-const MANIFEST_LINE: usize = 70;
+use crate::support::words::LONGEST_ARGUMENT;
 
 pub fn is_library(path: &str) -> bool {
     (path.starts_with("lib/") || path.starts_with("repo/")) && path.to_ascii_lowercase().ends_with(".jar")
@@ -60,12 +58,24 @@ pub fn check(class_path: &[String], problems: &mut Problems) {
     }
 }
 
+fn absolute(path: &str) -> String {
+    if path.starts_with('/') { path.to_owned() } else { format!("{APPLICATION}/{path}") }
+}
+
+/// As `-cp` takes it.
+pub fn joined(class_path: &[String]) -> String {
+    class_path.iter().map(|path| absolute(path)).collect::<Vec<_>>().join(":")
+}
+
+/// As an argument file holds it.
+pub fn argument(joined: &str) -> String {
+    format!("-cp \"{}\"\n", joined.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
 /// The files that the start script reads, by their name in `/u01/architect`.
 pub fn files(class_path: &[String]) -> Result<Vec<(&'static str, Vec<u8>)>> {
-    let jars: Vec<String> = class_path.iter().map(|path| format!("{APPLICATION}/{path}")).collect();
-    let joined = jars.join(":");
-    let arguments = format!("-cp \"{}\"\n", joined.replace('\\', "\\\\").replace('"', "\\\""));
-    let mut files = vec![("classpath.args", arguments.into_bytes())];
+    let joined = joined(class_path);
+    let mut files = vec![("classpath.args", argument(&joined).into_bytes())];
     if joined.len() <= LONGEST_ARGUMENT {
         files.push(("classpath", format!("{joined}\n").into_bytes()));
     } else {
@@ -75,32 +85,18 @@ pub fn files(class_path: &[String]) -> Result<Vec<(&'static str, Vec<u8>)>> {
     Ok(files)
 }
 
-/// A path as a manifest spells it.
-pub fn url(path: &str) -> String {
-    let encode = |byte: u8| match byte {
-        b'/' | b'.' | b'-' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encode).collect()
-}
-
 /// A jar of nothing but a manifest, with this class path and these further attributes.
 pub fn manifest_jar(class_path: &[String], attributes: &[(&str, &str)]) -> Result<Vec<u8>> {
-    let urls = class_path.iter().map(|path| url(&format!("{APPLICATION}/{path}"))).collect::<Vec<_>>().join(" ");
-    let mut manifest = Vec::new();
-    for (name, value) in [("Manifest-Version", "1.0"), ("Class-Path", &urls)].iter().chain(attributes) {
-        let attribute = format!("{name}: {value}");
-        manifest.extend(attribute.as_bytes().chunks(MANIFEST_LINE).collect::<Vec<_>>().join(&b"\r\n "[..]));
-        manifest.extend(b"\r\n");
-    }
-    manifest.extend(b"\r\n");
-
+    // Relative to `/u01/architect`, since the JVM archives no class from an absolute URL.
+    let relative = |path: &String| if path.starts_with('/') { path.clone() } else { format!("../application/{path}") };
+    let urls = class_path.iter().map(|path| url(&relative(path))).collect::<Vec<_>>().join(" ");
+    let manifest = jar_manifest::write([("Class-Path", urls.as_str())].iter().chain(attributes).copied());
     let write = || -> zip::result::ZipResult<Vec<u8>> {
         let mut jar = zip::ZipWriter::new(Cursor::new(Vec::new()));
         let options = zip::write::SimpleFileOptions::DEFAULT
             .compression_method(zip::CompressionMethod::Stored)
             .system(zip::System::Unix);
-        jar.start_file("META-INF/MANIFEST.MF", options)?;
+        jar.start_file(jar_manifest::PATH, options)?;
         jar.write_all(&manifest)?;
         Ok(jar.finish()?.into_inner())
     };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::image::record::{Compiled, JavaNeed};
 use crate::input::bundle::{Bundle, Jar};
-use crate::input::class_file::{ClassVersion, first_class_version, is_ordinary_class};
+use crate::input::class_file::{ClassVersion, file_of, first_class_version, is_ordinary_class};
 use crate::input::jar_manifest::JarManifest;
 use crate::support::error::Result;
 use crate::support::problems::{Problems, Severity};
@@ -27,19 +27,24 @@ pub struct MainJar {
 
 impl Jars<'_> {
     /// The application's own jars are tried first for the main class, so that a build seldom has to open any other.
-    pub fn examine(&self, thorough: bool, problems: &mut Problems) -> Result<(JavaNeed, Option<MainJar>)> {
+    /// `if_absent` and `key` are for a main class that none holds.
+    pub fn examine(
+        &self,
+        if_absent: Severity,
+        key: &str,
+        problems: &mut Problems,
+    ) -> Result<(JavaNeed, Option<MainJar>)> {
         let main_file = self.main_class.map(file_of);
         let (mut need, mut is_sought, mut boot_jar) = (JavaNeed::default(), main_file.is_some(), None);
         let (mut holder, mut declarer) = (None, None);
         let others = self.class_path.iter().map(String::as_str).filter(|path| !self.own.contains(path));
         for path in self.own.iter().copied().chain(others) {
-            let Some(content) = self.bundle.file(path) else { continue };
             let is_own = self.own.contains(path);
-            if !is_own {
+            if let Some(content) = self.bundle.file(path).filter(|_| !is_own) {
                 let sample = first_class_version(content.reader().map_err(|error| error.context(path))?);
                 need.library = need.library.max(compiled(sample, path));
             }
-            let jar = if is_own || is_sought { Jar::open(content).map_err(|error| error.context(path))? } else { None };
+            let jar = if is_own || is_sought { Jar::at(self.bundle, path)? } else { None };
             let Some(mut jar) = jar else { continue };
             if is_own {
                 let (own, folded) = newest_classes(&mut jar, self.main_class);
@@ -50,7 +55,7 @@ impl Jars<'_> {
             let is_holder = is_sought && jar.holds(file);
             if is_holder || is_own && declarer.is_none() {
                 let main = MainJar { path: path.to_owned(), manifest: manifest_of(&mut jar, path, problems) };
-                if main.manifest.get("Main-Class") == self.main_class && declarer.is_none() {
+                if main.manifest.main_class().as_deref() == self.main_class && declarer.is_none() {
                     declarer = Some(main);
                 } else if is_holder {
                     holder = Some(main);
@@ -65,28 +70,30 @@ impl Jars<'_> {
         }
         if let Some(class) = self.main_class.filter(|_| is_sought) {
             let message = match boot_jar {
+                Some(jar) if jar.ends_with('/') => {
+                    format!("Spring's launcher starts {class}. Name it with --jvm-opts -Dloader.main={class}.")
+                }
                 Some(jar) => format!(
                     "{class} is inside the Spring Boot jar {jar}, where a class path cannot reach it. Put the plain jar and its \
                      libraries in the bundle, or name the Main-Class of that jar's manifest."
                 ),
+                None if self.bundle.application.is_some() => {
+                    format!("nothing on the class path holds the main class {class}. Correct the name, or add its jar.")
+                }
                 None => format!("no jar under lib/ or repo/ holds {class}. Correct the name, or add the jar."),
             };
-            problems.add(if thorough { Severity::Error } else { Severity::Warning }, "java.mainClass", message);
+            problems.add(if_absent, key, message);
         }
         // A framework's launcher is in a library, and the application's jar only names it.
         Ok((need, declarer.or(holder)))
     }
 }
 
-fn manifest_of(jar: &mut Jar, path: &str, problems: &mut Problems) -> JarManifest {
+fn manifest_of(jar: &mut Jar<'_>, path: &str, problems: &mut Problems) -> JarManifest {
     jar.manifest().unwrap_or_else(|error| {
         problems.warning("", format_args!("the manifest of {path} is ignored, because {error}. Build the jar anew."));
         JarManifest::default()
     })
-}
-
-fn file_of(class: &str) -> String {
-    format!("{}.class", class.replace('.', "/"))
 }
 
 fn compiled(version: Option<ClassVersion>, jar: &str) -> Option<Compiled> {
@@ -94,7 +101,7 @@ fn compiled(version: Option<ClassVersion>, jar: &str) -> Option<Compiled> {
 }
 
 /// The newest of the application's classes, and the newest of the libraries that are folded into a shaded jar.
-fn newest_classes(jar: &mut Jar, main_class: Option<&str>) -> (Option<ClassVersion>, Option<ClassVersion>) {
+fn newest_classes(jar: &mut Jar<'_>, main_class: Option<&str>) -> (Option<ClassVersion>, Option<ClassVersion>) {
     let is_shaded =
         jar.names().filter(|name| name.starts_with("META-INF/maven/") && name.ends_with("/pom.properties")).count() > 1;
     let domain = main_class.filter(|_| is_shaded).map(|class| {

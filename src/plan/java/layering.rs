@@ -5,17 +5,18 @@ use std::collections::BTreeSet;
 use super::JarName;
 use super::class_path::is_library;
 use crate::image::layer::LayerSpec;
-use crate::input::bundle::{BundlePath, Node};
+use crate::input::bundle::{Bundle, Node};
 use crate::plan::{PlanOptions, wrapper};
 
 /// With several, one upgraded library changes one small layer, and layers are made and uploaded side by side.
 const DEPENDENCY_LAYERS: usize = 8;
 
-/// The jars that change with every release: those named after the artifact, or else those with its version.
-pub fn own_jars<'a>(class_path: &'a [String], options: &PlanOptions<'_>) -> BTreeSet<&'a str> {
+/// The jars that change with every release: those `known` or named after the artifact, or else those with its version.
+pub fn own_jars<'a>(class_path: &'a [String], known: &'a [String], options: &PlanOptions<'_>) -> BTreeSet<&'a str> {
     let first_word = |name: &'a str| name.split('-').next();
     let has_version = |name: &JarName<'_>| options.version == Some(name.version);
-    let jars = || class_path.iter().map(|path| (path.as_str(), JarName::parse(path)));
+    let jars =
+        || class_path.iter().filter(|path| !path.ends_with('/')).map(|path| (path.as_str(), JarName::parse(path)));
     let named_alike: BTreeSet<&str> = jars()
         .filter(|(_, name)| {
             options.artifact.is_some_and(|artifact| {
@@ -25,6 +26,7 @@ pub fn own_jars<'a>(class_path: &'a [String], options: &PlanOptions<'_>) -> BTre
             })
         })
         .map(|(path, _)| path)
+        .chain(known.iter().map(String::as_str))
         .collect();
     if !named_alike.is_empty() {
         return named_alike;
@@ -32,32 +34,41 @@ pub fn own_jars<'a>(class_path: &'a [String], options: &PlanOptions<'_>) -> BTre
     jars().filter(|(_, name)| has_version(name)).map(|(path, _)| path).collect()
 }
 
-pub fn divide<'a>(
-    nodes: impl Iterator<Item = (&'a BundlePath, Node)>,
+/// `scripts` are made executable.
+pub fn divide(
+    bundle: &Bundle,
+    is_left_out: impl Fn(&str) -> bool,
+    scripts: &BTreeSet<String>,
     own_jars: &BTreeSet<&str>,
     options: &PlanOptions<'_>,
 ) -> Vec<LayerSpec> {
-    let mut layers: Vec<LayerSpec> =
-        (1..=DEPENDENCY_LAYERS).map(|number| LayerSpec::new(format!("dependencies-{number}"))).collect();
-    let mut snapshots = LayerSpec::new("snapshot-dependencies");
-    let mut modules = LayerSpec::new("modules");
-    let mut application = LayerSpec::new("application");
-    for (path, node) in nodes {
+    let names = (1..=DEPENDENCY_LAYERS).map(|number| format!("dependencies-{number}"));
+    let mut layers: Vec<LayerSpec> = names
+        .chain(["snapshot-dependencies", "modules", "application"].map(str::to_owned))
+        .map(LayerSpec::new)
+        .collect();
+    let [snapshots, modules, application] = [0, 1, 2].map(|offset| DEPENDENCY_LAYERS + offset);
+    let choose = |path: &str, node: &Node| {
         let name = JarName::parse(path);
         let suffix = path.rsplit_once('.').map(|(_, suffix)| suffix.to_ascii_lowercase()).unwrap_or_default();
         let is_archive = ["jar", "war", "ear"].contains(&&*suffix) && node.content().is_some();
-        let layer = if !is_archive || own_jars.contains(&**path) {
-            &mut application
+        let layer = if !is_archive || own_jars.contains(path) {
+            application
         } else if suffix != "jar" || !is_library(path) && follows_releases(&name, options) {
-            &mut modules
+            modules
         } else if name.is_snapshot() {
-            &mut snapshots
+            snapshots
         } else {
-            &mut layers[crc32fast::hash(name.library.as_bytes()) as usize % DEPENDENCY_LAYERS]
+            crc32fast::hash(name.library.as_bytes()) as usize % DEPENDENCY_LAYERS
         };
-        wrapper::add_to_application(layer, path, node);
+        (!is_left_out(path)).then_some(layer)
+    };
+    LayerSpec::divide(&mut layers, wrapper::APPLICATION, &bundle.nodes, choose);
+    for (path, node) in scripts.iter().filter_map(|path| bundle.nodes.get_key_value(path.as_str())) {
+        if let Some(layer) = choose(path, node) {
+            wrapper::add_to_application(&mut layers[layer], path, node.clone().made_executable());
+        }
     }
-    layers.extend([snapshots, modules, application]);
     layers
 }
 

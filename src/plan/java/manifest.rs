@@ -1,14 +1,14 @@
 //! What only `java -jar` takes from the main jar's manifest, and how the generated start does the same.
 
-use super::class_path::{manifest_jar, url};
+use super::class_path::manifest_jar;
 use crate::image::record::{JarLaunch, JavaFacts};
-use crate::input::jar_manifest::JarManifest;
+use crate::input::jar_manifest::{JarManifest, url};
 use crate::plan::wrapper::APPLICATION;
 use crate::support::error::Result;
 use crate::support::problems::Problems;
 
 const EVERY_JAR: &str = "ALL-UNNAMED";
-const AGENT: &str = "Launcher-Agent-Class";
+pub const AGENT: &str = "Launcher-Agent-Class";
 const BOOT_CLASS_PATH: &str = "Boot-Class-Path";
 const AGENT_ATTRIBUTES: [&str; 4] =
     [AGENT, "Can-Redefine-Classes", "Can-Retransform-Classes", "Can-Set-Native-Method-Prefix"];

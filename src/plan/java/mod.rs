@@ -1,39 +1,35 @@
 //! Java: the bundle under `/u01/application`, started by a generated script or by its own.
 
+mod agents;
+pub mod cds;
 mod class_path;
 mod classes;
+mod direct;
 mod jar_name;
 mod layering;
 mod manifest;
 mod own_script;
+mod runtime_files;
 mod start;
+mod suggestion;
+mod tomcat;
 
-use super::wrapper::{self, APPLICATION, HOME, template};
-use super::{Analysis, PlanOptions, RuntimeFiles, pasted, words};
+use super::wrapper::{self, APPLICATION};
+use super::{Analysis, PlanOptions, pasted};
 use crate::image::record::{BundleFacts, Compiled, JavaFacts, JavaNeed, Needs, Start};
-use crate::input::bundle::{Bundle, Node};
-use crate::input::metadata::Metadata;
+use crate::input::bundle::{Bundle, Entry, Node};
+use crate::input::metadata::{Java, Metadata};
 use crate::input::program::{HEAD_BYTES, Program};
-use crate::plan::trust::{KEY_STORE, TrustStore};
 use crate::support::error::Result;
-use crate::support::problems::Problems;
+use crate::support::problems::{Problems, Severity};
+use crate::support::words;
 use classes::Jars;
+pub use direct::is_asked as is_direct;
 pub use jar_name::JarName;
-
-const START: &str = "bin/start";
-const READINESS: &str = "bin/readiness.sh";
-const PROBES: [(&str, &str); 2] = [
-    (READINESS, include_str!("../../../templates/java/readiness.sh")),
-    ("bin/liveness.sh", include_str!("../../../templates/java/liveness.sh")),
-];
-const LIBRARY: [(&str, &str); 6] = [
-    ("command.awk", include_str!("../../../templates/java/command.awk")),
-    ("resources.awk", include_str!("../../../templates/java/resources.awk")),
-    ("tracing.awk", include_str!("../../../templates/java/tracing.awk")),
-    ("words.awk", include_str!("../../../templates/java/words.awk")),
-    ("logback.xml", include_str!("../../../templates/java/logback.xml")),
-    ("logback-file.xml", include_str!("../../../templates/java/logback-file.xml")),
-];
+pub use runtime_files::generate_runtime_files;
+use runtime_files::{PROBES, READINESS, generated_scripts, readiness_url};
+pub use suggestion::suggested_base;
+pub use tomcat::usual_tomcat;
 
 pub fn analyze_bundle(
     metadata: &Metadata,
@@ -47,16 +43,36 @@ pub fn analyze_bundle(
         problems.refuse("bin is not a directory, and the generated scripts go there. Rename it.");
     }
     wrapper::warn_of_displaced_logs(bundle, problems);
-    let class_path = class_path::of(bundle);
-    let own_jars = layering::own_jars(&class_path, options);
+    agents::check(java, bundle, options.added, problems);
+    let application = bundle.application.as_ref();
+    let (class_path, loaded, known_own) = match application {
+        Some(it) if it.entry == Entry::Tomcat => (it.loaded.clone(), &[][..], &it.own[..]),
+        Some(it) => (it.class_path.clone(), &it.loaded[..], &it.own[..]),
+        None => (class_path::of(bundle), &[][..], &[][..]),
+    };
+    application.iter().flat_map(|it| &it.warnings).for_each(|warning| problems.warning("", warning));
+    let all_jars = [&class_path[..], loaded].concat();
+    let own_jars = layering::own_jars(&all_jars, known_own, options);
     let start = start::choose(java, bundle, problems);
-    let main_class = if let Some(Start::MainClass(class)) = &start { Some(class.as_str()) } else { None };
+    let is_chosen = java.main_class.get().or(java.start_script.get()).is_some();
+    let is_in_tomcat = !is_chosen && application.is_some_and(|it| it.entry == Entry::Tomcat);
+    let main_class = match &start {
+        Some(Start::MainClass(class)) if !is_in_tomcat => Some(class.as_str()),
+        _ => None,
+    };
     if main_class.is_some() {
         class_path::check(&class_path, problems);
     }
+    // The base, or an added file, may hold it.
+    let is_certain = options.thorough || application.is_some_and(|it| !it.names_outside && options.added.is_none());
+    let (if_absent, key) =
+        (if is_certain { Severity::Error } else { Severity::Warning }, if is_chosen { "java.mainClass" } else { "" });
     let (java_need, main_jar) =
-        Jars { bundle, class_path: &class_path, own: &own_jars, main_class }.examine(options.thorough, problems)?;
-    let ordered = class_path::in_order(class_path.clone(), &own_jars, main_jar.as_ref());
+        Jars { bundle, class_path: &all_jars, own: &own_jars, main_class }.examine(if_absent, key, problems)?;
+    let ordered = match application {
+        Some(_) => class_path,
+        None => class_path::in_order(class_path, &own_jars, main_jar.as_ref()),
+    };
     if options.thorough {
         jar_name::warn_of_two_versions(&ordered, problems);
     }
@@ -82,10 +98,32 @@ pub fn analyze_bundle(
         own_script::warn_of_unread_settings(path, java, bundle, runs_java, problems)?;
     }
     let Some(start) = start else { return Ok(None) };
+    direct::check_start(java, &start, problems);
 
     let name = options.artifact.or(main_jar.as_ref().map(|main| JarName::parse(&main.path).library)).map(str::to_owned);
+    let main_jar = main_jar.filter(|_| application.is_none_or(|it| it.is_run_as_jar));
     let manifest = main_jar.map(|main| manifest::launch_attributes(&main.path, &main.manifest, problems));
-    let facts = JavaFacts { start, class_path: ordered, own_probes, name, manifest: manifest.unwrap_or_default() };
+    let by_class = application.filter(|_| matches!(start, Start::MainClass(_)));
+    let mut facts = JavaFacts {
+        start,
+        class_path: ordered,
+        own_probes,
+        name,
+        manifest: manifest.unwrap_or_default(),
+        kind: application.map(|it| it.kind.word().to_owned()),
+        options: by_class.map(|it| it.options.clone()).unwrap_or_default(),
+        options_variable: by_class.and_then(|it| it.options_variable.clone()),
+        arguments: by_class.filter(|_| !is_chosen).map(|it| it.arguments.clone()).unwrap_or_default(),
+        tomcat: None,
+    };
+    match options.tomcat {
+        Some(tomcat) if is_in_tomcat => facts = tomcat::start_in(tomcat, facts),
+        None if is_in_tomcat => problems.refuse(format_args!(
+            "a WAR needs Tomcat, and the base sets no CATALINA_HOME. Give one that does, such as {}",
+            suggested_base(bundle, &needs)
+        )),
+        _ => {}
+    }
     let generated: Vec<&str> = generated_scripts(&facts).map(|(path, _)| path).collect();
     let is_replaced = |path: &str| {
         wrapper::is_displaced_by_logs(path)
@@ -93,12 +131,9 @@ pub fn analyze_bundle(
                 .iter()
                 .any(|script| path.strip_prefix(script).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
     };
-    let nodes = bundle.nodes.iter().filter(|(path, _)| !is_replaced(path)).map(|(path, node)| {
-        let is_script = scripts.iter().any(|script| **script == **path) || start::USUAL_SCRIPTS.contains(&&**path);
-        (path, if is_script { node.clone().made_executable() } else { node.clone() })
-    });
-    let layers = layering::divide(nodes, &own_jars, options);
-    Ok(Some(Analysis { facts: BundleFacts::Java(facts), needs, layers }))
+    let scripts = scripts.into_iter().chain(start::USUAL_SCRIPTS.map(str::to_owned)).collect();
+    let layers = layering::divide(bundle, is_replaced, &scripts, &own_jars, options);
+    Ok(Some(Analysis { facts: BundleFacts::Java(Box::new(facts)), needs, layers }))
 }
 
 pub fn derive_needs(facts: &JavaFacts) -> Needs {
@@ -113,9 +148,26 @@ pub fn newest_own_class(layer: &Bundle, facts: &JavaFacts) -> Result<Option<Comp
     let class_path: Vec<String> = facts.class_path.iter().map(|path| format!("application/{path}")).collect();
     let own = class_path.iter().map(String::as_str).filter(|path| layer.nodes.contains_key(*path)).collect();
     let main_class = if let Start::MainClass(class) = &facts.start { Some(class.as_str()) } else { None };
-    let (need, _) = Jars { bundle: layer, class_path: &class_path, own: &own, main_class }
-        .examine(false, &mut Problems::default())?;
+    let (need, _) = Jars { bundle: layer, class_path: &class_path, own: &own, main_class }.examine(
+        Severity::Warning,
+        "",
+        &mut Problems::default(),
+    )?;
     Ok(need.own.map(|own| Compiled { jar: own.jar.trim_start_matches("application/").to_owned(), ..own }))
+}
+
+pub fn check_settings(java: &Java, problems: &mut Problems) {
+    check_texts(java, problems);
+    if let Some(class) = java.main_class.get() {
+        start::main_class(class, "java.mainClass", problems);
+    }
+}
+
+fn check_texts(java: &Java, problems: &mut Problems) {
+    for (key, text) in [("java.jvmOpts", &java.jvm_opts), ("java.applicationArgs", &java.application_args)] {
+        problems.check(key, text.get().map_or(Ok(()), words::check_expandable));
+    }
+    direct::check(java, problems);
 }
 
 /// Refuses what the scripts would refuse at start.
@@ -123,77 +175,12 @@ fn check_metadata(metadata: &Metadata, bundle: &Bundle, thorough: bool, problems
     let java = &metadata.java;
     for (key, text) in [("java.jvmOpts", &java.jvm_opts), ("java.applicationArgs", &java.application_args)] {
         pasted::check(key, text, thorough, problems);
-        if let Some(Err(error)) = text.get().map(words::check_expandable) {
-            problems.error(key, error);
-        }
     }
+    check_texts(java, problems);
     let Some((key, url)) = readiness_url(metadata) else { return };
     let is_path = !url.starts_with("http://") && !url.starts_with("https://") && !url.contains(char::is_whitespace);
     // A probe of the bundle's own may read the URL as it likes.
     if url.contains(char::is_control) || !is_path && bundle.file(READINESS).is_none() {
         problems.error(key, format_args!("{url:?} is not a path. Write it like /health, with no host or spaces."));
     }
-}
-
-/// With the key that holds it.
-fn readiness_url(Metadata { java, openshift, .. }: &Metadata) -> Option<(&'static str, &str)> {
-    let places = [("openshift.readinessUrl", &openshift.readiness_url), ("java.readinessUrl", &java.readiness_url)];
-    places.into_iter().find_map(|(key, url)| Some((key, url.get()?)))
-}
-
-/// The scripts that Architect adds to the application's directory, with their text.
-fn generated_scripts(facts: &JavaFacts) -> impl Iterator<Item = (&'static str, &'static str)> + '_ {
-    let start =
-        matches!(facts.start, Start::MainClass(_)).then_some((START, include_str!("../../../templates/java/start")));
-    PROBES.into_iter().filter(|(path, _)| !facts.own_probes.iter().any(|own| own == path)).chain(start)
-}
-
-pub fn generate_runtime_files(
-    metadata: &Metadata,
-    facts: &JavaFacts,
-    trust: Option<&TrustStore>,
-) -> Result<RuntimeFiles> {
-    let mut common = wrapper::common_layer();
-    wrapper::add_templates(&mut common, &LIBRARY);
-    if let Some(trust) = trust {
-        common.insert(HOME, KEY_STORE, Node::file(trust.java_key_store()?));
-    }
-
-    let mut generated = wrapper::generated_layer();
-    for (path, text) in generated_scripts(facts) {
-        wrapper::add_to_application(&mut generated, path, Node::script(template(text)));
-    }
-    let command = match &facts.start {
-        Start::Script(path) => path,
-        Start::MainClass(class) => {
-            let lines = [("main-class", class), ("application-name", facts.name.as_ref().unwrap_or(class))];
-            let lines = lines.map(|(name, text)| (name, format!("{text}\n").into_bytes()));
-            let files = [lines.into(), class_path::files(&facts.class_path)?, manifest::files(facts, class)?];
-            for (name, bytes) in files.into_iter().flatten() {
-                generated.insert(HOME, &format!("architect/{name}"), Node::file(bytes));
-            }
-            START
-        }
-    };
-    let command = format!("{APPLICATION}/{command}");
-    generated.insert(HOME, "architect/command", Node::file(format!("{command}\n").into_bytes()));
-
-    let Metadata { java, openshift, .. } = metadata;
-    let variables = [
-        ("TRUST_STORE", trust.map(|_| "/u01/architect/cacerts")),
-        ("JVM_OPTS", java.jvm_opts.get()),
-        ("APPLICATION_ARGS", java.application_args.get()),
-        ("READINESS_CHECK_URL", readiness_url(metadata).map(|(_, url)| url)),
-        (
-            "READINESS_ON_MANAGEMENT_PORT",
-            openshift.readiness_on_management_port.get().map(|on| if on { "true" } else { "false" }),
-        ),
-    ];
-    let mut launch = wrapper::launch(&command);
-    // A base may bring the format that its platform's log collector reads.
-    launch.default_env.insert("LOGBACK_FILE".to_owned(), "/u01/architect/logback.xml".to_owned());
-    // Spring Boot would date a static file by its jar, which has the same date in every release.
-    launch.default_env.insert("SPRING_WEB_RESOURCES_CACHE_USELASTMODIFIED".to_owned(), "false".to_owned());
-    launch.env.extend(variables.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))));
-    Ok(RuntimeFiles { common: Some(common), generated: Some(generated), launch })
 }

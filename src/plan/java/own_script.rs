@@ -27,11 +27,16 @@ pub fn warn_of_unread_settings(
         ("java.applicationArgs", &java.application_args, "APPLICATION_ARGS", "after"),
     ] {
         if value.get().is_some() && !mentions(name) {
+            let or = if name == "JVM_OPTS" && mentions("JAVA_OPTS") {
+                ", or give --image-env JAVA_OPTS=..., which it reads"
+            } else {
+                ""
+            };
             problems.warning(
                 key,
                 format_args!(
                     "this has no effect, because {path} never mentions {name}. Put ${name} {place} the main class or \
-                     the jar in that script."
+                     the jar in that script{or}."
                 ),
             );
         }

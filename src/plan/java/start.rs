@@ -1,8 +1,9 @@
 //! Chooses between the application's own start script and a generated one.
 
 use super::manifest::is_dotted_name;
+use super::tomcat;
 use crate::image::record::Start;
-use crate::input::bundle::{Bundle, BundlePath};
+use crate::input::bundle::{Bundle, BundlePath, Entry};
 use crate::input::metadata::Java;
 use crate::plan::wrapper::{self, APPLICATION};
 use crate::support::problems::Problems;
@@ -24,14 +25,23 @@ pub fn choose(java: &Java, bundle: &Bundle, problems: &mut Problems) -> Option<S
         return script.map(|path| Start::Script(path.to_string()));
     }
     if let Some(class) = java.main_class.get() {
-        if !is_dotted_name(class) {
-            problems.error(
-                "java.mainClass",
-                format_args!("{class:?} is not a class name. Write it like org.example.Main."),
+        return main_class(class, "java.mainClass", problems);
+    }
+    match bundle.application.as_ref().map(|application| &application.entry) {
+        Some(Entry::MainClass(class)) => return main_class(class, "", problems),
+        Some(Entry::Tomcat) => return Some(Start::MainClass(tomcat::MAIN_CLASS.to_owned())),
+        Some(Entry::Script { path, reason }) => {
+            problems.warning(
+                "",
+                format_args!("{path} is run as it is, because {reason}. To start without it, give --main-class."),
             );
+            return Some(Start::Script(path.clone()));
+        }
+        Some(Entry::Unknown(fault)) => {
+            problems.refuse(fault);
             return None;
         }
-        return Some(Start::MainClass(class.to_owned()));
+        None => {}
     }
     let script = USUAL_SCRIPTS.into_iter().find(|path| bundle.file(path).is_some());
     if script.is_none() {
@@ -42,4 +52,12 @@ pub fn choose(java: &Java, bundle: &Bundle, problems: &mut Problems) -> Option<S
         );
     }
     script.map(|path| Start::Script(path.to_owned()))
+}
+
+pub fn main_class(class: &str, key: &str, problems: &mut Problems) -> Option<Start> {
+    if !is_dotted_name(class) {
+        problems.error(key, format_args!("{class:?} is not a class name. Write it like org.example.Main."));
+        return None;
+    }
+    Some(Start::MainClass(class.to_owned()))
 }

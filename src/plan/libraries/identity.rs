@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::library::{Ecosystem, Library};
 use crate::input::jar_manifest::JarManifest;
+use crate::input::pom::Pom;
 use crate::plan::JarName;
 use crate::support::text;
 
@@ -21,10 +22,6 @@ pub fn is_java_archive(path: &str) -> bool {
     // macOS keeps a file's attributes in a second one, with this prefix.
     !file_name(path).starts_with("._")
         && path.rsplit_once('.').is_some_and(|(_, end)| JAVA_ARCHIVES.iter().any(|it| it.eq_ignore_ascii_case(end)))
-}
-
-pub fn is_pom(path: &str) -> bool {
-    path.ends_with("/pom.properties") && path.contains("META-INF/maven/")
 }
 
 /// The name under which npm installed the package that `path` describes.
@@ -54,14 +51,8 @@ pub fn npm_package(path: &str, json: &[u8]) -> Option<Library> {
 
 /// The library that the `pom.properties` at `path` describes.
 pub fn maven_artifact(path: &str, pom: &[u8]) -> Option<Library> {
-    let pom = String::from_utf8_lossy(pom);
-    let value = |key: &str| {
-        let values = pom.lines().filter_map(|line| line.split_once(['=', ':']).filter(|(name, _)| name.trim() == key));
-        values.map(|(_, value)| value.trim()).find(|value| !value.is_empty())
-    };
-    let name = value("artifactId").or(path.rsplit('/').nth(1))?;
-    let group = value("groupId").map(str::to_owned);
-    Some(Library { group, ..Library::new(path, Ecosystem::Maven, name, value("version")) })
+    let Pom { group, artifact, version } = Pom::read(path, pom)?;
+    Some(Library { group, ..Library::new(path, Ecosystem::Maven, &artifact, version.as_deref()) })
 }
 
 /// The archive at `path`. Of its `poms`, one may be its own. The rest are libraries that were folded into it.

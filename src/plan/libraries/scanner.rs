@@ -6,6 +6,7 @@ use super::archive::{Archive, File};
 use super::identity;
 use super::library::{Gap, Library, NESTED};
 use crate::input::jar_manifest::JarManifest;
+use crate::input::pom::Pom;
 use crate::support::error::{Kind, Result, input};
 use crate::support::spool::fill;
 use crate::support::{limits, text};
@@ -89,7 +90,7 @@ impl<'a> Scanner<'a> {
                 self.classes.push(path.to_owned());
             }
             Ok(())
-        } else if identity::is_pom(name) {
+        } else if Pom::is_at(name) {
             open(&mut |bytes| {
                 let pom = identity::maven_artifact(path, &self.text(bytes, limits::POM_PROPERTIES_BYTES)?);
                 self.keep(pom, &mut seen.poms);

@@ -55,7 +55,8 @@ pub fn complete_list(document: &[u8]) -> Option<Vec<Library>> {
 
 fn library(component: Component) -> Library {
     let Component { group, name, version, evidence, properties, components } = component;
-    let path = format!("{APPLICATION}/{}", evidence.occurrences[0].location);
+    let [Occurrence { location }] = evidence.occurrences;
+    let path = if location.starts_with('/') { location } else { format!("{APPLICATION}/{location}") };
     let (ecosystem, group, name) = match group {
         _ if !path.ends_with("/package.json") => (Ecosystem::Maven, group, name),
         Some(scope) => (Ecosystem::Npm, None, format!("{scope}/{name}")),

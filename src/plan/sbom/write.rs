@@ -7,18 +7,22 @@ use serde_json::{Value, json};
 
 use super::properties::{COMPLETE, CURRENT_FORMAT, FORMAT, OTHER_NAME};
 use crate::input::bundle::Bundle;
+use crate::plan::added::Added;
 use crate::plan::libraries::{Ecosystem, Library, Scanner};
 use crate::support::digest::{Hashed, Hasher};
 use crate::support::error::Result;
 use crate::support::log::warning;
 
-pub fn make(bundle: &Bundle, name: &str, version: &str) -> Result<Vec<u8>> {
+/// Locations are relative to the bundle, and absolute for the files that are `added`.
+pub fn make(bundle: &Bundle, added: Option<&Added>, name: &str, version: &str) -> Result<Vec<u8>> {
     let (mut scanner, mut references) = (Scanner::new("", None), References::default());
     let mut components = Vec::new();
-    for (path, content) in bundle.nodes.iter().filter_map(|(path, node)| Some((path, node.content()?))) {
+    let added = added.iter().flat_map(|added| &added.layer.nodes).map(|(path, node)| (format!("/{path}"), node));
+    for (path, node) in bundle.nodes.iter().map(|(path, node)| (path.to_string(), node)).chain(added) {
+        let (path, Some(content)) = (&path, node.content()) else { continue };
         let found = content.reader().and_then(|bytes| scanner.scan(path, content.size(), bytes));
         for mut library in found.map_err(|error| error.context(path))? {
-            if library.ecosystem == Ecosystem::Npm && *library.path == **path {
+            if library.ecosystem == Ecosystem::Npm && library.path == *path && !path.starts_with('/') {
                 library.sha256 = Some(package_hash(bundle, path).map_err(|error| error.context(path))?);
             }
             components.push(component(&library, None, &mut references));
@@ -95,11 +99,7 @@ fn component(library: &Library, parent: Option<&Library>, references: &mut Refer
 /// The package's own tarball is not in the bundle, so its hash is that of its files' names and bytes, in order.
 fn package_hash(bundle: &Bundle, manifest: &str) -> Result<String> {
     let directory = manifest.strip_suffix("package.json").unwrap_or_default();
-    let from_directory = (std::ops::Bound::Included(directory), std::ops::Bound::Unbounded);
-    let inside = bundle
-        .nodes
-        .range::<str, _>(from_directory)
-        .map_while(|(path, node)| Some((path.strip_prefix(directory)?, node)));
+    let inside = bundle.below(directory);
     let mut hasher = Hasher::default();
     for (file, content) in inside
         .filter(|(file, _)| !file.starts_with("node_modules/"))

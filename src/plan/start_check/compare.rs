@@ -63,6 +63,10 @@ pub fn compare(needs: &Needs, base: &BaseFacts) -> Comparison {
     all
 }
 
+fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
 struct Check<'a> {
     needs: &'a Needs,
     facts: &'a PlatformFacts,
@@ -102,6 +106,58 @@ impl Check<'_> {
             );
         }
         self.links();
+        self.added_files();
+        if needs.user.is_some() { self.own_user() } else { self.base_user() }
+    }
+
+    fn added_files(&mut self) {
+        let Self { needs, facts, .. } = *self;
+        let runtimes = [&facts.java, &facts.nginx, &facts.node].into_iter().flatten().map(|it| parent(&it.path));
+        let known: Vec<&str> = (facts.directories.keys().chain(facts.links.keys()).chain(facts.links.values()))
+            .map(String::as_str)
+            .chain(facts.programs.keys().map(|path| parent(path)))
+            .chain(runtimes)
+            .collect();
+        for file in &needs.files {
+            let is_inside = |it: &&str| {
+                it.trim_start_matches('/')
+                    .strip_prefix(file)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            };
+            if known.iter().any(is_inside) {
+                self.refuse(
+                    format!("link:/{file}"),
+                    format!(
+                        "the added file /{file} would hide the base's directory. To put it inside, write /{file}/."
+                    ),
+                );
+            }
+        }
+    }
+
+    fn own_user(&mut self) {
+        let Self { needs, facts, .. } = *self;
+        let ([user, group], accounts) = (needs.account_names(), facts.accounts.as_ref());
+        for (name, file, listed) in
+            [(user, "passwd", accounts.map(|it| &it.users)), (group, "group", accounts.map(|it| &it.groups))]
+        {
+            match (name, listed) {
+                (Some(name), Some(listed)) if !listed.contains(name) => {
+                    self.refuse(
+                        format!("account:{name}"),
+                        format!("the image's user names {name}, which the base's /etc/{file} lacks. Give a number."),
+                    );
+                }
+                (Some(name), None) => {
+                    self.warn(format!("cannot tell whether the base's /etc/{file} has {name}. A number always works."))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn base_user(&mut self) {
+        let facts = self.facts;
         if let Some(group) = facts.user.as_ref().and_then(|user| user.missing_group.as_ref()) {
             self.refuse(
                 "group",
@@ -120,9 +176,12 @@ impl Check<'_> {
         }
     }
 
-    /// Java and web images never run as root.
+    /// Java and web images run as root only when they are told to.
     fn is_root(&self) -> bool {
-        self.needs.tools.is_empty() && self.facts.user.as_ref().is_none_or(|user| user.uid == Some(0))
+        match &self.needs.user {
+            Some(user) => matches!(user.split(':').next(), Some("0" | "root")),
+            None => !self.needs.is_for_any_uid() && self.facts.user.as_ref().is_none_or(|user| user.uid == Some(0)),
+        }
     }
 
     /// What stands in the way of running a path, or a name in one of `directories`.
@@ -153,9 +212,13 @@ impl Check<'_> {
         for tool in &self.needs.tools {
             if let Some(obstacle) = self.tool_obstacle(tool) {
                 let kind = if tool.starts_with('/') { "the shell " } else { "" };
+                let has_java = self.needs.java.is_some() && self.facts.java.is_some() && self.needs.programs.is_empty();
+                let or = if has_java && !kind.is_empty() { " With --launch direct, it needs no scripts." } else { "" };
                 self.refuse(
                     format!("tool:{tool}"),
-                    format!("its scripts need {kind}{tool}, {obstacle}. Install it in the base, or use a fuller one."),
+                    format!(
+                        "its scripts need {kind}{tool}, {obstacle}. Install it in the base, or use a fuller one.{or}"
+                    ),
                 );
             }
         }
@@ -170,7 +233,7 @@ impl Check<'_> {
             if program.starts_with('/') && !self.facts.has_looked_at(program) {
                 self.warn(format!("cannot tell whether the base has {program}, since it lies outside PATH."));
             } else if let Some(obstacle) = self.obstacle(program, self.facts.path.iter().map(String::as_str)) {
-                let may_be_own = self.needs.tools.is_empty() && !program.starts_with('/');
+                let may_be_own = !self.needs.is_for_any_uid() && !program.starts_with('/');
                 let or = if may_be_own { ", or write the whole path if it is the bundle's" } else { "" };
                 self.refuse(
                     format!("program:{program}"),
@@ -252,7 +315,7 @@ impl Check<'_> {
             let (jar, java) = (&library.jar, library.java);
             self.warn(format!("the library {jar} is compiled for Java {java}, and the base has Java {major}. The application fails if it loads it."));
         }
-        if let Some(fault) = facts.jolokia_fault() {
+        if let Some(fault) = facts.jolokia_fault().filter(|_| !self.needs.direct) {
             self.warn(format!("the image starts without Jolokia, because {fault}."));
         }
     }
@@ -286,10 +349,10 @@ impl Check<'_> {
 
     fn links(&mut self) {
         let Self { needs, facts, .. } = *self;
-        let remedy = if needs.tools.is_empty() {
+        let remedy = if !needs.is_for_any_uid() {
             "Build it again on this base, and for one platform at a time if their links differ."
         } else {
-            "Make it a directory in the base."
+            "Make it a directory in the base, or for a file or a volume of your own, name the path that it leads to."
         };
         for (link, target) in needs.directories.iter().filter_map(|path| facts.links.get_key_value(path)) {
             self.refuse(

@@ -23,7 +23,7 @@ pub fn directories_layer(needs: &Needs, base: &BaseFacts, warnings: &mut Vec<Str
             ));
         }
         let Some(mut directory) = facts.directories.get(path).copied() else { continue };
-        if path == LOGS && !needs.tools.is_empty() && !allows_any_uid(directory, WRITE) {
+        if path == LOGS && needs.is_for_any_uid() && !allows_any_uid(directory, WRITE) {
             continue;
         }
         if !can_enter(needs, facts, directory) {
@@ -59,5 +59,5 @@ fn allows_any_uid(directory: Directory, rights: u32) -> bool {
 fn can_enter(needs: &Needs, facts: &PlatformFacts, directory: Directory) -> bool {
     let uid = facts.user.as_ref().map_or(Some(0), |user| user.uid);
     let as_base_user = uid.is_none_or(|uid| uid == 0 || uid == directory.uid) || directory.mode & ENTER != 0;
-    allows_any_uid(directory, ENTER) || (needs.tools.is_empty() && as_base_user)
+    allows_any_uid(directory, ENTER) || (!needs.is_for_any_uid() && as_base_user)
 }

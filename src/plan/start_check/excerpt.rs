@@ -17,7 +17,19 @@ pub fn excerpt(base: &BaseFacts, needs: &Needs) -> BaseFacts {
 /// Whether an excerpt says all that `needs` asks about.
 pub fn covers(facts: &PlatformFacts, needs: &Needs) -> bool {
     let has_names = facts.only_programs.as_ref().is_none_or(|kept| names(needs).is_subset(kept));
-    has_names && facts.only_paths.as_ref().is_none_or(|kept| !needs.tools.is_empty() && kept.contains(HOME))
+    let has_paths = facts.only_paths.as_ref().is_none_or(|kept| stays_at_home(needs) && kept.contains(HOME));
+    let ([user, group], accounts) = (needs.account_names(), facts.accounts.clone().unwrap_or_default());
+    let has_accounts =
+        user.is_none_or(|it| accounts.users.contains(it)) && group.is_none_or(|it| accounts.groups.contains(it));
+    has_names && has_paths && has_accounts
+}
+
+fn is_at_home(path: &str) -> bool {
+    path.split('/').next() == Some(HOME)
+}
+
+fn stays_at_home(needs: &Needs) -> bool {
+    needs.is_for_any_uid() && needs.directories.iter().chain(&needs.files).all(|path| is_at_home(path))
 }
 
 fn names(needs: &Needs) -> BTreeSet<String> {
@@ -33,12 +45,18 @@ fn cut(mut facts: PlatformFacts, needs: &Needs) -> PlatformFacts {
     let names = names(needs);
     facts.programs.retain(|path, _| names.contains(name(path)));
     facts.only_programs = Some(names);
-    if !needs.tools.is_empty() {
-        keep_paths(&mut facts, [HOME.to_owned()].into(), |path| path.split('/').next() == Some(HOME));
+    let [user, group] = needs.account_names();
+    facts.accounts = facts.accounts.take().filter(|_| user.or(group).is_some()).map(|mut accounts| {
+        accounts.users.retain(|name| user == Some(name));
+        accounts.groups.retain(|name| group == Some(name));
+        accounts
+    });
+    if stays_at_home(needs) {
+        keep_paths(&mut facts, [HOME.to_owned()].into(), is_at_home);
     }
     if facts.directories.len() + facts.links.len() > MOST_PATHS {
         keep_paths(&mut facts, BTreeSet::new(), |path| {
-            needs.directories.contains(path) || needs.links.contains_key(path)
+            needs.directories.contains(path) || needs.files.contains(path) || needs.links.contains_key(path)
         });
     }
     facts

@@ -6,6 +6,7 @@ use crate::image::layer::LayerSpec;
 use crate::image::record::{BundleFacts, JavaNeed, Needs};
 use crate::input::bundle::Node;
 use crate::input::metadata::Metadata;
+use crate::plan::java;
 use crate::plan::parts::RuntimeFiles;
 
 // The tools that the scripts in `templates/` call. A test parses those scripts, and keeps these lists true.
@@ -40,28 +41,33 @@ fn with_tools(more: &[&str]) -> Needs {
 
 /// All that an image needs. `bundle` comes from the bundle's analysis, or from an earlier image of it.
 pub fn complete(bundle: Needs, metadata: &Metadata, facts: &BundleFacts, files: &RuntimeFiles) -> Needs {
-    let own = match facts {
+    let user = files.launch.user.clone();
+    let mut own = match facts {
+        BundleFacts::Java(_) if java::is_direct(&metadata.java) => {
+            Needs { direct: true, programs: ["java".to_owned()].into(), ..Needs::default() }
+        }
         BundleFacts::Java(facts) => Needs { probes: facts.own_probes.len() < 2, ..of_java() },
         BundleFacts::Web(_) => of_web(metadata.web.as_ref().is_some_and(|web| web.nodejs.main.get().is_some())),
-        BundleFacts::Doozer(_) => return bundle,
+        BundleFacts::Doozer(_) => return Needs { user, ..bundle },
     };
     let mut directories = outer_directories(files.common.iter().chain(&files.generated));
     directories.extend(bundle.directories);
-    directories.retain(|path| path.split('/').count() <= WRAPPED_DEPTH);
-    Needs { directories, programs: bundle.programs, java: bundle.java, ..own }
+    directories.retain(|path| path.split('/').count() <= WRAPPED_DEPTH || !path.starts_with("u01/"));
+    own.programs.extend(bundle.programs);
+    Needs { directories, user, files: bundle.files, java: bundle.java, ..own }
 }
 
 /// The directories that these layers make, with or without an entry of their own.
 pub fn outer_directories<'a>(layers: impl IntoIterator<Item = &'a LayerSpec>) -> BTreeSet<String> {
-    let mut outermost: BTreeSet<(usize, &str)> = BTreeSet::new();
-    for (path, node) in layers.into_iter().flat_map(|layer| &layer.nodes) {
+    let mut outermost: BTreeSet<(usize, String)> = BTreeSet::new();
+    for (path, node) in layers.into_iter().flat_map(LayerSpec::entries) {
         let whole = matches!(node, Node::Directory | Node::WritableDirectory).then_some(path.len());
         for (depth, end) in path.match_indices('/').map(|(end, _)| end).chain(whole).enumerate() {
-            outermost.insert((depth, &path[..end]));
+            outermost.insert((depth, path[..end].to_owned()));
             if outermost.len() > MOST_DIRECTORIES {
                 outermost.pop_last();
             }
         }
     }
-    outermost.into_iter().map(|(_, path)| path.to_owned()).collect()
+    outermost.into_iter().map(|(_, path)| path).collect()
 }

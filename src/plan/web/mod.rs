@@ -48,17 +48,13 @@ pub fn analyze_bundle(metadata: &Metadata, bundle: &Bundle, problems: &mut Probl
     check_named_files(&Site::read(web, problems), bundle, problems);
 
     // All files, since the backend may serve any of them too.
-    let [mut modules, mut application] =
-        ["node_modules", "application"].map(|name| LayerSpec { times: FileTimes::FromContent, ..LayerSpec::new(name) });
-    for (path, node) in bundle.nodes.iter().filter(|(path, _)| !wrapper::is_displaced_by_logs(path)) {
+    let mut layers = ["node_modules", "application"].map(LayerSpec::new);
+    layers.iter_mut().for_each(|layer| layer.times = FileTimes::FromContent);
+    LayerSpec::divide(&mut layers, wrapper::APPLICATION, &bundle.nodes, |path, _| {
         let is_module = path.split('/').any(|name| name == "node_modules");
-        wrapper::add_to_application(if is_module { &mut modules } else { &mut application }, path, node.clone());
-    }
-    Ok(Some(Analysis {
-        facts: BundleFacts::Web(WebFacts {}),
-        needs: Needs::default(),
-        layers: vec![modules, application],
-    }))
+        (!wrapper::is_displaced_by_logs(path)).then_some(usize::from(!is_module))
+    });
+    Ok(Some(Analysis { facts: BundleFacts::Web(WebFacts {}), needs: Needs::default(), layers: layers.into() }))
 }
 
 fn check_named_files(site: &Site, bundle: &Bundle, problems: &mut Problems) {

@@ -1,5 +1,7 @@
 //! Checks, downloads, mounts and uploads a registry's blobs.
 
+use std::time::{Duration, Instant};
+
 use reqwest::header::{CONTENT_TYPE, LOCATION};
 use reqwest::{Method, StatusCode};
 use url::Url;
@@ -12,6 +14,9 @@ use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Kind, Result, failed, transient};
 use crate::support::log::{self, detail};
 use crate::support::spool::Span;
+
+/// No registry gives up an upload this soon.
+const SPARE_LASTS: Duration = Duration::from_secs(120);
 
 pub enum Mount {
     Done,
@@ -71,13 +76,21 @@ impl Registry {
 
     /// Token services grant less than was asked without saying so, and only an upload shows it.
     pub async fn check_push(&self) -> Result<()> {
-        let upload = retrying(async || self.open_upload().await).await?;
+        let spare = match self.1.take() {
+            Some(spare) => spare,
+            None => (retrying(async || self.open_upload().await).await?, Instant::now()),
+        };
+        self.1.set(Some(spare));
+        Ok(())
+    }
+
+    pub async fn cancel_spare_upload(&self) {
+        let Some((upload, _)) = self.1.take() else { return };
         // Registries clear away forgotten uploads themselves, and some let only administrators cancel them.
         match self.0.send_once(Call::new(Method::DELETE, upload)).await {
             Ok(reply) => reply.discard().await,
             Err(error) => detail!("The trial upload was not cancelled: {error}"),
         }
-        Ok(())
     }
 
     async fn post_upload(&self, url: Url, source: Option<&str>) -> Result<Reply> {
@@ -119,7 +132,8 @@ impl Registry {
             if std::mem::replace(&mut tried, true) && self.has_blob_now(digest).await? {
                 return Ok(());
             }
-            let mut url = match opened.take() {
+            let spare = || self.1.take().filter(|(_, began)| began.elapsed() < SPARE_LASTS).map(|(url, _)| url);
+            let mut url = match opened.take().or_else(spare) {
                 Some(url) => url,
                 None => self.open_upload().await?,
             };

@@ -8,12 +8,23 @@ use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use url::Url;
 
 use super::{Registry, garbled};
 use crate::http::{Call, Reply, retrying};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Result, failed};
+use crate::support::log::detail;
 use crate::support::{limits, text};
+
+/// The most that docker-registry and ECR give.
+const PAGE: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    FirstPage,
+    All,
+}
 
 pub enum Referrers {
     Listed(Vec<Value>),
@@ -25,15 +36,26 @@ pub enum Referrers {
 impl Registry {
     /// With a page missing, a floating tag could go backwards.
     pub async fn tags(&self) -> Result<Vec<String>> {
+        Ok(self.tag_pages(Reading::All).await?.0)
+    }
+
+    /// With whether that is all.
+    pub async fn first_tags(&self) -> Result<(Vec<String>, bool)> {
+        self.tag_pages(Reading::FirstPage).await
+    }
+
+    async fn tag_pages(&self, reading: Reading) -> Result<(Vec<String>, bool)> {
         #[derive(Deserialize)]
         struct Page {
             /// May be `null`, which `oci-spec`'s `TagList` refuses. But a reply without it is no tag list.
             #[serde(deserialize_with = "Option::deserialize")]
             tags: Option<Vec<String>>,
         }
-        let pages = self.pages::<Page>("tags/list", "tag list", |reply| reply.status == StatusCode::NOT_FOUND).await;
-        let pages = pages.map_err(|error| error.context("cannot list the tags, so none can safely move"))?;
-        Ok(pages.into_iter().flat_map(|page| page.tags).flatten().collect())
+        let is_absent = |reply: &Reply| reply.status == StatusCode::NOT_FOUND;
+        let pages = self.pages::<Page>("tags/list", "tag list", reading, is_absent).await;
+        let (pages, is_whole) =
+            pages.map_err(|error| error.context("cannot list the tags, so none can safely move"))?;
+        Ok((pages.into_iter().flat_map(|page| page.tags).flatten().collect(), is_whole))
     }
 
     /// The names of all repositories. `None` where the registry has no catalog.
@@ -44,7 +66,7 @@ impl Registry {
             repositories: Option<Vec<String>>,
         }
         let has_none = |reply: &Reply| matches!(reply.status.as_u16(), 400 | 404..=406 | 501);
-        let pages = self.pages::<Page>("_catalog", "catalog", has_none).await?;
+        let (pages, _) = self.pages::<Page>("_catalog", "catalog", Reading::All, has_none).await?;
         Ok((!pages.is_empty()).then(|| pages.into_iter().flat_map(|page| page.repositories).flatten().collect()))
     }
 
@@ -65,7 +87,8 @@ impl Registry {
             }
             _ => false,
         };
-        let pages = self.pages::<Page>(&format!("referrers/{digest}"), "list of referrers", has_no_list).await?;
+        let (pages, _) =
+            self.pages::<Page>(&format!("referrers/{digest}"), "list of referrers", Reading::All, has_no_list).await?;
         Ok(match refusal.take() {
             Some(answer) => Referrers::Refused(answer),
             None if pages.is_empty() => Referrers::NoApi,
@@ -73,18 +96,20 @@ impl Registry {
         })
     }
 
-    /// No pages at all if the first reply `is_absent`.
+    /// With whether they are all. No pages at all if the first reply `is_absent`.
     async fn pages<P: DeserializeOwned>(
         &self,
         path: &str,
         list: &str,
+        reading: Reading,
         is_absent: impl Fn(&Reply) -> bool,
-    ) -> Result<Vec<P>> {
+    ) -> Result<(Vec<P>, bool)> {
+        let asks_for_more = Cell::new(true);
         let (mut pages, mut visited, mut size, mut next) = (Vec::new(), HashSet::new(), 0, None);
         loop {
             let page = retrying(async || {
                 let url = next.clone().map_or_else(|| self.0.url(path), Ok)?;
-                let mut reply = self.0.send(Call::new(Method::GET, url), None).await?;
+                let mut reply = self.page(url, &asks_for_more).await?;
                 if next.is_none() && is_absent(&reply) {
                     reply.discard().await;
                     return Ok(None);
@@ -96,7 +121,7 @@ impl Registry {
                 let page = serde_json::from_slice(&bytes).map_err(|_| garbled(&reply, &bytes, list))?;
                 Ok(Some((page, bytes.len() as u64, reply)))
             });
-            let Some((page, page_size, reply)) = page.await? else { return Ok(pages) };
+            let Some((page, page_size, reply)) = page.await? else { return Ok((pages, true)) };
             pages.push(page);
             size += page_size;
             let too_long =
@@ -109,7 +134,10 @@ impl Registry {
                 .get_all(LINK)
                 .iter()
                 .find_map(|value| next_link(str::from_utf8(value.as_bytes()).ok()?));
-            let Some(url) = link.map(|link| reply.resolve(link)).transpose()? else { return Ok(pages) };
+            let Some(url) = link.map(|link| reply.resolve(link)).transpose()? else { return Ok((pages, true)) };
+            if reading == Reading::FirstPage {
+                return Ok((pages, false));
+            }
             if pages.len() == limits::TAG_PAGES {
                 return Err(too_long(format!("{} pages", limits::TAG_PAGES)));
             }
@@ -119,6 +147,32 @@ impl Registry {
             next = Some(url);
         }
     }
+
+    async fn page(&self, url: Url, asks_for_more: &Cell<bool>) -> Result<Reply> {
+        if let Some(larger) = enlarged(&url).filter(|_| asks_for_more.get()) {
+            // A refusal may come with any status, and some of those look as if they would pass.
+            match self.0.send(Call::new(Method::GET, larger), None).await {
+                Ok(reply) if reply.status == StatusCode::OK => return Ok(reply),
+                Ok(refusal) => refusal.discard().await,
+                Err(error) => detail!("A larger page was not given: {error}"),
+            }
+            asks_for_more.set(false);
+        }
+        self.0.send(Call::new(Method::GET, url), None).await
+    }
+}
+
+/// The first page is asked for with no size: many registries then give all, and only one that links to a next page
+/// has shown that it would not cut a list short in silence.
+fn enlarged(link: &Url) -> Option<Url> {
+    let is_small = |pair: &str| {
+        pair.strip_prefix("n=").and_then(|size| size.parse::<usize>().ok()).is_some_and(|size| size < PAGE)
+    };
+    let (pairs, size) = (link.query()?.split('&'), format!("n={PAGE}"));
+    let query: Vec<&str> = pairs.map(|pair| if is_small(pair) { size.as_str() } else { pair }).collect();
+    let mut larger = link.clone();
+    larger.set_query(Some(&query.join("&")));
+    Some(larger).filter(|larger| larger != link)
 }
 
 /// The target of `rel="next"` in a `Link` header.

@@ -10,8 +10,9 @@ use tokio::io::AsyncWriteExt;
 
 use crate::http::Password;
 use crate::image::{DOCKER_HUB, Host};
+use crate::input::keys::SECRET_VARIABLES;
 use crate::support::error::{Result, input};
-use crate::support::text;
+use crate::support::{process, text};
 
 /// What a helper gives as the user name when the secret is an identity token.
 const TOKEN_USER: &str = "<token>";
@@ -125,7 +126,10 @@ fn decode_auth(auth: &str) -> Option<(String, String)> {
 
 async fn ask(helper: &str, host: &Host) -> Result<Option<Secret>> {
     let program = format!("docker-credential-{helper}");
-    let mut child = tokio::process::Command::new(&program)
+    let mut command = tokio::process::Command::new(process::complete(&program));
+    let mut child = SECRET_VARIABLES
+        .iter()
+        .fold(&mut command, |command, name| command.env_remove(name))
         .arg("get")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

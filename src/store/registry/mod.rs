@@ -10,9 +10,13 @@ mod rules;
 mod session;
 pub mod token;
 
+use std::cell::Cell;
+use std::time::Instant;
+
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
+use url::Url;
 
 use super::Selector;
 use crate::http::{Call, Payload, Reply, retrying};
@@ -27,7 +31,8 @@ pub use session::{Endpoint, Purpose, Session, SessionSettings};
 
 const DIGEST_HEADER: &str = "docker-content-digest";
 
-pub struct Registry(pub Session);
+/// With the upload that showed the right to push, and when it began. The first blob goes there.
+pub struct Registry(pub Session, Cell<Option<(Url, Instant)>>);
 
 /// What every manifest has, whatever its kind.
 #[derive(Deserialize)]
@@ -37,6 +42,10 @@ struct Versioned {
 }
 
 impl Registry {
+    pub fn new(session: Session) -> Self {
+        Self(session, Cell::new(None))
+    }
+
     pub async fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
         retrying(async || {
             let call = self.manifest_call(Method::GET, selector)?.header(ACCEPT, &accepted_types())?;

@@ -2,6 +2,7 @@
 
 mod check;
 mod dry_run;
+mod events;
 mod help;
 mod inspect;
 mod output;

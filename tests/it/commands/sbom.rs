@@ -160,3 +160,25 @@ fn an_index_and_a_docker_manifest_get_an_sbom_too() {
         assert_eq!(sbom(&world.output, "latest")["bomFormat"], "CycloneDX");
     }
 }
+
+#[test]
+fn an_sbom_of_other_bytes_stays_the_only_one_when_lost_layers_are_made_again_and_in_a_promotion() {
+    let world = World::new();
+    deploy(&world);
+    world.build("1.2.3").ok();
+    let other = json!({"bomFormat": "CycloneDX", "components": []});
+    world.dir.write("other.json", other.to_string());
+    let attach = ["attach", "--plain-http", "--artifact-type", CYCLONEDX, &world.output.at("latest")];
+    output_of(tool("oras").args(attach).arg(format!("other.json:{CYCLONEDX}")).current_dir(world.dir.root()));
+
+    world.output.delete_blob(world.output.image("latest").layers().last().unwrap());
+    let report = world.build("1.2.3").arg("--sbom").json();
+    assert_eq!(report["sbom"], digest_of(other.to_string().as_bytes()));
+    assert_eq!(sbom(&world.output, "latest"), other);
+
+    let production = world.repo("prod/orders");
+    world.clear_logs();
+    architect(["promote", &world.output.at("latest"), &production.name]).ok();
+    assert_eq!(world.registry_proxy.count("GET", &format!("shop/orders/referrers/{}", production.digest("latest"))), 1);
+    assert_eq!(sbom(&production, "latest"), other);
+}

@@ -1,32 +1,30 @@
 //! Every request of `find` and `status` in turn, with every fault: each gives the whole answer, or says that it does not.
 
-use super::requests::{Fault, Stage, cases_for};
+use super::requests::{Fault, Stage};
 use crate::find::{lines, log4j};
 use crate::support::*;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-/// `judge` is given each outcome but a kill's, and whether the fault was a refusal, which no retry mends.
+/// `judge` is given each outcome, and whether the fault was a refusal, which no retry mends.
 fn sweep(prepare: fn(&Stage) -> String, judge: fn(&Outcome, bool)) {
     let (cases, injected) = (Mutex::new(None), AtomicUsize::new(0));
     let work = || {
         let stage = Stage::new();
         let args: Vec<String> = prepare(&stage).split(' ').map(String::from).collect();
-        let (_, requests) = stage.rehearse(&args);
-        let next = || cases.lock().unwrap().get_or_insert_with(|| cases_for(&requests)).pop();
+        let (_, planned) = stage.rehearse(&args);
+        let next = || cases.lock().unwrap().get_or_insert_with(|| planned.clone()).pop();
         while let Some((request, fault)) = next() {
-            let (outcome, was_injected) = stage.run_with(stage.command(&args, &stage.world.output), &request, fault);
+            let (outcome, hits) = stage.run_with(stage.command(&args, &stage.world.output), &request, fault);
             // Shown when the test fails.
             println!("{fault:?} at {request:?}: {outcome}");
-            injected.fetch_add(was_injected.into(), SeqCst);
-            if fault != Fault::Kill {
-                judge(&outcome, fault == Fault::Refusal);
-            }
+            injected.fetch_add((hits > 0).into(), SeqCst);
+            judge(&outcome, fault == Fault::Refusal);
         }
-        requests.len()
+        planned.len()
     };
-    let requests = std::thread::scope(|scope| [(); 3].map(|()| scope.spawn(work)).map(|w| w.join().unwrap()))[0];
-    assert!(injected.into_inner() >= requests * (Fault::ALL.len() - 2), "many requests never met their fault");
+    let planned = std::thread::scope(|scope| [(); 3].map(|()| scope.spawn(work)).map(|w| w.join().unwrap()))[0];
+    assert!(injected.into_inner() >= planned * 3 / 4, "many runs never met their fault");
 }
 
 #[test]

@@ -7,9 +7,8 @@ use crate::support::http::Response;
 fn a_path_covers_every_repository_below_it_on_every_page_and_each_image_once() {
     let world = fleet(&["shop/orders", "shop/eu/vat", "shopping/list"], &["1.2.3"]);
     world.registry_proxy.on("GET", "_catalog", |mut request, upstream| {
-        if !request.target.contains('?') {
-            request.target += "?n=1";
-        }
+        let last = request.params("last").first().map(|last| format!("&last={last}")).unwrap_or_default();
+        request.target = format!("{}?n=1{last}", request.path());
         upstream.pass(&request)
     });
     let both = ["shop/eu/vat latest,1,1.2 current", "shop/orders latest,1,1.2 current"];

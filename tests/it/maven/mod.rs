@@ -3,6 +3,8 @@
 mod checksums;
 mod layout;
 mod newest;
+mod packagings;
+mod settings;
 mod snapshots;
 mod transfers;
 mod wrong_path;
@@ -38,10 +40,14 @@ impl Nexus {
 
     /// Builds into an empty output, so that nothing is reused.
     fn build(&self, gav: &str) -> Architect {
+        self.build_from_nowhere(gav).env("NEXUS_URL", self.url())
+    }
+
+    /// As [`Nexus::build`], with no repository named.
+    fn build_from_nowhere(&self, gav: &str) -> Architect {
         let _ = std::fs::remove_dir_all(self.dir.path("out"));
         architect(["build", "--gav", gav, "--builder-version", "1.10.0", "--output", &self.output.name])
             .args(["--from", &Repo::layout(self.dir.path("wingnut")).at("1")])
-            .env("NEXUS_URL", self.url())
     }
 
     /// The mark of the [`bundle`] that was built.

@@ -39,7 +39,7 @@ fn what_maven_itself_deploys_is_resolved() {
         &[
             (dashed, bundle, "first"),
             (dashed, bundle, "second"),
-            (dashed, "sources", "third"),
+            (dashed, "", "third"),
             ("2.0.SNAPSHOT", bundle, "dotted"),
             ("1.1.0", bundle, "released"),
         ],
@@ -53,6 +53,9 @@ fn what_maven_itself_deploys_is_resolved() {
     let version = report["appVersion"].as_str().unwrap();
     assert!(version.starts_with("SNAPSHOT-1.0-20") && version.ends_with("-2"), "{version}");
     assert!(nexus.output.tags().contains(&"SNAPSHOT-1.0-2".into()));
+
+    nexus.build(&format!("{SNAPSHOT}:zip")).ok().hides(&["no published checksum"]);
+    assert_eq!(nexus.built(), "third");
 }
 
 #[test]

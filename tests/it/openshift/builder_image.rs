@@ -6,6 +6,7 @@ use crate::support::podman::{self, Pulled, podman};
 use crate::support::run::BINARY;
 use crate::support::wingnut::{SAMPLE, WINGNUT, sample_zip, source};
 use crate::support::*;
+use std::sync::LazyLock;
 
 /// Alpine's part is played by BusyBox with the libraries of the binary under test, which is not static.
 const STAND_INS: &str = r#". "$1"
@@ -14,6 +15,9 @@ copy_libraries "$3/alpine" "$2"
 copy_file "$3/binary" "$2" /architect
 tar -C "$3/alpine" -cf "$3/alpine.tar" .
 tar -C "$3/binary" -cf "$3/binary.tar" ."#;
+
+/// The Containerfile's image, as builder version 1.10.0.
+pub static BUILDER_IMAGE: LazyLock<Pulled> = LazyLock::new(builder_image);
 
 fn builder_image() -> Pulled {
     let dir = Scratch::new();
@@ -43,14 +47,14 @@ fn the_pod_of_the_template_pushes_an_image_that_runs() {
             .mount(CERTS, &[(&format!("certs.d/{}/ca.crt", registry.host), &pki::CA.cert)])
             .mount(SERVICE_ACCOUNT, &[("service-ca.crt", &pki::CA.cert)])
     };
-    let (image, output) = (builder_image(), registry.repo("shop/orders"));
+    let (image, output) = (&*BUILDER_IMAGE, registry.repo("shop/orders"));
 
     let refused = pod("outdated s3cret");
-    refused.container(&image).output().fails(2, &["401"]).hides(&["s3cret"]);
+    refused.container(image).output().fails(2, &["401"]).hides(&["s3cret"]);
     assert!(refused.termination_log().contains("401") && output.tags().is_empty());
 
     let pod = pod(Maven::LOGIN.password);
-    pod.container(&image).output().ok().hides(&["s3cret"]);
+    pod.container(image).output().ok().hides(&["s3cret"]);
     assert_eq!(output.tags(), ["1", "1.2", "1.2.3", "1.2.3-b1.10.0-wingnut-1.0.0", "latest"]);
 
     let mut service = podman::pull(&format!("{}/shop/orders:latest", registry.open_host)).run().start();

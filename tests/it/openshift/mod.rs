@@ -2,11 +2,11 @@
 
 mod binary;
 mod build_file;
-mod builder_image;
+pub mod builder_image;
 mod mounts;
 mod outcome;
-mod pod;
+pub mod pod;
 mod registries_conf;
 mod story;
-mod template;
+pub mod template;
 mod variables;

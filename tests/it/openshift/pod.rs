@@ -110,15 +110,9 @@ impl Pod {
         self
     }
 
-    /// Mounts a Secret or ConfigMap, with the links by which the kubelet swaps its content.
+    /// Mounts a Secret or ConfigMap.
     pub fn mount(mut self, dir: &str, files: &[(&str, &str)]) -> Self {
-        let inside = |name: &str| format!("{}/{name}", &dir[1..]);
-        for (name, content) in files {
-            self.root.write(&inside(&format!("..2026_01_05_10_15_00.1/{name}")), content);
-            let top = name.split('/').next().unwrap();
-            let _exists_already = symlink(format!("..data/{top}"), self.root.path(&inside(top)));
-        }
-        symlink("..2026_01_05_10_15_00.1", self.root.path(&inside("..data"))).unwrap();
+        write_volume(&self.root, &dir[1..], files);
         self.mounts.push(dir.into());
         self
     }
@@ -179,8 +173,18 @@ impl Pod {
     }
 }
 
-/// Kubernetes' expansion of a variable's `value`.
-fn expand(text: &str, known: &[(String, String)]) -> String {
+/// The files of a Secret or ConfigMap, with the links by which the kubelet swaps its content.
+pub fn write_volume(root: &Scratch, dir: &str, files: &[(&str, impl AsRef<[u8]>)]) {
+    for (name, content) in files {
+        root.write(&format!("{dir}/..2026_01_05_10_15_00.1/{name}"), content);
+        let top = name.split('/').next().unwrap();
+        let _exists_already = symlink(format!("..data/{top}"), root.path(&format!("{dir}/{top}")));
+    }
+    symlink("..2026_01_05_10_15_00.1", root.path(&format!("{dir}/..data"))).unwrap();
+}
+
+/// Kubernetes' expansion of an argument, or of a variable's `value`.
+pub fn expand(text: &str, known: &[(String, String)]) -> String {
     let replace = |part: &str| {
         known.iter().rev().fold(part.to_owned(), |part, (name, value)| part.replace(&format!("$({name})"), value))
     };

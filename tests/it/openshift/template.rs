@@ -29,7 +29,7 @@ fn json_from(output: Output) -> Value {
 }
 
 /// The Template's objects for the application `orders`.
-pub struct Processed(Vec<Value>);
+pub struct Processed(pub Vec<Value>);
 
 impl Processed {
     pub fn with(registry: &str) -> Self {
@@ -38,7 +38,7 @@ impl Processed {
         Self(list["items"].as_array().unwrap().clone())
     }
 
-    fn object(&self, kind: &str, name: &str) -> &Value {
+    pub fn object(&self, kind: &str, name: &str) -> &Value {
         let found = self.0.iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
         found.unwrap_or_else(|| panic!("the Template has no {kind} {name}"))
     }
@@ -59,19 +59,21 @@ fn holds(whole: &Value, part: &Value) -> bool {
     match part {
         Value::Object(fields) => whole.is_object() && fields.iter().all(|(key, value)| holds(&whole[key], value)),
         Value::Array(items) => items.iter().enumerate().all(|(index, item)| holds(&whole[index], item)),
-        _ => whole == part,
+        // Go leaves out an empty text.
+        _ => whole == part || whole.is_null() && part == "",
     }
+}
+
+/// oc reads an object into its Go type and writes it again, which drops what the type lacks.
+pub fn survives(object: &Value) -> bool {
+    let edit: &[&str] = if object["kind"] == "ImageStream" { &["image-lookup"] } else { &["env", "ADDED=yes"] };
+    let dir = Scratch::new();
+    let file = dir.write("object.json", object.to_string());
+    holds(&json_from(oc(&[&["set"], edit, &["-f", &file]].concat())), object)
 }
 
 #[test]
 fn every_field_is_one_that_openshift_knows() {
-    let dir = Scratch::new();
-    // oc reads an object into its Go type and writes it again, which drops what the type lacks.
-    let survives = |object: &Value| {
-        let edit: &[&str] = if object["kind"] == "ImageStream" { &["image-lookup"] } else { &["env", "ADDED=yes"] };
-        let file = dir.write("object.json", object.to_string());
-        holds(&json_from(oc(&[&["set"], edit, &["-f", &file]].concat())), object)
-    };
     let objects = Processed::with("registry.example").0;
     for object in &objects {
         assert!(survives(object) && !object.to_string().contains("${"), "{object:#}");
@@ -104,4 +106,34 @@ fn a_missing_parameter_is_named() {
     let output = oc(&[&["process", "-f", &source("templates/openshift/architect.yaml")], &REQUIRED[..]].concat());
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(!output.status.success() && said.contains("VERSION") && said.contains("REGISTRY"), "{said}");
+}
+
+#[test]
+fn the_patch_for_signing_makes_a_build_sign_with_its_mounted_secret() {
+    let world = World::new();
+    let (host, cosign) = (&world.registry_proxy.host, Cosign::new(&world.dir));
+    let key = cosign.key("cosign");
+    world.deploy("1.2.3", &Bundle::java("orders", "1.2.3"));
+    let plain = Processed::with(host).object("BuildConfig", "orders").to_string();
+    let (file, patch) = (world.dir.write("orders.json", plain), source("templates/openshift/signing.yaml"));
+    let patched = json_from(oc(&["patch", "-f", &file, "--type=json", "--patch-file", &patch]));
+    let mount = patched["spec"]["strategy"]["customStrategy"]["secrets"][1]["mountPath"].as_str().unwrap().to_owned();
+    let file = world.dir.write("signed.json", patched.to_string());
+    let template = Processed(vec![patched]);
+    let pod = || template.pod("orders", host).set("NEXUS_URL", &world.maven_url());
+    pod().architect().fails(2, &["SIGN_KEY", "its secret is mounted"]);
+
+    let secret = [("cosign.key", &*world.dir.read("cosign.key")), ("cosign.password", Key::PASSWORD)];
+    let candidate = pod().mount(&mount, &secret).set("TAG_WITH", "try").set("DEBUG", "true");
+    candidate.architect().ok().hides(&[Key::PASSWORD]);
+    let promotion = pod().mount(&mount, &secret[..1]).set("RETAG_WITH", "try");
+    promotion.set_from_secret("COSIGN_PASSWORD", Key::PASSWORD).architect().ok();
+    assert_eq!(signing::signed_tags(&world.output, "latest").len(), 6);
+    cosign.statement(&key, &world.output.at("latest"), "slsaprovenance1");
+
+    // On a laptop the flag wins over the path in the pod.
+    let other = Key::new(&world.dir, "other");
+    let bc = architect(["bc", "-f", &file, "--sign-key", &other.private]).env("NEXUS_URL", world.maven_url());
+    bc.env("OUTPUT_REGISTRY", host).env("OUTPUT_IMAGE", "shop/orders:latest").ok();
+    cosign.verify(&other, &world.output.at("latest"));
 }

@@ -5,6 +5,7 @@ mod fallbacks;
 mod fleet;
 mod later_records;
 mod released_format;
+mod round_trips;
 mod shortcuts;
 mod transfers;
 

@@ -108,5 +108,9 @@ fn the_class_path_keeps_its_order_at_any_length_and_with_any_name() {
             let winner = report.0["resource"].as_str().unwrap();
             assert!(winner.contains("/u01/application/lib/Z%20bl"), "{count} jars: {winner}");
         }
+        // musl's launcher cannot take the long one from an argument file.
+        let musl = image.run().mount(&INSPECTOR_JAR, "/lib/ld-musl-x86_64.so.1");
+        let report = Report::of(&musl.output().ok());
+        assert_eq!(report.property("java.class.path") == Some("/u01/architect/classpath.jar"), count == 2000);
     }
 }

@@ -1,8 +1,8 @@
 //! Java images as they run: built by the real binary on real bases, and started in podman.
 
 mod configuration;
-mod fixtures;
-mod java_versions;
+pub mod fixtures;
+pub mod java_versions;
 mod logging;
 mod manifest;
 mod options;

@@ -150,3 +150,14 @@ fn a_base_that_cannot_be_read_or_passes_a_limit_is_a_warning_and_never_a_refusal
         ]);
     }
 }
+
+#[test]
+fn a_base_of_many_layers_is_read_on_one_core() {
+    let base =
+        (0..12).fold(Base::new("1"), |base, n| base.layer(&format!("part-{n}"), &noise(&n.to_string(), 100_000)));
+    let offline = Offline::on(&base);
+    let mut taskset = tool("taskset");
+    taskset.args(["--cpu-list", "0", crate::support::run::BINARY]);
+    let report = Architect::through(taskset).args(["check-base", &offline.base.at("1"), "--timeout=60"]).json();
+    assert_eq!(report["platforms"][0]["starts"][0], "java");
+}

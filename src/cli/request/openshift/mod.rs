@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::variables::{Variables, parse_pair};
 use super::{Job, build};
-use crate::cli::arguments::{BcFlags, BuildFlags};
+use crate::cli::arguments::{BcFlags, BuildFlags, PublishingFlags};
 use crate::commands::build::BundleSource;
 use crate::plan::Trigger;
 use crate::support::digest::{Digest, Hashed};
@@ -28,6 +28,13 @@ const INHERITED: &[&str] = &[
     "NEXUS_PASSWORD",
     "TRUST_CERTS",
     "START_CHECK",
+    "SIGN_KEY",
+    "COSIGN_PASSWORD",
+    "PROVENANCE",
+    "BASE_KEY",
+    "EVENTS_URL",
+    "K_SINK",
+    "K_CE_OVERRIDES",
     "DEBUG",
     "OUTPUT_REGISTRY",
     "OUTPUT_IMAGE",
@@ -48,8 +55,8 @@ const INHERITED: &[&str] = &[
     "SOURCE_DATE_EPOCH",
 ];
 
-/// Taking one of these as unset would publish other tags than the BuildConfig does.
-const DECIDES_TAGS: [&str; 4] = ["TAG_WITH", "RETAG_WITH", "PUSH_EXTRA_TAGS", "EXTRA_TAGS"];
+/// Taking one of these as unset would publish other tags than the BuildConfig does, or skip a signature or its check.
+const INDISPENSABLE: [&str; 6] = ["TAG_WITH", "RETAG_WITH", "PUSH_EXTRA_TAGS", "EXTRA_TAGS", "SIGN_KEY", "BASE_KEY"];
 
 /// It has no `Debug`, and is read as `Value`, whose errors quote nothing: a Build can hold secrets.
 pub struct CustomBuild {
@@ -59,6 +66,8 @@ pub struct CustomBuild {
     unresolved: Vec<String>,
     in_pod: bool,
     dry_run: bool,
+    cds: bool,
+    pub(super) publishing: PublishingFlags,
 }
 
 impl CustomBuild {
@@ -93,7 +102,7 @@ impl CustomBuild {
             .filter_map(|variable| variable["name"].as_str().filter(|name| build.variables.raw(name).is_none()))
             .map(str::to_owned)
             .collect();
-        build.dry_run = flags.dry_run;
+        (build.dry_run, build.cds, build.publishing) = (flags.dry_run, flags.cds, flags.publishing.clone());
         Ok(build)
     }
 
@@ -130,7 +139,15 @@ impl CustomBuild {
                 variables.0.insert(name.to_owned(), value.to_owned());
             }
         }
-        Ok(Self { document, variables, unresolved: Vec::new(), in_pod, dry_run: false })
+        Ok(Self {
+            document,
+            variables,
+            unresolved: Vec::new(),
+            in_pod,
+            dry_run: false,
+            cds: false,
+            publishing: PublishingFlags::default(),
+        })
     }
 
     pub(super) fn job(&self, problems: &mut Problems) -> Option<Job> {
@@ -142,6 +159,7 @@ impl CustomBuild {
             file: spec["source"]["binary"].is_object().then(|| "-".into()),
             label: items(&spec["output"]["imageLabels"]).iter().filter_map(label).collect(),
             dry_run: self.dry_run,
+            cds: self.cds,
             output: self.output(problems),
             ..BuildFlags::default()
         };
@@ -154,7 +172,7 @@ impl CustomBuild {
         for name in &self.unresolved {
             let fault =
                 format!("{name} has valueFrom, and no value here. Set it in the environment, or give --env {name}=...");
-            if DECIDES_TAGS.contains(&name.as_str()) { problems.refuse(fault) } else { warning!("{fault}") }
+            if INDISPENSABLE.contains(&name.as_str()) { problems.refuse(fault) } else { warning!("{fault}") }
         }
         let mut build = match build::job(&flags, &self.variables, problems)? {
             Job::Build(build) => build,

@@ -3,6 +3,7 @@
 //! `templates/java/words.awk` holds the same grammar, so that a build refuses what a start would.
 
 use crate::support::error::{Error, Result, input};
+use crate::support::system;
 
 const DEEPEST: usize = 8;
 /// Linux allows 128 KiB for one argument or variable, with its name.
@@ -10,21 +11,49 @@ pub const LONGEST_ARGUMENT: usize = 120 * 1024;
 
 /// A `$` is text like any other.
 pub fn split(text: &str) -> Result<Vec<String>> {
-    Reader { rest: text, expanding: false, depth: 0 }.words()
+    Reader::new(text, Variables::Text).words()
+}
+
+/// A command for this machine. On Windows, a backslash is a part of a path.
+pub fn split_command(text: &str) -> Result<Vec<String>> {
+    Reader { escapes: system::BACKSLASH_ESCAPES, ..Reader::new(text, Variables::Text) }.words()
 }
 
 /// Whether the start script can split this text, in which it also expands variables.
 pub fn check_expandable(text: &str) -> Result<()> {
-    Reader { rest: text, expanding: true, depth: 0 }.words().map(drop)
+    Reader::new(text, Variables::Unknown).words().map(drop)
+}
+
+/// Puts these values in, which are never split. Any other variable is an error.
+pub fn expand(text: &str, values: &[(&str, &str)]) -> Result<Vec<String>> {
+    Reader::new(text, Variables::Known(values)).words()
+}
+
+/// Text that the start script splits into just these words.
+pub fn join(words: &[String]) -> String {
+    words.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect::<Vec<_>>().join(" ")
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Variables<'a> {
+    Text,
+    /// Until the start.
+    Unknown,
+    Known(&'a [(&'a str, &'a str)]),
 }
 
 struct Reader<'a> {
     rest: &'a str,
-    expanding: bool,
+    variables: Variables<'a>,
+    escapes: bool,
     depth: usize,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, variables: Variables<'a>) -> Self {
+        Self { rest: text, variables, escapes: true, depth: 0 }
+    }
+
     fn words(mut self) -> Result<Vec<String>> {
         if self.rest.contains('\0') {
             return Err(input!("the text holds NUL, which no program can be given. Remove it."));
@@ -57,13 +86,13 @@ impl Reader<'_> {
     fn piece(&mut self, quoted: bool, word: &mut String) -> Result<()> {
         match self.take() {
             Some('"') => self.pieces_until("\"", true, word, "the quote \"")?,
-            Some('$') if self.expanding => self.variable(quoted, word)?,
+            Some('$') if self.variables != Variables::Text => self.variable(quoted, word)?,
             Some('\'') if !quoted => {
                 let (inside, rest) = self.rest.split_once('\'').ok_or_else(|| unclosed("the quote '"))?;
                 word.push_str(inside);
                 self.rest = rest;
             }
-            Some('\\') => match self.take() {
+            Some('\\') if self.escapes => match self.take() {
                 Some('\n') => {}
                 Some(escaped) if quoted && !"\"\\$`".contains(escaped) => word.extend(['\\', escaped]),
                 escaped => word.push(escaped.unwrap_or('\\')),
@@ -88,22 +117,33 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Values are unknown until the start. Only a default, as in `${NAME:-default}`, has a grammar of its own.
+    /// Only a default, as in `${NAME:-default}`, has a grammar of its own.
     fn variable(&mut self, quoted: bool, word: &mut String) -> Result<()> {
-        let Some(inside) = self.rest.strip_prefix('{') else { return Ok(()) };
-        if !inside.contains('}') {
+        let braced = self.rest.strip_prefix('{');
+        if braced.is_some_and(|inside| !inside.contains('}')) {
             return Err(unclosed("a ${"));
         }
-        let is_named = inside.starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '_');
+        let inside = braced.unwrap_or(self.rest);
         let after_name = inside.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
-        if is_named && let Some(default) = after_name.strip_prefix(":-") {
-            self.rest = default;
-            self.pieces_until("}", quoted, word, "a ${")?;
-        } else if is_named && let Some(rest) = after_name.strip_prefix('}') {
-            self.rest = rest;
+        let name = &inside[..inside.len() - after_name.len()];
+        let default = braced.and(after_name.strip_prefix(":-"));
+        let rest = default.or(if braced.is_some() { after_name.strip_prefix('}') } else { Some(after_name) });
+        let Some(rest) = rest.filter(|_| is_variable_name(name)) else {
+            word.push('$');
+            return Ok(());
+        };
+        self.rest = rest;
+        if let Variables::Known(values) = self.variables {
+            let value = values.iter().find(|(known, _)| *known == name && default.is_none());
+            word.push_str(value.ok_or_else(|| input!("it uses the variable {name}"))?.1);
         }
-        Ok(())
+        default.map_or(Ok(()), |_| self.pieces_until("}", quoted, word, "a ${"))
     }
+}
+
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|letter: char| !letter.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
 fn unclosed(opening: &str) -> Error {
@@ -118,6 +158,16 @@ mod tests {
     fn quotes_group_and_nothing_is_evaluated() {
         let words = split(r#"a  "b c"'d' e\ f '' "\"\n" $(id) ${x * \"#).unwrap();
         assert_eq!(words, ["a", "b cd", "e f", "", "\"\\n", "$(id)", "${x", "*", "\\"]);
+    }
+
+    #[test]
+    fn only_known_variables_are_put_in() {
+        let words = expand(r#"$A/x "${A}"y '$A' \$B $$ ${a.b}"#, &[("A", "a b")]).unwrap();
+        assert_eq!(words, ["a b/x", "a by", "$A", "$B", "$$", "${a.b}"]);
+        assert_eq!(split(&join(&["it's $A".into(), String::new()])).unwrap(), ["it's $A", ""]);
+        for text in ["$AB", "${A:-x}"] {
+            assert!(expand(text, &[("A", "")]).unwrap_err().message.contains("uses the variable A"), "{text}");
+        }
     }
 
     #[test]

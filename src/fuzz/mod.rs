@@ -1,16 +1,21 @@
 //! What the fuzzer calls: every parser that this project wrote, and the deflate joiner.
 
+#[cfg(test)]
+mod tests;
+
 use std::io::Read;
 
 use crate::commands::find::{self, Query};
 use crate::image::layer::{self, LayerSpec, test_support};
 use crate::image::record::BaseFacts;
+use crate::image::signature::{Signed, Signers, words};
 use crate::image::{self, Base, Config, Contents, Host, Image, ImageName, Manifest, Platforms, Published, contents};
 use crate::input::bundle::{self, BundlePath, Node};
 use crate::input::jar_manifest::JarManifest;
-use crate::input::maven::{ArtifactMetadata, Coordinates, Flavour, Repository, SnapshotMetadata};
+use crate::input::keys::{PublicKey, SigningKey};
+use crate::input::maven::{ArtifactMetadata, Coordinates, Flavour, Repository, Settings, SnapshotMetadata};
 use crate::input::metadata::Technology;
-use crate::input::{certificates, class_file, metadata};
+use crate::input::{artifact, certificates, class_file, metadata};
 use crate::plan::start_check::{self, needs};
 use crate::plan::{self, JarName, PlanOptions, sbom};
 use crate::store::registry::token::Challenge;
@@ -26,7 +31,7 @@ use crate::tags::{self, Claim, ExtraTags, ImageSummary, Tag, Verdict, View};
 /// More than this only slows the fuzzer down.
 const LARGEST_CONTENT: u64 = 1 << 20;
 
-/// The stages that an input got past. The tests below count them, so that no target only ever meets a first check.
+/// The stages that an input got past. The tests count them, so that no target only ever meets a first check.
 #[derive(Debug, Default)]
 pub struct Reached(Vec<&'static str>);
 
@@ -62,10 +67,10 @@ pub fn bundle(data: &[u8], reached: &mut Reached) {
     if bundle.nodes.values().filter_map(Node::content).map(|content| content.size()).sum::<u64>() > LARGEST_CONTENT {
         return;
     }
-    if let Ok(text) = bundle.metadata_text() {
+    if let Ok(Some(text)) = bundle.metadata_text() {
         plan_all(&text, &bundle, reached);
     }
-    if let Ok(sbom) = sbom::make(&bundle, "fuzz", "1") {
+    if let Ok(sbom) = sbom::make(&bundle, None, "fuzz", "1") {
         reached.note("package URL", sbom.windows(4).any(|word| word == b"pkg:"));
         reached.note("complete SBOM", sbom::complete_list(&sbom).is_some());
     }
@@ -87,6 +92,28 @@ pub fn bundle(data: &[u8], reached: &mut Reached) {
     let mut archive = tar::Archive::new(&tar[..]);
     let names = archive.entries().unwrap().map(|entry| String::from_utf8(entry.unwrap().path_bytes().into()).unwrap());
     assert!(names.map(|name| name.trim_end_matches('/').to_owned()).eq(spec.nodes.keys().cloned()));
+}
+
+/// Any archive is refused or planned, and text is read as a start script. A jar that Architect writes must open.
+pub fn artifact(data: &[u8], reached: &mut Reached) {
+    reached.note("script", text::decode(data).and_then(|script| artifact::understand_script(&script, "a")).is_ok());
+    let mut spool = Spool::new().unwrap();
+    spool.append(data).unwrap();
+    let opened = artifact::open_file(spool.finish().unwrap(), Digest::of(data), "a.jar", artifact::Expected::default());
+    let Some((bundle, application)) = opened.as_ref().ok().and_then(|it| Some((it, it.application.as_ref()?))) else {
+        return;
+    };
+    if bundle.nodes.values().filter_map(Node::content).map(|content| content.size()).sum::<u64>() > LARGEST_CONTENT {
+        return;
+    }
+    reached.note(application.kind.word(), true);
+    if application.kind == bundle::Kind::SpringBoot {
+        assert!(bundle::Jar::at(bundle, &application.own[0]).unwrap().is_some());
+    }
+    bundle.named(&[]);
+    for text in ["{}", r#"{"java": {"launch": "direct"}}"#] {
+        plan_all(text, bundle, reached);
+    }
 }
 
 /// A layer, or one file in a layer, is searched to its end. The first line may be a query.
@@ -113,7 +140,7 @@ pub fn metadata(data: &[u8], reached: &mut Reached) {
             .map(|path| (path, Node::file(&b"x"[..])));
         let nodes = files.into_iter().chain(["lib", "bin", "build", "api"].map(|path| (path, Node::Directory)));
         let nodes = nodes.map(|(path, node)| (BundlePath::parse(path).unwrap(), node)).collect();
-        bundle::Bundle { nodes, sha256: Digest::of(b""), file_name: None, top_directory: None }
+        bundle::Bundle::new(Digest::of(b""), nodes, None)
     });
     if let Ok(text) = text::decode(data) {
         plan_all(&text, &SAMPLE, reached);
@@ -130,8 +157,9 @@ fn plan_all(text: &str, bundle: &bundle::Bundle, reached: &mut Reached) {
             artifact: Some("app"),
             version: Some("1.0"),
             base_destination: Some("/opt"),
-            base: None,
+            tomcat: Some(&plan::usual_tomcat()),
             thorough,
+            ..PlanOptions::default()
         };
         let mut problems = Problems::default();
         problems.locate_in(metadata::PATH, text);
@@ -174,6 +202,7 @@ pub fn names(data: &[u8], reached: &mut Reached) {
         base_name: String::new(),
         base_digest: digest.clone(),
         overwrite: false,
+        free_tags: Vec::new(),
     };
     // Each listed tag names an image of the version that it suggests.
     let image = |tag: &str| ImageSummary {
@@ -225,6 +254,10 @@ pub fn documents(data: &[u8], reached: &mut Reached) {
     {
         let _ = metadata.newest(&word);
     }
+    if let Ok(settings) = Settings::parse("settings.xml", data, &Default::default()) {
+        let found = settings.repositories().unwrap_or_default();
+        reached.note("settings", found.iter().any(|it| settings.login_at(&it.url).is_some()));
+    }
     let _ = (text::is_html(data), JarManifest::read(data));
     if let Ok(text) = text::decode(data) {
         reached.note("challenge", matches!(Challenge::parse(text.lines()), Some(Challenge::Bearer { .. })));
@@ -255,176 +288,31 @@ pub fn documents(data: &[u8], reached: &mut Reached) {
     }
 }
 
-/// A quick, seeded pass over the same ground: valid inputs, damaged at random.
-#[cfg(test)]
-mod tests {
-    use std::cell::RefCell;
-    use std::io::{Cursor, Write};
-
-    use proptest::prelude::*;
-    use proptest::test_runner::{RngSeed, TestRunner};
-    use serde_json::{Value, json};
-    use tar::EntryType;
-
-    use super::*;
-
-    const CASES: usize = 200;
-    const METADATA: &str = r#"{"java":{"mainClass":"a.B","jvmOpts":"'a' ${B:-c}"},"doozer":{"fileName":"bin"},
-        "web":{"webapp":{"content":"build","path":"/a"},"exclude":["~ a$"]}}"#;
-
-    /// Fails unless damaged copies of `valid` both reach each of `stages` and, at times, are stopped before it.
-    #[track_caller]
-    fn explore(target: fn(&[u8], &mut Reached), valid: impl AsRef<[u8]>, stages: &[&str]) {
-        let valid = valid.as_ref();
-        // Punctuation and digits change what a text means, where most other bytes only make it unreadable.
-        let byte = prop_oneof![any::<u8>(), prop::sample::select(&b"{}[]<>\"'\\$:;,.=/-_+ \n019az"[..])];
-        let changes = prop::collection::vec((0..valid.len(), byte), 1..4);
-        let config = ProptestConfig {
-            cases: CASES as u32,
-            rng_seed: RngSeed::Fixed(3),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        };
-        let runs = RefCell::new(Vec::new());
-        let outcome = TestRunner::new(config).run(&changes, |changes| {
-            let (mut data, mut reached) = (valid.to_vec(), Reached::default());
-            changes.into_iter().for_each(|(position, byte)| data[position] = byte);
-            target(&data, &mut reached);
-            runs.borrow_mut().push(reached.0);
-            Ok(())
-        });
-        outcome.unwrap();
-        for stage in stages {
-            let count = runs.borrow().iter().filter(|reached| reached.contains(stage)).count();
-            assert!((CASES / 50..CASES).contains(&count), "{count} of {CASES} inputs reached {stage}");
+/// Key files, and signatures in each form. Nothing that a stranger writes vouches for an image.
+pub fn signatures(data: &[u8], reached: &mut Reached) {
+    static KEY: std::sync::LazyLock<SigningKey> =
+        std::sync::LazyLock::new(|| SigningKey::from_pkcs8(&new_key()).unwrap());
+    if let Ok(text) = text::decode(data) {
+        reached.note("public key", PublicKey::parse_all(&text).is_ok());
+        match SigningKey::parse(&text, "password") {
+            Ok(key) => reached.note("private key", key.public.verifies(data, &key.sign(data).unwrap())),
+            Err(error) => reached.note("decryption", error.message.contains("password")),
         }
     }
-
-    fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
-        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        for (name, bytes) in files {
-            zip.start_file(*name, zip::write::SimpleFileOptions::DEFAULT).unwrap();
-            zip.write_all(bytes).unwrap();
-        }
-        zip.finish().unwrap().into_inner()
+    for (stage, form) in [("payload", words::SIMPLE_SIGNING), ("envelope", words::ENVELOPE), ("bundle", words::BUNDLE)]
+    {
+        let mut blob = image::describe(form, data);
+        blob.set_annotations(Some([(words::SIGNATURE_ANNOTATION.to_owned(), "MAYCAQECAQE=".to_owned())].into()));
+        let Some(signed) = Signed::read(&blob, data) else { continue };
+        let claimed = signed.subjects.first().and_then(|digest| Digest::parse(digest).ok());
+        let signers = Signers { own: Some(&KEY.public), ..Signers::default() };
+        let place = image::Location::Layout("/".into());
+        assert!(signers.doubt(&signed, &claimed.unwrap_or(Digest::of(b"")), &place).is_some());
+        reached.note(stage, true);
     }
+}
 
-    #[test]
-    fn the_joiner_takes_exactly_the_streams_that_zlib_takes() {
-        explore(joiner, [vec![0], miniz_oxide::deflate::compress_to_vec(METADATA.as_bytes(), 6)].concat(), &["joined"]);
-    }
-
-    #[test]
-    fn a_damaged_zip_or_tar_is_refused_or_makes_a_sound_layer() {
-        let jar = zip(&[("META-INF/maven/g/a/pom.properties", b"groupId=g\nartifactId=a\nversion=1")]);
-        let files = [("a/metadata/openshift.json", METADATA.as_bytes()), ("a/lib/a.jar", &jar), ("a/b", &[7; 5000])];
-        explore(bundle, zip(&files), &["java", "package URL", "complete SBOM", "layer"]);
-
-        let mut tar = tar::Builder::new(Vec::new());
-        for (name, bytes) in &files[..2] {
-            let mut header = tar::Header::new_gnu();
-            header.set_size(bytes.len() as u64);
-            tar.append_data(&mut header, name, *bytes).unwrap();
-        }
-        explore(bundle, tar.into_inner().unwrap(), &["java", "package URL", "layer"]);
-    }
-
-    #[test]
-    fn a_damaged_layer_is_refused_or_described() {
-        let mut nginx = b"\x7fELF\x02\x01\x01".to_vec();
-        nginx.resize(120, 0);
-        // The machine, where the program headers lie and how many there are, and one that names a loader at 120.
-        for (offset, byte) in [(18, 62), (32, 64), (56, 1), (64, 3), (72, 120)] {
-            nginx[offset] = byte;
-        }
-        nginx.extend(b"/lib/ld.so\0nginx/1.26.0\0");
-        let jar =
-            zip(&[("META-INF/MANIFEST.MF", b"Manifest-Version: 1.0"), ("a/B.class", b"\xca\xfe\xba\xbe\0\0\0\x41")]);
-        let mut tar = tar::Builder::new(Vec::new());
-        for (name, kind, bytes) in [
-            ("u01", EntryType::Directory, &b""[..]),
-            ("bin", EntryType::Symlink, b""),
-            ("opt/.wh..wh..opq", EntryType::Regular, b""),
-            ("opt/bin/java", EntryType::Regular, b"#!/bin/sh"),
-            ("opt/bin/nginx", EntryType::Regular, &nginx),
-            ("opt/release", EntryType::Regular, b"JAVA_VERSION=\"21\"\nMODULES=\"java.base\""),
-            ("etc/passwd", EntryType::Regular, b"app:x:1001:0::/:"),
-            ("j.jar", EntryType::Regular, &jar),
-        ] {
-            let mut header = tar::Header::new_gnu();
-            header.set_entry_type(kind);
-            header.set_link_name("opt/bin").unwrap();
-            header.set_mode(0o775);
-            header.set_size(bytes.len() as u64);
-            tar.append_data(&mut header, name, bytes).unwrap();
-        }
-        let tar = tar.into_inner().unwrap();
-        explore(base, &tar, &["Java version", "loader", "user", "directories"]);
-        explore(base, zstd::encode_all(&tar[..], 1).unwrap(), &["Java version"]);
-        explore(base, jar, &["first class"]);
-    }
-
-    #[test]
-    fn a_damaged_archive_or_query_never_stops_a_search() {
-        let jar =
-            zip(&[("META-INF/maven/g/a/pom.properties", b"groupId=g\nartifactId=a\nversion=1"), ("c/B.class", b"")]);
-        explore(libraries, zip(&[("lib/b.jar", &jar), ("index.html", METADATA.as_bytes())]), &["library", "class"]);
-        explore(libraries, "g:a>=0.9-beta2,<2.17.1 || =3.0.Final", &["query"]);
-    }
-
-    #[test]
-    fn metadata_that_passes_the_analysis_gets_its_runtime_files() {
-        explore(metadata, METADATA, &["java", "web", "doozer"]);
-    }
-
-    #[test]
-    fn any_version_reads_back_and_no_name_panics() {
-        explore(names, "1.2.3+lts\n1.3.0_lts-b1-wingnut-1", &["held", "successor"]);
-        explore(names, "x-20260105.101500-7\nSNAPSHOT-x-20260105.101501-8-b1-w-1", &["held", "successor"]);
-        explore(
-            names,
-            "r.example:5000/a/b:1\ng.h:a:1\nlinux/arm/v7,linux/amd64",
-            &["image name", "coordinates", "platforms"],
-        );
-    }
-
-    #[test]
-    fn no_header_checksum_login_certificate_or_maven_metadata_panics() {
-        explore(documents, r#"Bearer realm="https://r.example/t",service="s""#, &["challenge"]);
-        explore(documents, r#"</v2/a/tags/list?n=1>; rel="next""#, &["link"]);
-        explore(documents, format!("SHA1(orders-1.2.3-Leveransepakke.zip)= {:040}", 0), &["checksum"]);
-        let login =
-            json!({ "auths": { "https://registry.example/team": { "auth": "YTpi", "email": "team@example.org" } } });
-        explore(documents, format!("{login:#}"), &["login"]);
-        let root =
-            base64::Engine::encode(&base64::prelude::BASE64_STANDARD, &webpki_root_certs::TLS_SERVER_ROOT_CERTS[0]);
-        explore(
-            documents,
-            format!("-----BEGIN CERTIFICATE-----\n{root}\n-----END CERTIFICATE-----\n"),
-            &["certificate"],
-        );
-        let snapshot = "<snapshot><timestamp>20260105.101500</timestamp><buildNumber>7</buildNumber></snapshot>";
-        let remark = "<!-- Written by the deploy plugin, for the snapshot 1.0-SNAPSHOT of no.example:orders -->";
-        explore(
-            documents,
-            format!("{remark}<metadata><versioning>{snapshot}</versioning></metadata>"),
-            &["deployment"],
-        );
-    }
-
-    #[test]
-    fn a_damaged_image_is_refused_or_can_be_composed_again() {
-        let record: Value = serde_json::from_str(include_str!("../testdata/format-1/java.json")).unwrap();
-        let each =
-            |field: fn(&Value) -> Value| record["layers"].as_array().unwrap().iter().map(field).collect::<Value>();
-        let layers = each(|layer| json!({ "mediaType": "gzip", "digest": layer["digest"], "size": layer["size"] }));
-        let variables = [("APP_VERSION", "appVersion"), ("AURORA_VERSION", "auroraVersion")]
-            .map(|(name, key)| format!("{name}={}", record[key].as_str().unwrap()));
-        let config = json!({
-            "config": { "Env": variables, "Labels": { image::record::RECORD_LABEL: record.to_string() } },
-            "rootfs": { "diff_ids": each(|layer| layer["diffId"].clone()) },
-        });
-        let manifest = json!({ "schemaVersion": 2, "config": layers[0], "layers": layers });
-        explore(documents, format!("{manifest}\n{config}"), &["record"]);
-    }
+fn new_key() -> Vec<u8> {
+    let (algorithm, random) = (&ring::signature::ECDSA_P256_SHA256_ASN1_SIGNING, ring::rand::SystemRandom::new());
+    ring::signature::EcdsaKeyPair::generate_pkcs8(algorithm, &random).unwrap().as_ref().to_vec()
 }

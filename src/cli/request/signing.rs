@@ -1,0 +1,119 @@
+//! The keys of a run, read and opened before any work is done.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use super::job::Job;
+use super::variables::{Variables, parse_switch};
+use crate::cli::arguments::SigningFlags;
+use crate::commands::build::{BuildRequest, BundleSource};
+use crate::input::bundle::{Content, Node};
+use crate::input::keys::{PublicKey, SigningKey};
+use crate::store::Signing;
+use crate::support::error::{Result, input};
+use crate::support::log::warning;
+use crate::support::problems::Problems;
+use crate::support::{limits, text};
+
+/// Lies beside the key in the Secret that cosign makes.
+const PASSWORD_FILE: &str = "cosign.password";
+
+pub fn resolve(flags: &SigningFlags, job: Option<&Job>, variables: &Variables, problems: &mut Problems) -> Signing {
+    let of_variable = || variables.get("SIGN_KEY").map(|path| ("SIGN_KEY", Path::new(path)));
+    let key_file = flags.sign_key.as_deref().map(|path| ("--sign-key", path)).or_else(of_variable);
+    let provenance = flags.provenance || problems.parse(variables.first(&["PROVENANCE"]), parse_switch) == Some(true);
+    if flags.trust_unsigned && key_file.is_none() {
+        problems.refuse("--trust-unsigned adopts images by signing them, and there is no key. Give --sign-key.");
+    }
+    if let Some(Job::Build(build)) = job {
+        if build.output.is_written_whole() && (key_file.is_some() || provenance) {
+            problems.refuse(
+                "an archive or --load takes one image, and neither signatures nor provenance. Use oci:DIR or a registry, or leave out the key and --provenance.",
+            );
+        }
+        if let Some((name, key)) = key_file {
+            problems.check(name, check_is_not_packed("the key", key, build));
+            problems.check(name, check_is_not_packed(PASSWORD_FILE, &key.with_file_name(PASSWORD_FILE), build));
+        }
+    }
+    for name in ["SIGN_KEY", "BASE_KEY"] {
+        let has_flag = if name == "SIGN_KEY" { key_file.is_some() } else { !flags.base_key.is_empty() };
+        if !has_flag && variables.raw(name).is_some() && variables.get(name).is_none() {
+            warning!("{name} is blank, so it counts as unset. Check the secret that it comes from.");
+        }
+    }
+    let signing = Signing {
+        key: key_file.and_then(|(name, path)| problems.check(name, signing_key(path, variables))),
+        base_keys: match variables.get("BASE_KEY").filter(|_| flags.base_key.is_empty()) {
+            Some(list) => {
+                let paths = list.split(',').flat_map(|part| std::env::split_paths(part.trim()));
+                public_keys("BASE_KEY", &Vec::from_iter(paths), problems)
+            }
+            None => public_keys("--base-key", &flags.base_key, problems),
+        },
+        provenance,
+        trust_unsigned: flags.trust_unsigned,
+        ..of_sources(&flags.source_key, problems)
+    };
+    let own = signing.key.as_ref().map(|key| &key.public.fingerprint);
+    if signing.source_keys.iter().any(|key| Some(&key.fingerprint) == own) {
+        warning!(
+            "a --source-key is the signing key's own, so what it has signed counts in any repository, and a candidate \
+             counts as released. Leave it out."
+        );
+    }
+    signing
+}
+
+pub fn of_sources(paths: &[PathBuf], problems: &mut Problems) -> Signing {
+    Signing { source_keys: public_keys("--source-key", paths, problems), ..Signing::default() }
+}
+
+fn check_is_not_packed(what: &str, key: &Path, build: &BuildRequest) -> Result<()> {
+    let Ok(key) = key.canonicalize() else { return Ok(()) };
+    let holds_key = |path: &Path| path.canonicalize().is_ok_and(|path| key.starts_with(path));
+    let mut added = build.given.added.iter().flat_map(|added| added.layer.nodes.values()).filter_map(Node::content);
+    let place = match &build.source {
+        BundleSource::Local(bundle) if holds_key(&bundle.path) => "inside the bundle",
+        _ if added.any(|content| matches!(content, Content::Disk { path, .. } if holds_key(path))) => {
+            "among the files of --add"
+        }
+        _ => return Ok(()),
+    };
+    Err(input!("{what} lies {place}, and would be packed into the image. Put it elsewhere."))
+}
+
+fn signing_key(path: &Path, variables: &Variables) -> Result<SigningKey> {
+    let text = read(path)?;
+    let beside = path.with_file_name(PASSWORD_FILE);
+    let password = match variables.raw("COSIGN_PASSWORD").filter(|password| !password.is_empty()) {
+        Some(password) => password.to_owned(),
+        None if beside.exists() => text::read_file(&beside)?.trim_end_matches('\n').to_owned(),
+        None => String::new(),
+    };
+    SigningKey::parse(&text, &password).map_err(|error| error.context(path.display()))
+}
+
+fn public_keys(name: &str, paths: &[PathBuf], problems: &mut Problems) -> Vec<PublicKey> {
+    let keys = |path: &PathBuf| PublicKey::parse_all(&read(path)?).map_err(|error| error.context(path.display()));
+    paths.iter().filter_map(|path| problems.check(name, keys(path))).flatten().collect()
+}
+
+/// What names no file may be the key itself, so it is not repeated.
+fn read(path: &Path) -> Result<String> {
+    let file = File::open(path).map_err(|error| match path.to_string_lossy() {
+        given if given.contains("-----BEGIN") => {
+            input!("it is a key itself. Put it in a file, and give the file's path.")
+        }
+        given if given.contains("://") => input!("it takes a file. For a key service, run cosign with --verify."),
+        // No key ends so.
+        given if [".key", ".pub", ".pem"].iter().any(|ending| given.ends_with(ending)) => {
+            input!("cannot open the file {given}: {error}. Check its path, or that its secret is mounted.")
+        }
+        _ => input!("cannot open the file: {error}. Check its path, or that its secret is mounted."),
+    })?;
+    let text = text::read_bounded(file, limits::TEXT_FILE_BYTES).and_then(|bytes| text::decode(&bytes));
+    // A key that is copied from a web page has no-break spaces.
+    text.map(|text| text.replace('\u{a0}', " "))
+        .map_err(|error| error.context(format_args!("cannot read {} as PEM", path.display())))
+}

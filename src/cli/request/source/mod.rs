@@ -1,0 +1,66 @@
+//! Where the bundle comes from.
+
+mod repositories;
+
+use super::variables::{Setting, Variables};
+use crate::cli::arguments::BuildFlags;
+use crate::commands::build::{BundleSource, LocalSource, MavenSource};
+use crate::input::maven::{Coordinates, Flavour, Name};
+use crate::input::metadata::Technology;
+use crate::support::problems::Problems;
+use crate::tags::version::GivenVersion;
+
+pub fn resolve(
+    flags: &BuildFlags,
+    technology: Option<Technology>,
+    variables: &Variables,
+    problems: &mut Problems,
+) -> Option<BundleSource> {
+    let version = variables.or_flag("--app-version", &flags.app_version, &["VERSION"]);
+    let settings = repositories::named_settings(flags, variables, problems);
+    if let Some(path) = &flags.file {
+        let (artifact, version) =
+            (variables.get("ARTIFACT_ID").map(str::to_owned), problems.parse(version, GivenVersion::parse));
+        // No repository can say which version is the newest, so the bundle's name has to.
+        let version = version.filter(|version| !version.is_newest());
+        return Some(BundleSource::Local(LocalSource { path: path.clone(), artifact, version, snapshots_only: false }));
+    }
+    let coordinates = match &flags.gav {
+        Some(gav) => problems.check("--gav", Coordinates::parse(gav)),
+        None => coordinates(variables, version, problems),
+    };
+    let classifier = problems.parse(variables.or_flag("--classifier", &flags.classifier, &["CLASSIFIER"]), Name::parse);
+    let repositories = repositories::resolve(flags, settings, variables, problems);
+    let mut coordinates = coordinates?;
+    let flavours = match &mut coordinates.file {
+        Some(file) => {
+            // The variable yields to either flag, as variables do.
+            if flags.classifier.is_some()
+                && file.classifier.as_ref().zip(classifier.as_ref()).is_some_and(|(a, b)| a != b)
+            {
+                problems.refuse("--gav and --classifier name different classifiers. Give only one of them.");
+            }
+            file.classifier = file.classifier.take().or(classifier);
+            vec![file.clone()]
+        }
+        None => Flavour::candidates(technology, classifier.as_ref()),
+    };
+    Some(BundleSource::Maven(MavenSource { coordinates, flavours, repositories }))
+}
+
+fn coordinates(variables: &Variables, version: Option<Setting<'_>>, problems: &mut Problems) -> Option<Coordinates> {
+    let (group, artifact) = (variables.first(&["GROUP_ID"]), variables.first(&["ARTIFACT_ID"]));
+    let parts = [("GROUP_ID", group), ("ARTIFACT_ID", artifact), ("VERSION", version)];
+    let missing: Vec<&str> = parts.iter().filter(|(_, setting)| setting.is_none()).map(|(name, _)| *name).collect();
+    if !missing.is_empty() {
+        let missing = missing.join(", ");
+        problems.refuse(format!(
+            "the bundle is not named. Set {missing}; on the command line, give --gav GROUP:ARTIFACT:VERSION[:PACKAGING] or --file."
+        ));
+    }
+    let (group, artifact) = (problems.parse(group, Name::parse), problems.parse(artifact, Name::parse));
+    let version = problems.parse(version, GivenVersion::parse);
+    let packaging = problems.parse(variables.first(&["PACKAGING"]), Name::parse);
+    let file = packaging.map(|extension| Flavour { classifier: None, extension });
+    Some(Coordinates { group: group?, artifact: artifact?, version: version?, file })
+}

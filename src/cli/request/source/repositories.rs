@@ -1,0 +1,138 @@
+//! Which Maven repositories are asked, and with which login.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::cli::arguments::BuildFlags;
+use crate::cli::request::variables::{Setting, Variables};
+use crate::http::Password;
+use crate::input::maven::{Repository, Settings, SpareLogin};
+use crate::support::error::{Result, input};
+use crate::support::log::detail;
+use crate::support::problems::Problems;
+use crate::support::system;
+use crate::support::text;
+
+const NEXUS_FILE: &str = "/u01/nexus/nexus.json";
+
+pub fn named_settings(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<Settings> {
+    problems.check("--maven-settings", Settings::read(flags.maven_settings.as_ref()?, &variables.0))
+}
+
+/// The repositories that are named, else those of Maven's settings.
+pub fn resolve(
+    flags: &BuildFlags,
+    named_settings: Option<Settings>,
+    variables: &Variables,
+    problems: &mut Problems,
+) -> Vec<Repository> {
+    let settings = || match flags.maven_settings {
+        Some(_) => Ok(named_settings),
+        None => default_settings(variables),
+    };
+    let login = login(variables, problems);
+    let Some(mut repositories) = named(&flags.maven_repo, login.as_ref(), variables, problems) else {
+        return match settings() {
+            // The file's fault has been reported.
+            Ok(None) if flags.maven_settings.is_some() => Vec::new(),
+            settings => problems.check("", of_settings(settings, login.as_ref())).unwrap_or_default(),
+        };
+    };
+    if repositories.iter().any(|repository| repository.login.is_none()) {
+        // A fault in a file that nobody asked for matters only once a repository wants a login.
+        let settings = settings().inspect_err(|error| detail!("Maven's settings are not used: {error}"));
+        for repository in repositories.iter_mut().filter(|repository| repository.login.is_none()) {
+            let login = match &settings {
+                Ok(settings) => settings.as_ref().and_then(|settings| settings.login_at(&repository.url)),
+                Err(error) => Some(SpareLogin::of_settings("Maven's settings".to_owned(), Err(error.clone()))),
+            };
+            repository.spare_login = login.map(SpareLogin::unasked);
+        }
+    }
+    repositories
+}
+
+fn default_settings(variables: &Variables) -> Result<Option<Settings>> {
+    let file = variables.first(&system::HOME_VARIABLES).map(|home| Path::new(home.value).join(".m2/settings.xml"));
+    file.filter(|file| file.is_file()).map(|file| Settings::read(&file, &variables.0)).transpose()
+}
+
+fn of_settings(settings: Result<Option<Settings>>, login: Option<&Password>) -> Result<Vec<Repository>> {
+    let none = format!("no Maven repository is named. Give --maven-repo, set NEXUS_URL, or mount {NEXUS_FILE}.");
+    let settings = settings.map_err(|error| input!("{none} Maven's settings could name one, but: {error}"))?;
+    let settings =
+        settings.ok_or_else(|| input!("{none} A mirror or a repository in ~/.m2/settings.xml will do too."))?;
+    let mut repositories = settings.repositories()?;
+    if repositories.is_empty() {
+        let file = settings.name();
+        return Err(input!(
+            "{none} {file} has no mirror to use, and no repository in a profile that <activeProfiles> or <activeByDefault> turns on."
+        ));
+    }
+    if let Some(login) = login {
+        for repository in &mut repositories {
+            repository.spare_login = Some(SpareLogin::of_variables(login.clone(), repository.spare_login.is_some()));
+        }
+    }
+    Ok(repositories)
+}
+
+fn login(variables: &Variables, problems: &mut Problems) -> Option<Password> {
+    let secret = variables
+        .raw("NEXUS_PASSWORD")
+        .map(|secret| secret.trim_end_matches(['\r', '\n']))
+        .filter(|secret| !secret.is_empty());
+    match (variables.get("NEXUS_USERNAME"), secret) {
+        (Some(user), Some(secret)) => Some(Password { user: user.to_owned(), secret: secret.to_owned() }),
+        (None, None) => None,
+        _ => {
+            problems.refuse("only one of NEXUS_USERNAME and NEXUS_PASSWORD is set. Set both, or neither.");
+            None
+        }
+    }
+}
+
+/// What flags, variables or the mounted secret name. `None` when they are silent.
+fn named(
+    flags: &[String],
+    login: Option<&Password>,
+    variables: &Variables,
+    problems: &mut Problems,
+) -> Option<Vec<Repository>> {
+    let mut named: Vec<Setting<'_>> = flags.iter().map(|value| Setting { name: "--maven-repo", value }).collect();
+    named.extend(variables.first(&["NEXUS_URL"]).filter(|_| flags.is_empty()));
+    let mounted = if named.is_empty() || login.is_none() { mounted(Path::new(NEXUS_FILE)) } else { Ok(Vec::new()) };
+    let Some(mounted) = problems.check(NEXUS_FILE, mounted) else { return Some(Vec::new()) };
+    if named.is_empty() && mounted.is_empty() {
+        return None;
+    }
+
+    let parse = if flags.is_empty() { Repository::on_nexus } else { Repository::named };
+    let mut repositories: Vec<Repository> =
+        named.iter().filter_map(|setting| problems.parse(Some(*setting), parse)).flatten().collect();
+    if named.is_empty() {
+        repositories.clone_from(&mounted);
+    }
+    // The mounted login is for the server that it is mounted with, whatever server a BuildConfig names.
+    let mounted_login = |url: &url::Url| mounted.iter().find(|known| known.url.origin() == url.origin())?.login.clone();
+    for repository in &mut repositories {
+        repository.login = login.cloned().or_else(|| mounted_login(&repository.url));
+    }
+    Some(repositories)
+}
+
+fn mounted(file: &Path) -> Result<Vec<Repository>> {
+    if !file.exists() {
+        return Ok(Vec::new());
+    }
+    let secret: Value = serde_json::from_str(&text::read_file(file)?)
+        .map_err(|error| input!("not valid JSON: {error}. Mend the secret."))?;
+    let field = |name: &str| secret[name].as_str().filter(|value| !value.is_empty()).map(str::to_owned);
+    let login = field("username").zip(field("password")).map(|(user, secret)| Password { user, secret });
+    let url = field("nexusUrl").ok_or_else(|| input!("it has no nexusUrl. Add it to the secret."))?;
+    Ok(Repository::on_nexus(url.trim())?
+        .into_iter()
+        .map(|found| Repository { login: login.clone(), ..found })
+        .collect())
+}

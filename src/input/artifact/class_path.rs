@@ -1,0 +1,145 @@
+//! Follows the `Class-Path` of a jar, and of the jars that it names, as the JVM does.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+use walkdir::WalkDir;
+
+use crate::input::bundle::{Bundle, Content, Jar, Listing, Node, file_node};
+use crate::input::jar_manifest::JarManifest;
+use crate::support::error::{Result, input};
+use crate::support::limits;
+
+/// So many names stand in one warning.
+const SHOWN: usize = 5;
+
+#[derive(Default)]
+pub struct Followed {
+    /// Relative to the main jar's directory. A directory ends with `/`.
+    pub paths: Vec<String>,
+    pub warnings: Vec<String>,
+    pub names_outside: bool,
+}
+
+/// Where the files lie.
+pub enum Beside<'a> {
+    Nothing,
+    Tree(&'a Bundle),
+    /// What is found there is added to the listing.
+    Disk(&'a Path, &'a mut Listing),
+}
+
+enum Found {
+    File(Content),
+    Directory,
+    Missing,
+    Outside,
+}
+
+pub fn follow(main: &str, manifest: &JarManifest, mut beside: Beside<'_>) -> Result<Followed> {
+    let mut ahead: VecDeque<(String, String)> =
+        manifest.words("Class-Path").map(|url| (main.into(), url.into())).collect();
+    let (mut followed, mut seen) = (Followed::default(), BTreeSet::from([main.to_owned()]));
+    let (mut missing, mut outside) = (Vec::new(), Vec::new());
+    while let Some((jar, url)) = ahead.pop_front() {
+        let path = resolve(&jar, &url);
+        if path.as_ref().is_some_and(|path| !seen.insert(path.clone())) {
+            continue;
+        }
+        if seen.len() + ahead.len() > limits::LISTED_FILES {
+            return Err(input!("Class-Path names more than the limit of {} files. Name fewer.", limits::LISTED_FILES));
+        }
+        let found = path.as_ref().map_or(Ok(Found::Outside), |path| beside.find(path, &mut followed.warnings))?;
+        let path = path.unwrap_or_default();
+        match found {
+            Found::File(content) => {
+                let manifest = Jar::open(&content)?.and_then(|mut jar| jar.manifest().ok()).unwrap_or_default();
+                ahead.extend(manifest.words("Class-Path").map(|url| (path.clone(), url.to_owned())));
+                followed.paths.push(path);
+            }
+            Found::Directory => followed.paths.push(if path.is_empty() { "./".to_owned() } else { path + "/" }),
+            // Many libraries name jars that nobody has.
+            _ if jar != main => {}
+            Found::Missing => missing.push(url),
+            Found::Outside => outside.push(url),
+        }
+    }
+    followed.names_outside = !outside.is_empty();
+    let remedy = match beside {
+        Beside::Nothing => "Build from a directory or a zip that holds the jar and those files",
+        _ => "Put that beside it, if the application needs it",
+    };
+    followed
+        .warnings
+        .extend(list(&missing).map(|it| format!("the Class-Path of {main} names {it}, which is missing. {remedy}.")));
+    followed.warnings.extend(list(&outside).map(|it| {
+        format!("the Class-Path of {main} names {it}, which lies outside its directory and is left out. Bring it with --add.")
+    }));
+    Ok(followed)
+}
+
+pub fn list(names: &[String]) -> Option<String> {
+    let more = names.len().checked_sub(SHOWN + 1).map(|more| format!(" and {} more", more + 1));
+    (!names.is_empty()).then(|| names[..names.len().min(SHOWN)].join(", ") + &more.unwrap_or_default())
+}
+
+/// `None` if it leaves the main jar's directory.
+fn resolve(jar: &str, url: &str) -> Option<String> {
+    let path = percent_decode_str(url.strip_prefix("file:").unwrap_or(url)).decode_utf8().ok()?;
+    if path.starts_with('/') || path.contains([':', '\\', '\0']) {
+        return None;
+    }
+    let mut walked: Vec<&str> = jar.split('/').collect();
+    walked.pop();
+    for name in path.split('/') {
+        match name {
+            "" | "." => {}
+            ".." => drop(walked.pop()?),
+            _ => walked.push(name),
+        }
+    }
+    Some(walked.join("/"))
+}
+
+impl Beside<'_> {
+    fn find(&mut self, path: &str, warnings: &mut Vec<String>) -> Result<Found> {
+        match self {
+            Self::Tree(tree) if tree.is_directory(path) => Ok(Found::Directory),
+            Self::Tree(tree) => Ok(tree.file(path).cloned().map_or(Found::Missing, Found::File)),
+            // That is every file that happens to lie there, and it may be a home directory.
+            Self::Nothing | Self::Disk(..) if path.is_empty() => {
+                warnings
+                    .push("Class-Path names the jar's own directory. To bring all of it, give that directory.".into());
+                Ok(Found::Directory)
+            }
+            Self::Nothing => Ok(Found::Missing),
+            Self::Disk(root, listing) => take(root, path, listing),
+        }
+    }
+}
+
+/// `root` has no link in it. A link is taken for the file that it leads to, if that is inside.
+fn take(root: &Path, path: &str, listing: &mut Listing) -> Result<Found> {
+    let inside = |path: &Path| -> Option<PathBuf> { path.canonicalize().ok().filter(|real| real.starts_with(root)) };
+    let Some(real) = inside(&root.join(path)).filter(|real| real != root) else {
+        return Ok(if root.join(path).exists() { Found::Outside } else { Found::Missing });
+    };
+    for entry in WalkDir::new(&real).sort_by_file_name() {
+        let entry = entry.map_err(|error| input!("{error}"))?;
+        let name = Path::new(path).join(entry.path().strip_prefix(&real).unwrap_or(entry.path()));
+        let name = name.to_str().ok_or_else(|| input!("the name {name:?} is not UTF-8. Rename it."))?;
+        let Some(target) = inside(entry.path()) else {
+            return Err(input!("the link {name} leaves the jar's directory or never ends. Put the file itself there."));
+        };
+        let metadata = target.metadata()?;
+        if entry.file_type().is_dir() {
+            listing.put(name, Node::Directory)?;
+        } else if metadata.is_file() {
+            listing.put(name, file_node(&target, &metadata))?;
+        } else {
+            return Err(input!("{name} is a special file or a link to a directory. Put the files themselves there."));
+        }
+    }
+    Ok(listing.get(path).and_then(Node::content).cloned().map_or(Found::Directory, Found::File))
+}

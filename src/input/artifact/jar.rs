@@ -1,0 +1,168 @@
+//! An executable jar: alone, with the files that its `Class-Path` names, or in a directory of its own.
+
+use super::class_path::{self, Beside, Followed};
+use super::own_jar::name_in_image;
+use super::{boot, declared, war};
+use crate::input::bundle::{Application, Bundle, Content, Entry, Jar, Kind, Listing, Node, Opened, Origin};
+use crate::input::jar_manifest::{self, JarManifest};
+use crate::input::metadata::{self, Metadata, Technology};
+use crate::support::error::{Result, input};
+use crate::support::log::step;
+use crate::support::problems::Problems;
+use crate::support::{limits, text};
+
+/// Where Quarkus keeps the application's classes, and those that it generates from them.
+const QUARKUS_DIRECTORIES: [&str; 2] = ["app/", "quarkus/"];
+/// What shows that a directory is a place of work. Its other files, such as test reports, may hold secrets.
+const WORK_FILES: [&str; 7] =
+    [".env", ".git", "classes", "maven-archiver", "maven-status", "pom.xml", "surefire-reports"];
+/// What a Delivery Bundle is started from.
+const BUNDLE_DIRECTORIES: [&str; 3] = ["bin/", "lib/", "repo/"];
+
+pub enum Found {
+    Runnable(String),
+    /// A Spring Boot archive or a WAR, which needs nothing beside it.
+    ToUnpack(String, Content),
+}
+
+pub fn is_zip(origin: &Origin) -> Result<bool> {
+    let Some((file, _)) = &origin.file else { return Ok(false) };
+    Ok([&b"PK"[..], b"#!"].contains(&&Content::Plain { span: file.clone(), crc: None }.head(2)?[..]))
+}
+
+pub fn is_run_whole(Opened { listing, origin }: &Opened) -> Result<bool> {
+    let Some(manifest) = listing.get(jar_manifest::PATH).and_then(Node::content) else { return Ok(false) };
+    if !is_zip(origin)? || is_delivery_bundle(listing)? {
+        return Ok(false);
+    }
+    let manifest = JarManifest::read(manifest.reader()?).map_err(|error| error.context(jar_manifest::PATH))?;
+    Ok(manifest.get("Main-Class").is_some() && !boot::is_unpackable(&manifest))
+}
+
+/// A jar may have an `openshift.json` among its resources too, but it starts nothing else than its own classes.
+fn is_delivery_bundle(listing: &Listing) -> Result<bool> {
+    let Some(content) = listing.get(metadata::PATH).and_then(Node::content) else { return Ok(false) };
+    let text = text::decode(&content.head(limits::METADATA_BYTES)?).unwrap_or_default();
+    let starts_other =
+        |read: Metadata| read.java.start_script.get().is_some() || Technology::of(&read) != Technology::Java;
+    Ok(listing.names().any(|name| BUNDLE_DIRECTORIES.iter().any(|top| name.starts_with(top)))
+        || metadata::read(&text, &mut Problems::default()).is_some_and(starts_other))
+}
+
+pub fn whole(origin: &Origin) -> Result<Bundle> {
+    let unreadable = || input!("it cannot be read as a jar. Build it again.");
+    let ((file, _), sha256) = origin.file.as_ref().zip(origin.sha256()?).ok_or_else(unreadable)?;
+    let content = Content::Plain { span: file.clone(), crc: None };
+    let mut jar = Jar::open(&content)?.ok_or_else(unreadable)?;
+    let (name, manifest) = (name_in_image(origin.name.as_deref(), &[".jar", ".war"]), jar.manifest()?);
+
+    let mut listing = Listing::default();
+    let root = origin.path.as_ref().and_then(|path| path.parent()?.canonicalize().ok());
+    let beside = root.as_deref().map_or(Beside::Nothing, |root| Beside::Disk(root, &mut listing));
+    let followed = class_path::follow(&name, &manifest, beside)?;
+    let is_alone = listing.names().next().is_none();
+    listing.put(&name, Node::File { executable: false, content })?;
+    let application = application(&mut jar, &manifest, &name, origin.name.as_deref(), followed)?;
+    let bundle =
+        Bundle { application: Some(application), ..Bundle::new(sha256, listing.finish()?, origin.name.clone()) };
+    // The files beside it are as much the release as the jar is.
+    if is_alone { Ok(bundle) } else { bundle.with_own_checksum() }
+}
+
+/// A jar's content, without the jar.
+pub fn unpacked(tree: &Bundle, manifest: &JarManifest) -> Result<Bundle> {
+    let directory = format!("{}/", boot::UNPACKED);
+    let application = application(&mut Jar::Unpacked(tree, ""), manifest, &directory, None, Followed::default())?;
+    war::moved(tree, boot::UNPACKED, application)
+}
+
+pub fn in_directory(tree: Bundle, path: &str) -> Result<Bundle> {
+    let mut jar = Jar::at(&tree, path)?.ok_or_else(|| input!("{path} cannot be read as a jar. Build it again."))?;
+    let manifest = jar.manifest()?;
+    let followed = class_path::follow(path, &manifest, Beside::Tree(&tree))?;
+    let mut application = application(&mut jar, &manifest, path, Some(path), followed)?;
+    application.declared = declared::by_name_first(path, application.declared);
+    // A launcher may load any of them, as Quarkus's does.
+    let others =
+        tree.nodes.keys().filter(|other| other.ends_with(".jar") && ***other != *path).map(ToString::to_string);
+    let is_quarkus = manifest.get("Main-Class").is_some_and(|class| class.starts_with("io.quarkus."));
+    if is_quarkus {
+        application.loaded = others.collect();
+        let own = application.loaded.iter().filter(|jar| QUARKUS_DIRECTORIES.iter().any(|it| jar.starts_with(it)));
+        application.own.extend(own.cloned());
+    }
+    drop(jar);
+    let Some(sign) = WORK_FILES.into_iter().find(|name| tree.nodes.contains_key(*name)) else {
+        return Ok(Bundle { application: Some(application), ..tree });
+    };
+    step!("The directory has {sign}, so only {path} and what its Class-Path names are taken from it");
+    let mut listing = Listing::default();
+    for entry in application.class_path.iter().chain(&application.loaded).filter(|entry| *entry != "./") {
+        tree.copy_into(&mut listing, entry)?;
+    }
+    tree.rearranged(listing, application)?.with_own_checksum()
+}
+
+fn application(
+    jar: &mut Jar<'_>,
+    manifest: &JarManifest,
+    path: &str,
+    file_name: Option<&str>,
+    followed: Followed,
+) -> Result<Application> {
+    let entry = manifest.main_class().map_or_else(
+        || {
+            Entry::Unknown(format!(
+                "the manifest of {path} has no Main-Class. Give the executable jar, or --main-class."
+            ))
+        },
+        Entry::MainClass,
+    );
+    Ok(Application {
+        class_path: vec![path.to_owned()],
+        own: vec![path.to_owned()],
+        loaded: followed.paths,
+        warnings: followed.warnings,
+        names_outside: followed.names_outside,
+        metadata: declared::metadata(jar)?,
+        declared: declared::of(jar, manifest, file_name, true),
+        ..Application::new(Kind::Jar, entry)
+    })
+}
+
+/// The one application among the files at the top of a directory.
+pub fn among_files(tree: &Bundle) -> Result<Option<Found>> {
+    // Maven's shade plugin leaves the jar that it started from under this name.
+    let is_candidate = |path: &&str| {
+        !path.contains('/') && !path.starts_with("original-") && (path.ends_with(".jar") || path.ends_with(".war"))
+    };
+    let (mut found, mut named) = (Vec::new(), Vec::new());
+    for path in tree.nodes.keys().map(|path| &**path).filter(is_candidate).take(limits::LISTED_FILES) {
+        let (Some(mut jar), Some(content)) = (Jar::at(tree, path)?, tree.file(path)) else { continue };
+        let manifest = jar.manifest().unwrap_or_default();
+        let is_war = || jar.names().any(|name| name.starts_with(war::MARK)) && !path.ends_with("-plain.war");
+        let kind = match manifest.get("Main-Class") {
+            Some(_) if !boot::is_unpackable(&manifest) => Found::Runnable(path.to_owned()),
+            None if !is_war() => continue,
+            _ => Found::ToUnpack(path.to_owned(), content.clone()),
+        };
+        named.extend(
+            manifest.words("Class-Path").filter(|url| *url != path).map(|url| url.trim_start_matches("./").to_owned()),
+        );
+        found.push((path.to_owned(), kind));
+    }
+    // Some libraries can be run too.
+    found.retain(|(path, _)| !named.contains(path));
+    let (names, mut found): (Vec<String>, Vec<Found>) = found.into_iter().unzip();
+    match class_path::list(&names).filter(|_| names.len() > 1) {
+        Some(names) => Err(input!("it holds several applications: {names}. Give the one to build.")),
+        None => Ok(found.pop().or_else(|| only_jar(tree))),
+    }
+}
+
+/// One that cannot be run, so that the error is about that jar, and `--main-class` can mend it.
+fn only_jar(tree: &Bundle) -> Option<Found> {
+    let mut jars = tree.nodes.keys().filter(|path| path.ends_with(".jar"));
+    let only = jars.next().filter(|path| !path.contains('/') && jars.next().is_none())?;
+    Some(Found::Runnable(only.to_string()))
+}

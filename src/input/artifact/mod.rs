@@ -1,0 +1,16 @@
+//! Tells from its content what a file or a directory is, and makes the same checked tree of each kind.
+
+mod around;
+mod boot;
+mod class_path;
+mod declared;
+mod distribution;
+mod jar;
+mod own_jar;
+mod recognize;
+mod start_script;
+mod war;
+
+pub use recognize::{Expected, open_file, open_local};
+#[cfg(any(test, fuzzing))]
+pub use start_script::understand as understand_script;

@@ -1,0 +1,140 @@
+//! Chooses the reader. A Delivery Bundle comes first, wherever one is found.
+
+use std::path::Path;
+
+use super::{around, boot, distribution, jar, war};
+use crate::input::bundle::{Bundle, Content, Jar, Opened, Origin};
+use crate::input::metadata;
+use crate::support::digest::Digest;
+use crate::support::error::{Error, Result, input};
+use crate::support::limits;
+use crate::support::spool::Span;
+
+/// What the user has said beside the artifact.
+#[derive(Clone, Copy, Default)]
+pub struct Expected {
+    /// It is a web or Doozer bundle.
+    pub is_not_java: bool,
+    /// Settings say how it starts, so a Delivery Bundle needs no `openshift.json` of its own.
+    pub is_described: bool,
+}
+
+/// Opens a file, a directory, or stdin for `-`.
+pub fn open_local(path: &Path, expected: Expected) -> Result<Bundle> {
+    Opened::local(path).and_then(|opened| read(opened, expected, 0)).map_err(|error| describe(error, path))
+}
+
+pub fn open_file(file: Span, sha256: Digest, name: &str, expected: Expected) -> Result<Bundle> {
+    let opened = Opened::file(file, Some(sha256), Some(name.to_owned()));
+    opened.and_then(|opened| read(opened, expected, 0)).map_err(|error| describe(error, Path::new(name)))
+}
+
+fn describe(error: Error, path: &Path) -> Error {
+    if path == Path::new("-") {
+        error.context("cannot use the bundle on stdin")
+    } else {
+        error.context(format_args!("cannot use the bundle {}", path.display()))
+    }
+}
+
+fn read(opened: Opened, expected: Expected, depth: usize) -> Result<Bundle> {
+    // A jar that is run whole is not unpacked, so the rules for a tree's names do not bind it.
+    if !expected.is_not_java && jar::is_run_whole(&opened)? {
+        return jar::whole(&opened.origin);
+    }
+    let origin = opened.origin.clone();
+    read_tree(opened.into_tree()?, &origin, expected, depth)?.checked()
+}
+
+fn read_tree(tree: Bundle, origin: &Origin, expected: Expected, depth: usize) -> Result<Bundle> {
+    if tree.nodes.contains_key(metadata::PATH) {
+        return Ok(tree);
+    }
+    if !expected.is_not_java {
+        let manifest = Jar::Unpacked(&tree, "").manifest().map_err(|error| error.context("the manifest"))?;
+        if boot::is_packaged(&manifest) {
+            return boot::read(&tree, &manifest);
+        } else if manifest.get("Main-Class").is_some() && !distribution::is_one(&tree) {
+            return jar::unpacked(&tree, &manifest);
+        } else if tree.is_directory(war::MARK) {
+            return war::read(&tree);
+        }
+    }
+    let open_inner = |name: &str, content: &Content| {
+        if depth >= limits::NESTED_ARTIFACTS {
+            let limit = limits::NESTED_ARTIFACTS;
+            return Err(input!("{name} lies deeper than the limit of {limit} archives. Give that file itself."));
+        }
+        Opened::inner(name, content)
+            .and_then(|inner| read(inner, expected, depth + 1))
+            .map_err(|error| error.context(name))
+    };
+    let inner = only_archive_inside(&tree).map(|(name, content)| (is_named_as_bundle(name), open_inner(name, content)));
+    let inner = match inner {
+        Some((true, inner)) => return inner,
+        Some((_, Ok(inner))) if inner.application.is_none() && inner.nodes.contains_key(metadata::PATH) => {
+            return Ok(inner);
+        }
+        inner => inner.map(|(_, inner)| inner),
+    };
+    if expected.is_not_java || tree.file_name.as_deref().is_some_and(is_named_as_bundle) {
+        return if expected.is_described { Ok(tree) } else { inner.unwrap_or_else(|| Err(no_metadata(&tree))) };
+    }
+    if distribution::is_one(&tree) {
+        return if misplaced_metadata(&tree).is_some() && !expected.is_described {
+            Err(no_metadata(&tree))
+        } else {
+            distribution::read(tree)
+        };
+    }
+    match jar::among_files(&tree)? {
+        Some(jar::Found::Runnable(path)) => return jar::in_directory(tree, &path),
+        Some(jar::Found::ToUnpack(path, content)) => {
+            return around::one_archive(open_inner(&path, &content)?, &tree, &path, origin.file.is_some());
+        }
+        None => {}
+    }
+    if origin.file.is_some() && tree.nodes.keys().any(|path| path.ends_with(".class")) && jar::is_zip(origin)? {
+        return jar::whole(origin);
+    }
+    match inner {
+        Some(inner) if !(expected.is_described && tree.is_directory("lib")) => inner,
+        _ if expected.is_described => Ok(tree),
+        _ => Err(no_metadata(&tree)),
+    }
+}
+
+fn is_named_as_bundle(name: &str) -> bool {
+    name.to_ascii_lowercase().contains("leveransepakke")
+}
+
+/// `oc start-build --from-dir` packs a directory that may hold the bundle as a file.
+fn only_archive_inside(tree: &Bundle) -> Option<(&str, &Content)> {
+    let mut archives: Vec<(&str, &Content)> = (tree.nodes.iter())
+        .filter(|(path, _)| [".zip", ".tgz", ".tar.gz"].iter().any(|ending| path.ends_with(ending)))
+        .filter_map(|(path, node)| Some((path.file_name(), node.content()?)))
+        .collect();
+    if archives.len() > 1 {
+        archives.retain(|(name, _)| is_named_as_bundle(name));
+    }
+    archives.pop().filter(|_| archives.is_empty())
+}
+
+fn misplaced_metadata(tree: &Bundle) -> Option<&str> {
+    tree.nodes.keys().find(|path| path.file_name().eq_ignore_ascii_case("openshift.json")).map(|path| &**path)
+}
+
+fn no_metadata(tree: &Bundle) -> Error {
+    let path = metadata::PATH;
+    let place = "at the top or in the bundle's one top directory";
+    match misplaced_metadata(tree) {
+        Some(misplaced) => input!("the bundle has no {path}. Move {misplaced} there, {place}."),
+        None if tree.file_name.as_deref().is_some_and(is_named_as_bundle) => {
+            input!("the bundle has no {path}. Add that file, {place}, or give --metadata.")
+        }
+        None => input!(
+            "the bundle has no {path}, and is no executable jar, WAR or distribution with bin/ and lib/. Add that file, \
+             {place}; or give --metadata or --main-class."
+        ),
+    }
+}

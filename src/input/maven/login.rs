@@ -1,0 +1,50 @@
+//! A login that is held back until a repository has not served a file without it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::http::Password;
+use crate::support::error::{Error, Result};
+use crate::support::log::warning;
+
+#[derive(Clone)]
+pub struct SpareLogin {
+    /// The error says why there is none to send.
+    pub password: Result<Password>,
+    /// Where the user would mend it.
+    pub source: String,
+    /// Meant for this very repository. Any other login goes only to one that refuses a request.
+    pub is_its_own: bool,
+    /// The repository was named without the settings, so no trouble with this login may stop the build.
+    pub is_unasked: bool,
+    has_failed: Arc<AtomicBool>,
+}
+
+impl SpareLogin {
+    pub const VARIABLES: &str = "NEXUS_USERNAME and NEXUS_PASSWORD";
+
+    pub fn of_settings(source: String, password: Result<Password>) -> Self {
+        Self { password, source, is_its_own: true, is_unasked: false, has_failed: Arc::default() }
+    }
+
+    /// A public repository that the settings list must not see this login, so one with no `<server>` has to ask for it.
+    pub fn of_variables(password: Password, has_server: bool) -> Self {
+        Self { is_its_own: has_server, ..Self::of_settings(Self::VARIABLES.to_owned(), Ok(password)) }
+    }
+
+    pub fn unasked(self) -> Self {
+        Self { is_unasked: true, ..self }
+    }
+
+    /// What to try for a file that seems absent, since some servers hide protected files.
+    pub fn for_hidden_file(&self) -> Option<&Password> {
+        self.password.as_ref().ok().filter(|_| self.is_its_own && !self.has_failed.load(Ordering::Relaxed))
+    }
+
+    /// Stops trying it on the off chance, which could lock the account.
+    pub fn give_up(&self, error: &Error) {
+        if !self.has_failed.swap(true, Ordering::Relaxed) {
+            warning!("going on without a login: {error}");
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The variables, the user, the ports and the volumes that the user gives an image of any type.
+
+use super::RuntimeFiles;
+use super::wrapper::{APPLICATION, HOME};
+use crate::image::layer::LayerSpec;
+use crate::image::record::Launch;
+use crate::input::bundle::{BundlePath, Node};
+use crate::input::metadata::{Docker, Text};
+use crate::support::error::{Error, Result, input};
+use crate::support::problems::Problems;
+use crate::support::{limits, words};
+
+/// Those that no `Launch` shows, or shows only in some builds.
+const SET_BY_THE_BUILD: [&str; 6] =
+    ["APP_VERSION", "AURORA_VERSION", "IMAGE_BUILD_TIME", "PUSH_EXTRA_TAGS", "SNAPSHOT_TAG", "TRUST_STORE"];
+const READ_BY_THE_START_CHECK: [&str; 2] = ["JAVA_HOME", "PATH"];
+
+pub fn check(docker: &Docker, problems: &mut Problems) {
+    for (key, count) in [
+        ("docker.env", docker.env.len()),
+        ("docker.ports", docker.ports.len()),
+        ("docker.volumes", docker.volumes.len()),
+    ] {
+        if count > limits::SETTINGS {
+            return problems
+                .error(key, format_args!("there are more than the limit of {}. Give fewer.", limits::SETTINGS));
+        }
+    }
+    for (name, value) in &docker.env {
+        problems.check(&format!("docker.env.{name}"), check_variable(name, &value.0));
+    }
+    problems.check("docker.user", docker.user.get().map_or(Ok(()), check_user));
+    given(&docker.ports).for_each(|text| drop(problems.check("docker.ports", port(text))));
+    given(&docker.volumes).for_each(|text| drop(problems.check("docker.volumes", volume(text))));
+}
+
+/// `own` is how the image would start without the user's variables.
+pub fn check_variables(docker: &Docker, own: &Launch, problems: &mut Problems) {
+    for name in docker.env.keys() {
+        let key = format!("docker.env.{name}");
+        if own.env.contains_key(name) {
+            problems.error(&key, set_by_the_build(name));
+        } else if own.entrypoint.as_ref().is_some_and(|words| words[0] == "java")
+            && ["JAVA_OPTS", "JAVA_OPTIONS", "JVM_OPTS"].contains(&&**name)
+        {
+            problems.warning(
+                &key,
+                format_args!("a direct launch does not read {name}. Give --jvm-opts, or set JAVA_TOOL_OPTIONS."),
+            );
+        } else if READ_BY_THE_START_CHECK.contains(&name.as_str()) {
+            problems.warning(
+                &key,
+                format_args!("this replaces the base's {name} whole, and the start check looks at the base's."),
+            );
+        }
+    }
+}
+
+/// A volume's directory would take the place of a file or a link.
+pub fn check_volumes<'a>(docker: &Docker, layers: impl Iterator<Item = &'a LayerSpec>, problems: &mut Problems) {
+    let volumes: Vec<String> =
+        given(&docker.volumes).filter_map(|text| volume(text).ok()).map(|path| path + "/").collect();
+    for layer in layers {
+        let mut places = volumes.iter().flat_map(|path| path.match_indices('/').skip(1).map(|(end, _)| &path[1..end]));
+        if let Some(path) = places.find(|path| layer.in_image(path).is_some_and(|node| !node.is_directory())) {
+            return problems
+                .error("docker.volumes", format_args!("/{path} is no directory in the image. Choose another."));
+        }
+    }
+}
+
+/// What `check` refuses is passed over.
+pub fn apply(docker: &Docker, files: &mut RuntimeFiles) {
+    let launch = &mut files.launch;
+    for (name, value) in docker.env.iter().filter(|(name, value)| check_variable(name, &value.0).is_ok()) {
+        launch.default_env.remove(name);
+        launch.env.entry(name.clone()).or_insert_with(|| value.0.clone());
+    }
+    launch.user = docker.user.get().filter(|user| check_user(user).is_ok()).map(str::to_owned);
+    launch.ports = given(&docker.ports).filter_map(|text| port(text).ok()).collect();
+    launch.volumes = given(&docker.volumes).filter_map(|text| volume(text).ok()).collect();
+    // A new volume takes the mode of the image's directory, and without one only root could write to it.
+    let Some(generated) = &mut files.generated else { return };
+    for path in launch.volumes.iter().filter(|path| !path.ends_with("/tmp")) {
+        let (parent, name) = path.rsplit_once('/').unwrap_or_default();
+        generated.insert(parent, name, Node::WritableDirectory);
+    }
+}
+
+fn given(list: &[Text]) -> impl Iterator<Item = &str> {
+    list.iter().filter_map(Text::get)
+}
+
+fn set_by_the_build(name: &str) -> Error {
+    input!("the build sets {name}, so it cannot be replaced. Leave it out.")
+}
+
+/// The value is not repeated: it may be a secret.
+fn check_variable(name: &str, value: &str) -> Result<()> {
+    if name.is_empty() || name.contains(|letter: char| letter == '=' || letter.is_whitespace() || letter.is_control()) {
+        return Err(input!("{name:?} is not a variable's name. Write it like LOG_LEVEL."));
+    }
+    if SET_BY_THE_BUILD.contains(&name) || name.starts_with("ARCHITECT_") {
+        return Err(set_by_the_build(name));
+    }
+    if name.len() + value.len() > words::LONGEST_ARGUMENT {
+        return Err(input!(
+            "{name} is longer than the limit of {} KiB. Move it to a file.",
+            words::LONGEST_ARGUMENT / 1024
+        ));
+    }
+    Ok(())
+}
+
+fn check_user(user: &str) -> Result<()> {
+    let is_account = |name: &str| match name.starts_with(|letter: char| letter.is_ascii_digit()) {
+        true => name.parse::<i32>().is_ok(),
+        false => {
+            name.starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '_')
+                && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter))
+        }
+    };
+    if user.len() > limits::NAME_BYTES || !user.splitn(2, ':').all(is_account) {
+        return Err(input!("{user:?} is not USER or USER:GROUP. Write it like 1001:0."));
+    }
+    Ok(())
+}
+
+pub fn port(text: &str) -> Result<String> {
+    let (number, protocol) = text.split_once('/').unwrap_or((text, "tcp"));
+    let protocol = protocol.to_ascii_lowercase();
+    let number =
+        number.parse::<u16>().ok().filter(|number| *number > 0 && ["tcp", "udp", "sctp"].contains(&&*protocol));
+    number
+        .map(|number| format!("{number}/{protocol}"))
+        .ok_or_else(|| input!("{text:?} is not a port. Write it like 8080 or 53/udp."))
+}
+
+pub fn volume(text: &str) -> Result<String> {
+    let relative = text.strip_prefix('/').filter(|rest| !rest.contains([':', '\\']));
+    let path = relative.ok_or_else(|| input!("{text:?} is not a directory in the image. Write it like /data."))?;
+    let path = format!("/{}", BundlePath::parse(path)?);
+    let inside = |directory: &str| format!("{path}/").starts_with(&format!("{directory}/"));
+    if ["/", HOME, APPLICATION].contains(&path.as_str()) || inside(&format!("{HOME}/architect")) {
+        return Err(input!("a volume at {path} would hide the application's files. Choose a directory such as /data."));
+    }
+    let parent = path.rsplit('/').nth(1).unwrap_or_default();
+    if ["bin", "sbin"].contains(&parent)
+        || ["/etc/passwd", "/etc/group", "/etc/hosts", "/etc/resolv.conf"].contains(&&*path)
+    {
+        return Err(input!(
+            "a volume is a directory, and at {path} it would take the place of a file. Choose one such as /data."
+        ));
+    }
+    if inside(&format!("{APPLICATION}/logs")) {
+        return Err(input!("{APPLICATION}/logs is a link. Make {HOME}/logs the volume."));
+    }
+    Ok(path)
+}

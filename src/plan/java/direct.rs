@@ -1,0 +1,78 @@
+//! Makes `java` itself the entrypoint, for a base that has no shell.
+//!
+//! A rebase keeps this command, so it must suit every version of Java.
+
+use super::class_path;
+use crate::image::record::{JavaFacts, Launch, Start};
+use crate::input::bundle::Node;
+use crate::input::metadata::{Java, Text};
+use crate::plan::RuntimeFiles;
+use crate::plan::trust::{KEY_STORE, TrustStore};
+use crate::plan::wrapper::{self, HOME};
+use crate::support::error::{Result, input};
+use crate::support::problems::Problems;
+use crate::support::words;
+
+const KEY: &str = "java.launch";
+const LAUNCHER: &str = "architect/launcher.jar";
+
+pub fn is_asked(java: &Java) -> bool {
+    java.launch.get().is_some_and(|word| word.eq_ignore_ascii_case("direct"))
+}
+
+pub fn check(java: &Java, problems: &mut Problems) {
+    if let Some(word) = java.launch.get().filter(|word| !is_asked(java) && !word.eq_ignore_ascii_case("script")) {
+        problems.error(KEY, format_args!("{word:?} is no way to launch. Write script or direct."));
+    }
+    for (key, text) in [("java.jvmOpts", &java.jvm_opts), ("java.applicationArgs", &java.application_args)] {
+        // Any other fault is told whatever the launch.
+        if is_asked(java) && text.get().is_some_and(|text| words::check_expandable(text).is_ok()) {
+            problems.check(key, fixed_words(text));
+        }
+    }
+}
+
+pub fn check_start(java: &Java, start: &Start, problems: &mut Problems) {
+    if let (Start::Script(path), true) = (start, is_asked(java)) {
+        problems.error(
+            KEY,
+            format_args!("a direct launch runs no script such as {path}. Give --main-class, or launch by script."),
+        );
+    }
+}
+
+fn fixed_words(text: &Text) -> Result<Vec<String>> {
+    words::expand(text.get().unwrap_or_default(), &[]).map_err(|error| {
+        input!("{error}, and a direct launch expands none. Write the value itself, or launch by script.")
+    })
+}
+
+pub fn generate_runtime_files(
+    java: &Java,
+    facts: &JavaFacts,
+    main_class: &str,
+    trust: Option<&TrustStore>,
+) -> Result<RuntimeFiles> {
+    let (mut common, mut generated) = (wrapper::bare_common_layer(), wrapper::generated_layer());
+    let mut command = vec!["java".to_owned(), format!("-Duser.home={HOME}"), "-XX:MaxRAMPercentage=75.0".to_owned()];
+    let mut launch = wrapper::launch("");
+    if let Some(trust) = trust {
+        common.insert(HOME, KEY_STORE, Node::file(trust.java_key_store()?));
+        command.push(format!("-Djavax.net.ssl.trustStore={HOME}/{KEY_STORE}"));
+        launch.env.insert("TRUST_STORE".to_owned(), format!("{HOME}/{KEY_STORE}"));
+    }
+    command.extend(facts.options.iter().cloned().chain(fixed_words(&java.jvm_opts)?));
+    let joined = class_path::joined(&facts.class_path);
+    if facts.manifest.is_empty() && joined.len() <= words::LONGEST_ARGUMENT {
+        command.extend(["-cp".to_owned(), joined, main_class.to_owned()]);
+    } else {
+        // Java 8 would stop at an option such as --add-opens, and passes over the attribute.
+        let attributes = facts.manifest.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let attributes: Vec<(&str, &str)> = attributes.chain([("Main-Class", main_class)]).collect();
+        generated.insert(HOME, LAUNCHER, Node::file(class_path::manifest_jar(&facts.class_path, &attributes)?));
+        command.extend(["-jar".to_owned(), format!("{HOME}/{LAUNCHER}")]);
+    }
+    command.extend(facts.arguments.iter().cloned().chain(fixed_words(&java.application_args)?));
+    let launch = Launch { entrypoint: Some(command), cmd: None, ..launch };
+    Ok(RuntimeFiles { common: Some(common), generated: Some(generated), launch })
+}

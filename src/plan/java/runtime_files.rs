@@ -1,0 +1,114 @@
+//! Architect's own files in a Java image, and the way it starts.
+
+use super::{class_path, direct, manifest, tomcat};
+use crate::image::record::{JavaFacts, Start};
+use crate::input::bundle::Node;
+use crate::input::metadata::Metadata;
+use crate::plan::RuntimeFiles;
+use crate::plan::trust::{KEY_STORE, TrustStore};
+use crate::plan::wrapper::{self, APPLICATION, HOME, template};
+use crate::support::error::Result;
+use crate::support::words;
+
+const START: &str = "bin/start";
+pub const READINESS: &str = "bin/readiness.sh";
+pub const PROBES: [(&str, &str); 2] = [
+    (READINESS, include_str!("../../../templates/java/readiness.sh")),
+    ("bin/liveness.sh", include_str!("../../../templates/java/liveness.sh")),
+];
+const LIBRARY: [(&str, &str); 6] = [
+    ("command.awk", include_str!("../../../templates/java/command.awk")),
+    ("resources.awk", include_str!("../../../templates/java/resources.awk")),
+    ("tracing.awk", include_str!("../../../templates/java/tracing.awk")),
+    ("words.awk", include_str!("../../../templates/java/words.awk")),
+    ("logback.xml", include_str!("../../../templates/java/logback.xml")),
+    ("logback-file.xml", include_str!("../../../templates/java/logback-file.xml")),
+];
+
+/// With the key that holds it.
+pub fn readiness_url(Metadata { java, openshift, .. }: &Metadata) -> Option<(&'static str, &str)> {
+    let places = [("openshift.readinessUrl", &openshift.readiness_url), ("java.readinessUrl", &java.readiness_url)];
+    places.into_iter().find_map(|(key, url)| Some((key, url.get()?)))
+}
+
+/// The scripts that Architect adds to the application's directory, with their text.
+pub fn generated_scripts(facts: &JavaFacts) -> impl Iterator<Item = (&'static str, &'static str)> + '_ {
+    let start =
+        matches!(facts.start, Start::MainClass(_)).then_some((START, include_str!("../../../templates/java/start")));
+    PROBES.into_iter().filter(|(path, _)| !facts.own_probes.iter().any(|own| own == path)).chain(start)
+}
+
+pub fn generate_runtime_files(
+    metadata: &Metadata,
+    facts: &JavaFacts,
+    trust: Option<&TrustStore>,
+) -> Result<RuntimeFiles> {
+    let mut files = match &facts.start {
+        Start::MainClass(class) if direct::is_asked(&metadata.java) => {
+            direct::generate_runtime_files(&metadata.java, facts, class, trust)?
+        }
+        _ => with_scripts(metadata, facts, trust)?,
+    };
+    if let Some((tomcat, generated)) = facts.tomcat.as_ref().zip(files.generated.as_mut()) {
+        tomcat::add_root(tomcat, generated);
+    }
+    // Spring Boot would date a static file by its jar, which has the same date in every release.
+    files.launch.default_env.insert("SPRING_WEB_RESOURCES_CACHE_USELASTMODIFIED".to_owned(), "false".to_owned());
+    // Oslo is Aurora's habit, and no one else would expect it.
+    if facts.kind.is_some() {
+        files.launch.default_env.remove("TZ");
+    }
+    Ok(files)
+}
+
+fn with_scripts(metadata: &Metadata, facts: &JavaFacts, trust: Option<&TrustStore>) -> Result<RuntimeFiles> {
+    let mut common = wrapper::common_layer();
+    wrapper::add_templates(&mut common, &LIBRARY);
+    if let Some(trust) = trust {
+        common.insert(HOME, KEY_STORE, Node::file(trust.java_key_store()?));
+    }
+
+    let mut generated = wrapper::generated_layer();
+    for (path, text) in generated_scripts(facts) {
+        wrapper::add_to_application(&mut generated, path, Node::script(template(text)));
+    }
+    let command = match &facts.start {
+        Start::Script(path) => path,
+        Start::MainClass(class) => {
+            let lines = [("main-class", class), ("application-name", facts.name.as_ref().unwrap_or(class))];
+            let lines = lines.map(|(name, text)| (name, format!("{text}\n").into_bytes()));
+            let files = [lines.into(), class_path::files(&facts.class_path)?, manifest::files(facts, class)?];
+            for (name, bytes) in files.into_iter().flatten() {
+                generated.insert(HOME, &format!("architect/{name}"), Node::file(bytes));
+            }
+            START
+        }
+    };
+    let command = format!("{APPLICATION}/{command}");
+    generated.insert(HOME, "architect/command", Node::file(format!("{command}\n").into_bytes()));
+
+    let Metadata { java, openshift, .. } = metadata;
+    let (options, arguments) = (words::join(&facts.options), words::join(&facts.arguments));
+    let variables = [
+        ("ARCHITECT_JVM_OPTS", Some(options.as_str()).filter(|text| !text.is_empty())),
+        ("ARCHITECT_OPTS_VARIABLE", facts.options_variable.as_deref()),
+        ("ARCHITECT_ARGS", Some(arguments.as_str()).filter(|text| !text.is_empty())),
+        ("TRUST_STORE", trust.map(|_| "/u01/architect/cacerts")),
+        ("JVM_OPTS", java.jvm_opts.get()),
+        ("APPLICATION_ARGS", java.application_args.get()),
+        ("READINESS_CHECK_URL", readiness_url(metadata).map(|(_, url)| url)),
+        (
+            "READINESS_ON_MANAGEMENT_PORT",
+            openshift.readiness_on_management_port.get().map(|on| if on { "true" } else { "false" }),
+        ),
+    ];
+    let mut launch = wrapper::launch(&command);
+    // As under `java -jar`, all of a container's arguments are then the application's.
+    if let Some(entrypoint) = launch.entrypoint.as_mut().filter(|_| facts.kind.is_some()) {
+        entrypoint.extend(launch.cmd.take().into_iter().flatten());
+    }
+    // A base may bring the format that its platform's log collector reads.
+    launch.default_env.insert("LOGBACK_FILE".to_owned(), "/u01/architect/logback.xml".to_owned());
+    launch.env.extend(variables.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))));
+    Ok(RuntimeFiles { common: Some(common), generated: Some(generated), launch })
+}
