@@ -93,6 +93,25 @@ case_library() {
         "$(calculate "100 * $uploaded / $size" %.0f)%"
 }
 
+case_boot() {
+    local name='First build, Spring Boot jar' changed='Spring Boot, one class changed' uploaded
+    local contenders=('crane empty crane_build boot 1.0.0' 'Architect empty architect_build boot 1.0.0')
+    need_bundle boot 1.0.0
+    need_bundle boot 1.0.1
+    race "$name" "${contenders[@]}"
+    faster "$name" crane
+    chart "$name" Architect crane
+
+    distance far
+    race "$name$FAR" "${contenders[@]}"
+    faster "$name$FAR" crane
+    measure Preparation architect empty architect_build boot 1.0.0
+    measure "$changed" Architect - architect_build boot 1.0.1
+    uploaded=$(highest "$changed" uploaded)
+    row "$changed: uploaded" "$(megabytes "$uploaded")" \
+        "jar $(megabytes "$(stat -c %s "$CACHE/maven/$(bundle_path boot 1.0.1)")")"
+}
+
 new_base() {
     race "$1" "crane built-by-crane crane_rebase $REGISTRY/shop/medium:1.0.0" \
         'Architect built-by-architect architect_build medium 1.0.0 1.0.1'
@@ -112,24 +131,6 @@ case_base() {
     row "$name: bundle bytes downloaded" "$downloaded"
 }
 
-# The fleet is the medium image in many repositories. A registry shows a blob only to the repositories
-# that hold it, so each is as much work as a different image.
-case_fleet() {
-    local name="$FLEET images rebased$FAR" builder n images=
-    already_built
-    for builder in architect crane; do
-        restore_state "built-by-$builder"
-        for n in $(seq "$FLEET"); do cp -a "$STORAGE"/repositories/shop/{medium,"app-$n"}; done
-        save_state "fleet-by-$builder"
-    done
-    distance far
-    for n in $(seq "$FLEET"); do images+=" $REGISTRY/shop/app-$n:1.0.0"; done
-    race "$name" "crane fleet-by-crane crane_rebase $images" "Architect fleet-by-architect architect_rebase $images"
-    crane config "$REGISTRY/shop/app-$FLEET:latest" | grep -q BASE_IMAGE_VERSION=1.0.1 || die "the fleet was not rebased"
-    faster "$name" crane
-    chart "$name" Architect crane
-}
-
 case_tenfold() {
     local name='Ten times the medium bundle'
     need_bundle medium 1.0.0
@@ -137,6 +138,30 @@ case_tenfold() {
     race "$name" 'medium empty architect_build medium 1.0.0' 'Architect empty architect_build tenfold 1.0.0'
     within "$name" medium
     memory "$name"
+}
+
+case_entries() {
+    local name='Bundle of 200,000 entries'
+    need_bundle crowded 1.0.0
+    measure "$name" Architect empty architect_build crowded 1.0.0
+    memory "$name"
+}
+
+# trips TITLE COMMAND...
+trips() {
+    measure "Requests, $1" Architect - "${@:2}"
+    row "Requests, $1" "$(requests_and_chain)"
+}
+
+case_trips() {
+    need_bundle medium 1.0.0
+    need_bundle medium 1.0.1
+    restore_state empty
+    distance remote
+    trips 'first build' architect_build medium 1.0.0
+    trips 'new application jar' architect_build medium 1.0.1
+    trips 'nothing changed' architect_build medium 1.0.1
+    trips rebase architect_rebase "$REGISTRY/shop/medium:1.0.1"
 }
 
 # crowd REPOSITORY COUNT: gives the repository's one image that many more tags, of the kinds that pile up.

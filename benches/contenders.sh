@@ -9,13 +9,15 @@ architect() {
 
 # architect_build ARTIFACT VERSION [BASE_VERSION]
 architect_build() {
-    architect build --gav "no.example:$1:$2" --maven-repo "$MAVEN" \
+    local gav=no.example:$1:$2
+    if [[ $1 == boot ]]; then gav+=:jar; fi
+    architect build --gav "$gav" --maven-repo "$MAVEN" \
         --from "$REGISTRY/aurora/wingnut:${3:-1.0.0}" --output "$REGISTRY/shop/$1"
 }
 
 # architect_rebase IMAGE...
 architect_rebase() {
-    architect rebase --from "$REGISTRY/aurora/wingnut:1.0.1" "$@"
+    architect rebase --jobs "$JOBS" --from "$REGISTRY/aurora/wingnut:1.0.1" "$@"
 }
 
 # crane_build ARTIFACT VERSION: one reproducible layer of dependencies, and one of the rest.
@@ -37,6 +39,13 @@ crane_rebase() {
         crane_tags "$image-b1-wingnut-1.0.1" "${image##*:}"
     done
 }
+
+# crane_fleet IMAGE:VERSION...: as many at once as Architect.
+crane_fleet() (
+    export REGISTRY
+    export -f crane_rebase crane_tags
+    printf '%s\n' "$@" | xargs -n 1 -P "$JOBS" bash -ec 'crane_rebase "$@"' bash
+)
 
 # buildah_build ARTIFACT VERSION
 buildah_build() {
@@ -76,6 +85,10 @@ unpack() {
         tar -xzf bundle
         mv package application
         mv application/node_modules dependencies
+    elif [[ $1 == boot ]]; then
+        unzip -q bundle -d application
+        mkdir dependencies/BOOT-INF
+        mv application/BOOT-INF/lib dependencies/BOOT-INF
     else
         unzip -q bundle
         mv "$1-$2" application

@@ -7,9 +7,9 @@ readonly JARS=$CACHE/$PYSPARK/deps/jars
 
 # bundle_path ARTIFACT VERSION: where a bundle lies in the Maven repository.
 bundle_path() {
-    local suffix=Leveransepakke.zip
-    if [[ $1 == web ]]; then suffix=Webleveransepakke.tgz; fi
-    echo "no/example/$1/$2/$1-$2-$suffix"
+    local suffix=-Leveransepakke.zip
+    case $1 in web) suffix=-Webleveransepakke.tgz ;; boot) suffix=.jar ;; esac
+    echo "no/example/$1/$2/$1-$2$suffix"
 }
 
 # need_bundle ARTIFACT VERSION: makes the bundle unless an earlier run did.
@@ -17,13 +17,15 @@ need_bundle() {
     local file stage=$WORK/stage
     file=$CACHE/maven/$(bundle_path "$1" "$2")
     if [[ -f $file.sha1 ]]; then return; fi
-    need_pyspark
+    if [[ $1 != boot ]]; then need_pyspark; fi
     say "making the bundle $1 $2"
     rm -f "$file"
     mkdir -p "$stage" "${file%/*}"
     if [[ $1 == web ]]; then
         stage_web "$stage/package"
         tar -C "$stage" --sort=name -czf "$file" package
+    elif [[ $1 == boot ]]; then
+        boot_jar "$2" "$file"
     else
         stage_java "$1" "$2" "$stage/$1-$2"
         (cd "$stage" && zip -qrX "$file" "$1-$2")
@@ -61,6 +63,12 @@ stage_java() {
     case $1 in
         medium) medium_jars | xargs -d '\n' cp -t "$dir/lib" ;;
         large) cp "$JARS"/*.jar "$dir/lib" ;;
+        crowded)
+            mkdir -p "$dir"/static/part-{0..999}
+            awk -v dir="$dir" 'BEGIN {
+                for (n = 0; n < 198990; n++) { file = dir "/static/part-" n % 1000 "/page-" n ".html"; print n > file; close(file) }
+            }'
+            ;;
         tenfold)
             medium_jars | while read -r jar; do
                 for copy in a b c d e f g h i j; do cp "$jar" "$dir/lib/$copy-${jar##*/}"; done

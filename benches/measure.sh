@@ -47,9 +47,9 @@ samples() {
         '$1 == race && $2 == label && $3 == measure { print $4 }' "$SAMPLES" | sort -n
 }
 
-# median RACE LABEL
+# median RACE LABEL [MEASURE]
 median() {
-    samples "$1" "$2" seconds |
+    samples "$1" "$2" "${3:-seconds}" |
         awk '{ value[NR] = $1 } END { printf "%.3f\n", (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2 }'
 }
 

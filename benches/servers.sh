@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The registry and the Maven repository that all contenders share, each at two distances.
+# The registry and the Maven repository that all contenders share, near and far.
 
 readonly STORAGE=$WORK/registry/docker/registry/v2
 SERVERS=()
@@ -31,6 +31,27 @@ stop_servers() {
     wait
 }
 
+# delayed_registry PORT SECONDS
+delayed_registry() {
+    cat <<END
+    server {
+        listen 127.0.0.1:$1;
+        location = /delay { echo_sleep $2; echo; }
+        location / {
+            auth_request /delay;
+            proxy_pass http://registry;
+            proxy_http_version 1.1;
+            proxy_set_header Host \$http_host;
+            proxy_set_header Connection "";
+            proxy_request_buffering off;
+            proxy_buffering off;
+            proxy_buffer_size 256k;
+            proxy_buffers 4 256k;
+        }
+    }
+END
+}
+
 start_servers() {
     NEAR_REGISTRY=$(free_port)
     cat >"$WORK/registry.yml" <<END
@@ -41,7 +62,9 @@ http: { addr: "127.0.0.1:$NEAR_REGISTRY", secret: benchmark }
 END
     serve "$NEAR_REGISTRY" docker-registry serve "$WORK/registry.yml"
 
-    NEAR_MAVEN=$(free_port) FAR_MAVEN=$(free_port) FAR_REGISTRY=$(free_port)
+    NEAR_MAVEN=$(free_port) FAR_MAVEN=$(free_port) FAR_REGISTRY=$(free_port) REMOTE_REGISTRY=$(free_port)
+    # shellcheck disable=SC2034  # read by `distance`
+    REMOTE_MAVEN=$NEAR_MAVEN
     cat >"$WORK/nginx.conf" <<END
 load_module /usr/lib/nginx/modules/ngx_http_echo_module.so;
 daemon off;
@@ -50,7 +73,7 @@ pid $WORK/nginx.pid;
 events { worker_connections 4096; }
 http {
     $(for use in client_body proxy fastcgi uwsgi scgi; do echo "${use}_temp_path $WORK/nginx-$use;"; done)
-    log_format traffic '\$request_method \$uri \$request_length \$body_bytes_sent';
+    log_format traffic '\$request_method \$uri \$request_length \$body_bytes_sent \$msec \$request_time';
     access_log $WORK/traffic.log traffic;
     client_max_body_size 0;
     client_body_buffer_size 256k;
@@ -64,27 +87,15 @@ http {
         location = /delay { echo_sleep 0.02; echo; }
         location / { auth_request /delay; }
     }
-    server {
-        listen 127.0.0.1:$FAR_REGISTRY;
-        location = /delay { echo_sleep 0.02; echo; }
-        location / {
-            auth_request /delay;
-            proxy_pass http://registry;
-            proxy_http_version 1.1;
-            proxy_set_header Host \$http_host;
-            proxy_set_header Connection "";
-            proxy_request_buffering off;
-            proxy_buffering off;
-            proxy_buffer_size 256k;
-            proxy_buffers 4 256k;
-        }
-    }
+    $(delayed_registry "$FAR_REGISTRY" 0.02)
+    $(delayed_registry "$REMOTE_REGISTRY" 0.5)
 }
 END
     serve "$FAR_REGISTRY" nginx -c "$WORK/nginx.conf" -p "$WORK"
 }
 
-# distance near|far: far adds 20 ms to each request, and logs the registry's traffic as well as Maven's.
+# distance near|far|remote: far adds 20 ms to each request, and logs the registry's traffic as well as Maven's. Remote adds
+# so much to the registry's that the time between two requests counts for nothing.
 # shellcheck disable=SC2034  # read by the other files
 distance() {
     local registry=${1^^}_REGISTRY maven=${1^^}_MAVEN
@@ -112,8 +123,14 @@ bytes_uploaded() {
     awk '$1 ~ /^(POST|PATCH|PUT)$/ { sum += $3 } END { printf "%.0f\n", sum }' "$WORK/traffic.log"
 }
 
+# The longest chain is the most requests of which each began after the one before had ended. The log is in order of their ends.
+requests_and_chain() {
+    awk '$2 ~ /^\/v2\// { all++; if ($5 - $6 >= end - 0.002) { chain++; end = $5 } }
+        END { print all ", at most " chain " in a row" }' "$WORK/traffic.log"
+}
+
 bundle_bytes_downloaded() {
-    awk '$2 ~ /\.(zip|tgz)$/ { sum += $4 } END { printf "%.0f\n", sum }' "$WORK/traffic.log"
+    awk '$2 ~ /\.(zip|tgz|jar)$/ { sum += $4 } END { printf "%.0f\n", sum }' "$WORK/traffic.log"
 }
 
 # The base is a real Wingnut, as version 1.0.0, and as 1.0.1 with a small patch on top.
