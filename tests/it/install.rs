@@ -20,8 +20,7 @@ fn assert_builds_images(dir: &Scratch) {
 
 #[test]
 fn an_install_from_a_git_url_builds_an_image() {
-    let (dir, cargo) = (Scratch::new(), Cargo::lock());
-    cargo.copy_crates(source("Cargo.lock"));
+    let (dir, cargo) = (Scratch::new(), Cargo::lock().with_own_clones());
     for args in [&["init", "--quiet"][..], &["add", "--all"], &["commit", "--quiet", "--message=The working tree"]] {
         let mut git = tool("git");
         git.env_clear().env("GIT_DIR", cargo.source()).env("GIT_WORK_TREE", source("")).current_dir(source(""));
@@ -38,7 +37,6 @@ fn an_install_from_a_git_url_builds_an_image() {
 #[test]
 fn an_install_from_the_packaged_crate_builds_an_image() {
     let (dir, cargo) = (Scratch::new(), Cargo::lock());
-    cargo.copy_crates(source("Cargo.lock"));
     let options = ["--no-verify", "--allow-dirty", "--locked", "--offline", "--manifest-path", &source("Cargo.toml")];
     output_of(cargo.command().arg("package").args(options));
     let package = cargo.target().join(format!("package/architect-{}.crate", env!("CARGO_PKG_VERSION")));

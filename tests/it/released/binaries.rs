@@ -55,7 +55,6 @@ fn build(cargo: &Cargo, commit: &str, path: &Path) {
     );
     // With the commit's times, cargo would take the files of an earlier build for current.
     output_of(tool("tar").args(["-xmf", &archive, "-C"]).arg(cargo.source()));
-    cargo.copy_crates(cargo.source().join("Cargo.lock"));
     run_or_advise(
         cargo.install(&dir).arg("--path").arg(cargo.source()),
         &format!("cannot build commit {commit}. If a crate is missing, run `scripts/fetch-release-crates.sh`"),
