@@ -64,19 +64,24 @@ already_built() {
     done
 }
 
+# race_near_and_far RACE CONTENDER...: against crane. The distance is far afterwards.
+race_near_and_far() {
+    race "$@"
+    faster "$1" crane
+    chart "$1" Architect crane
+
+    distance far
+    race "$1$FAR" "${@:2}"
+    faster "$1$FAR" crane
+}
+
 case_jar() {
     local name='New application jar' uploaded
     local contenders=('crane built-by-crane crane_build medium 1.0.1'
         'Architect built-by-architect architect_build medium 1.0.1')
     need_bundle medium 1.0.1
     already_built
-    race "$name" "${contenders[@]}"
-    faster "$name" crane
-    chart "$name" Architect crane
-
-    distance far
-    race "$name$FAR" "${contenders[@]}"
-    faster "$name$FAR" crane
+    race_near_and_far "$name" "${contenders[@]}"
     uploaded=$(highest "$name$FAR" uploaded)
     row "$name: uploaded" "$(megabytes "$uploaded")"
 }
@@ -98,13 +103,7 @@ case_boot() {
     local contenders=('crane empty crane_build boot 1.0.0' 'Architect empty architect_build boot 1.0.0')
     need_bundle boot 1.0.0
     need_bundle boot 1.0.1
-    race "$name" "${contenders[@]}"
-    faster "$name" crane
-    chart "$name" Architect crane
-
-    distance far
-    race "$name$FAR" "${contenders[@]}"
-    faster "$name$FAR" crane
+    race_near_and_far "$name" "${contenders[@]}"
     measure Preparation architect empty architect_build boot 1.0.0
     measure "$changed" Architect - architect_build boot 1.0.1
     uploaded=$(highest "$changed" uploaded)

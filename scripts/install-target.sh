@@ -14,9 +14,10 @@ fi
 target=${1:?Usage: $0 [--run] TARGET}
 host=$(rustc -vV | sed -n 's/^host: //p')
 
-have() { command -v "$1" >/dev/null 2>&1; }
+# shellcheck source=apt.sh
+. "$(dirname "$0")/apt.sh"
 
-fail() {
+cannot() {
     echo "$*" >&2
     exit 1
 }
@@ -25,15 +26,7 @@ fail() {
 from_apt() {
     if have "$1"; then return; fi
     shift
-    have apt-get || fail "Install these, or what your system calls them (the names are Debian's): $*"
-    sudo=
-    if [ "$(id -u)" -ne 0 ]; then
-        have sudo || fail "Run this as root: apt-get install $*"
-        sudo=sudo
-    fi
-    echo "Installing with ${sudo:+sudo }apt-get: $*" >&2
-    $sudo apt-get update -qq
-    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+    apt_install "$@"
 }
 
 # Zig compiles C for macOS and links for it. Both are their makers' own packages.
@@ -46,9 +39,9 @@ zigbuild() {
 }
 
 rustc --print target-list | grep -qxF -e "$target" ||
-    fail "Rust has no target $target. docs/systems.md lists those that Architect is built for."
+    cannot "Rust has no target $target. docs/systems.md lists those that Architect is built for."
 if [ ! -d "$(rustc --print target-libdir --target "$target")" ]; then
-    have rustup || fail "Install Rust's standard library for $target, or rustup, which fetches it."
+    have rustup || cannot "Install Rust's standard library for $target, or rustup, which fetches it."
     echo "Installing with rustup: $target" >&2
     rustup target add "$target"
 fi
@@ -56,7 +49,7 @@ fi
 case $host/$target in
 "$target/$target" | *-darwin/*-darwin | *-msvc/*-msvc) ;;
 */*-darwin) zigbuild ;;
-*/*-msvc) fail "$target needs Microsoft's tools. Build it on Windows, or give TARGET=x86_64-pc-windows-gnu." ;;
+*/*-msvc) cannot "$target needs Microsoft's tools. Build it on Windows, or give TARGET=x86_64-pc-windows-gnu." ;;
 */aarch64-unknown-linux-gnu)
     from_apt aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     [ -z "$run" ] || from_apt qemu-aarch64 qemu-user

@@ -84,7 +84,8 @@ test,bench                           apt    python3-pip                   pip3
 NEEDS
 }
 
-have() { command -v "$1" >/dev/null 2>&1; }
+# shellcheck source=apt.sh
+. "$(dirname "$0")/apt.sh"
 
 present() {
     case $1 in
@@ -122,22 +123,8 @@ cannot() {
 from_apt() {
     packages=$(names apt)
     [ -n "$packages" ] || return 0
-    if ! have apt-get; then
-        cannot "Install these, or what your system calls them (the names are Debian's): $packages"
-        return
-    fi
-    sudo=
-    if [ "$(id -u)" -ne 0 ]; then
-        sudo=sudo
-        if ! have sudo; then
-            cannot "Run this as root: apt-get install $packages"
-            return
-        fi
-    fi
-    echo "Installing with ${sudo:+sudo }apt-get: $packages" >&2
-    $sudo apt-get update -qq
     # shellcheck disable=SC2086 # a list of words
-    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages >/dev/null
+    apt_install $packages
 }
 
 from_rustup() {
@@ -191,14 +178,18 @@ from_conda() {
     done
 }
 
+# Sets packages to those that are lacking from source $1. Succeeds if there are any, and the program $2 is there to fetch them.
+can_fetch() {
+    packages=$(names "$1")
+    [ -n "$packages" ] || return 1
+    have "$2" && return
+    cannot "Install $1 and run this again, which fetches: $packages"
+    return 1
+}
+
 # Java applications that their makers publish there. They are unpacked, and none of their scripts is run.
 from_npm() {
-    packages=$(names npm)
-    [ -n "$packages" ] || return 0
-    if ! have npm; then
-        cannot "Install npm and run this again, which fetches: $packages"
-        return
-    fi
+    can_fetch npm npm || return 0
     echo "Unpacking from npm into $tools: $packages" >&2
     lacking npm | while read -r package proof; do
         unpacking=$(dirname "$proof").part
@@ -211,12 +202,7 @@ from_npm() {
 
 # Python libraries, each in a directory for PYTHONPATH. Only wheels are taken, so none of their code runs here.
 from_pip() {
-    packages=$(names pip)
-    [ -n "$packages" ] || return 0
-    if ! have pip3; then
-        cannot "Install pip and run this again, which fetches: $packages"
-        return
-    fi
+    can_fetch pip pip3 || return 0
     echo "Installing with pip into $tools: $packages" >&2
     lacking pip | while read -r package proof; do
         target=$(dirname "$proof")

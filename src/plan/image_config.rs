@@ -40,9 +40,7 @@ pub fn check_variables(docker: &Docker, own: &Launch, problems: &mut Problems) {
         let key = format!("docker.env.{name}");
         if own.env.contains_key(name) {
             problems.error(&key, set_by_the_build(name));
-        } else if own.entrypoint.as_ref().is_some_and(|words| words[0] == "java")
-            && ["JAVA_OPTS", "JAVA_OPTIONS", "JVM_OPTS"].contains(&&**name)
-        {
+        } else if own.direct_options().is_some() && ["JAVA_OPTS", "JAVA_OPTIONS", "JVM_OPTS"].contains(&&**name) {
             problems.warning(
                 &key,
                 format_args!("a direct launch does not read {name}. Give --jvm-opts, or set JAVA_TOOL_OPTIONS."),

@@ -19,7 +19,7 @@ use crate::support::json::items;
 use crate::support::log::warning;
 use crate::support::spool::{Span, remedy, unreadable};
 use crate::support::{limits, system, text, threads};
-use crate::tags::Tag;
+use crate::tags::{Tag, is_of_attachments};
 
 pub const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
 pub const INDEX: &str = "index.json";
@@ -94,8 +94,7 @@ impl Layout {
     pub fn only_image(&self) -> Result<Option<Digest>> {
         let index = self.index()?;
         // The lists of what is attached to it are no images.
-        let images =
-            entries(&index).iter().filter(|entry| !reference_of(entry).is_some_and(|tag| tag.starts_with("sha256-")));
+        let images = entries(&index).iter().filter(|entry| !reference_of(entry).is_some_and(is_of_attachments));
         let mut digests = images.map(|entry| &entry["digest"]);
         Ok(digests
             .next()

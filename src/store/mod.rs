@@ -30,7 +30,7 @@ use crate::support::digest::Digest;
 use crate::support::error::{Error, Kind, Result, failed};
 use crate::support::shared::Memo;
 use crate::support::text;
-use crate::tags::Tag;
+use crate::tags::{Tag, is_of_attachments};
 pub use attachments::Attached;
 pub use base_facts::Layers;
 pub use copy::Copier;
@@ -258,8 +258,4 @@ impl Store {
             _ => Ok(()),
         }
     }
-}
-
-fn is_of_attachments(tag: &str) -> bool {
-    tag.starts_with("sha256-")
 }

@@ -31,10 +31,15 @@ pub fn read_bounded(reader: impl Read, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The same, decoded.
+pub fn read(reader: impl Read, limit: u64) -> Result<String> {
+    decode(&read_bounded(reader, limit)?)
+}
+
 pub fn read_file(path: &Path) -> Result<String> {
     File::open(path)
         .map_err(|error| input!("{error}"))
-        .and_then(|file| decode(&read_bounded(file, limits::TEXT_FILE_BYTES)?))
+        .and_then(|file| read(file, limits::TEXT_FILE_BYTES))
         .map_err(|error| error.context(format_args!("cannot read {}", path.display())))
 }
 

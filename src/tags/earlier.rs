@@ -2,7 +2,7 @@
 
 use super::claim::release_tag;
 use super::newer_versions::releases_of_line;
-use super::tag::{Tag, spell};
+use super::tag::{Tag, is_of_attachments, spell};
 use crate::tags::version::{AppVersion, GivenVersion};
 
 /// The tag that follows the newest build of this very version.
@@ -33,7 +33,7 @@ pub fn neighbours(given: &GivenVersion, tags: &[String]) -> Vec<Tag> {
         _ => None,
     };
     let latest = tags.iter().find(|tag| *tag == "latest");
-    let any_build = tags.iter().filter(|tag| tag.contains("-b") && !tag.starts_with("sha256-")).max();
+    let any_build = tags.iter().filter(|tag| tag.contains("-b") && !is_of_attachments(tag)).max();
     [nearest, latest, any_build].into_iter().flatten().filter_map(|tag| Tag::parse(tag).ok()).collect()
 }
 

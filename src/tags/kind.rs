@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::role::{self, Role};
-use super::tag::Tag;
+use super::tag::{Tag, is_of_attachments};
 use crate::support::error::{Result, input};
 
 /// The kinds of tag that a pattern covers.
@@ -45,8 +45,7 @@ impl std::fmt::Display for TagKinds {
 pub fn free_tag(text: &str) -> Result<Tag> {
     let tag = Tag::parse(text)?;
     let is_aurora_version = tag.looks_like_aurora_version() && tag.is_full_version();
-    // Signatures and attachments are kept under `sha256-`.
-    let is_reserved = text.starts_with("SNAPSHOT-") || text.contains("-SNAPSHOT-") || text.starts_with("sha256-");
+    let is_reserved = text.starts_with("SNAPSHOT-") || text.contains("-SNAPSHOT-") || is_of_attachments(text);
     if role_of(text, &HashSet::new()).is_some() || is_aurora_version || is_reserved {
         return Err(tag.owned_by_rules());
     }

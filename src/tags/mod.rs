@@ -23,5 +23,5 @@ pub use rebase::Rebase;
 pub use role::{ExtraTags, Role};
 pub use rules::{decide, decide_free, decide_promoted, describe, successor};
 pub use summary::ImageSummary;
-pub use tag::Tag;
+pub use tag::{Tag, is_of_attachments};
 pub use view::{Named, Need, Verdict, View};

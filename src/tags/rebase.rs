@@ -8,7 +8,7 @@ use super::claim::{Claim, tags_of};
 use super::lookalikes::Lookalikes;
 use super::role::{ExtraTags, Role};
 use super::summary::ImageSummary;
-use super::tag::Tag;
+use super::tag::{Tag, is_of_attachments};
 use super::version::AppVersion;
 use super::view::{Named, Need, Verdict, View};
 use super::{earlier, rules};
@@ -102,7 +102,7 @@ impl Rebase {
         view: &View<'_>,
     ) -> Result<Option<Tag>, Need> {
         let known: HashSet<&String> = before.iter().collect();
-        let is_new = |listed: &&String| !known.contains(listed) && !listed.starts_with("sha256-");
+        let is_new = |listed: &&String| !known.contains(listed) && !is_of_attachments(listed);
         // Sorted, a release's own tag comes before its AuroraVersions.
         let mut new: Vec<Tag> = view.tags.iter().filter(is_new).filter_map(|tag| Tag::parse(tag).ok()).collect();
         new.sort();

@@ -10,6 +10,11 @@ use crate::tags::version::AppVersion;
 
 const LONGEST: usize = 128;
 
+/// Whether it is one of the tags that an image's signatures and attachments are kept under.
+pub fn is_of_attachments(tag: &str) -> bool {
+    tag.starts_with("sha256-")
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Tag(String);

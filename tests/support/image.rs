@@ -58,6 +58,10 @@ impl Image {
         self.config["config"]["Labels"][name].as_str()
     }
 
+    pub fn record(&self) -> Value {
+        serde_json::from_str(self.label(RECORD).unwrap()).unwrap()
+    }
+
     /// Digests of the layers, the base's first.
     pub fn layers(&self) -> Vec<String> {
         digests(&self.manifest["layers"])

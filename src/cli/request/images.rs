@@ -17,8 +17,8 @@ use crate::plan::parse_base;
 use crate::plan::trust::TrustStore;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
-use crate::tags::Tag;
 use crate::tags::version::GivenVersion;
+use crate::tags::{Tag, is_of_attachments};
 
 pub fn status(flags: &StatusFlags, problems: &mut Problems) -> StatusRequest {
     let builder_version = optional("--builder-version", &flags.builder_version, GivenVersion::parse, problems);
@@ -87,7 +87,7 @@ fn repository(text: &str) -> Result<Location> {
 
 fn movable(text: &str) -> Result<Tag> {
     let tag = Tag::parse(text)?;
-    if tag.looks_like_aurora_version() || text.starts_with("sha256-") {
+    if tag.looks_like_aurora_version() || is_of_attachments(text) {
         return Err(input!(
             "{tag} looks like a tag that never moves. Name one that was set by hand, such as production."
         ));

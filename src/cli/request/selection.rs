@@ -72,9 +72,5 @@ pub fn optional<T>(
 }
 
 fn read_list(path: &Path) -> Result<String> {
-    if path == Path::new("-") {
-        text::decode(&text::read_bounded(std::io::stdin(), limits::TEXT_FILE_BYTES)?)
-    } else {
-        text::read_file(path)
-    }
+    if path == Path::new("-") { text::read(std::io::stdin(), limits::TEXT_FILE_BYTES) } else { text::read_file(path) }
 }

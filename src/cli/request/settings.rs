@@ -48,7 +48,7 @@ pub fn resolve(flags: &SettingsFlags, problems: &mut Problems) -> Given {
 /// What is wrong inside it is told later, with all else about the application.
 fn metadata_file(path: &Path) -> Result<MetadataFile> {
     let file = File::open(path).map_err(|error| unreadable(path, &error))?;
-    let text = text::read_bounded(file, limits::METADATA_BYTES).and_then(|bytes| text::decode(&bytes));
+    let text = text::read(file, limits::METADATA_BYTES);
     let text = text.map_err(|error| error.context(format_args!("cannot read {}", path.display())))?;
     let technology =
         metadata::read(&text, &mut Problems::default()).map_or(Technology::Java, |read| Technology::of(&read));

@@ -36,8 +36,7 @@ pub fn resolve(flags: &SigningFlags, job: Option<&Job>, variables: &Variables, p
             problems.check(name, check_is_not_packed(PASSWORD_FILE, &key.with_file_name(PASSWORD_FILE), build));
         }
     }
-    for name in ["SIGN_KEY", "BASE_KEY"] {
-        let has_flag = if name == "SIGN_KEY" { key_file.is_some() } else { !flags.base_key.is_empty() };
+    for (name, has_flag) in [("SIGN_KEY", key_file.is_some()), ("BASE_KEY", !flags.base_key.is_empty())] {
         if !has_flag && variables.raw(name).is_some() && variables.get(name).is_none() {
             warning!("{name} is blank, so it counts as unset. Check the secret that it comes from.");
         }
@@ -112,7 +111,7 @@ fn read(path: &Path) -> Result<String> {
         }
         _ => input!("cannot open the file: {error}. Check its path, or that its secret is mounted."),
     })?;
-    let text = text::read_bounded(file, limits::TEXT_FILE_BYTES).and_then(|bytes| text::decode(&bytes));
+    let text = text::read(file, limits::TEXT_FILE_BYTES);
     // A key that is copied from a web page has no-break spaces.
     text.map(|text| text.replace('\u{a0}', " "))
         .map_err(|error| error.context(format_args!("cannot read {} as PEM", path.display())))

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use percent_encoding::percent_decode_str;
 
 use crate::image::contents::Root;
-use crate::input::bundle::{Content, Jar};
+use crate::input::bundle::Jar;
 use crate::plan::APPLICATION;
 use crate::support::error::{Result, input};
 
@@ -14,8 +14,7 @@ use crate::support::error::{Result, input};
 pub fn refuse(root: &Root, jars: &[String]) -> Result<()> {
     let (mut ahead, mut seen) = (jars.to_vec(), BTreeSet::from_iter(jars.iter().cloned()));
     while let Some(name) = ahead.pop() {
-        let path = root.find(&name)?;
-        let Some(mut jar) = Jar::open(&Content::Disk { size: path.metadata()?.len(), path })? else { continue };
+        let Some(mut jar) = Jar::open(&root.content(&name)?)? else { continue };
         let directory = name.rsplit_once('/').unwrap_or_default().0;
         for url in jar.manifest().unwrap_or_default().words("Class-Path") {
             let entry = percent_decode_str(url.strip_prefix("file:").unwrap_or(url)).decode_utf8_lossy();

@@ -25,11 +25,7 @@ pub async fn dump(workshop: &Workshop, jvm: &Jvm, recipe: &Recipe, has_key: bool
     let (root, paths, main_class) = (workshop.root.clone(), jars.clone(), recipe.main_class.clone());
     let classes = threads::compute(move || {
         borrowed::refuse(&root, &paths)?;
-        let content = |jar: &String| {
-            let path = root.find(jar)?;
-            Ok(Content::Disk { size: path.metadata()?.len(), path })
-        };
-        cds::reachable(&paths.iter().map(content).collect::<Result<Vec<_>>>()?, &main_class)
+        cds::reachable(&paths.iter().map(|jar| root.content(jar)).collect::<Result<Vec<_>>>()?, &main_class)
     });
     let classes = classes.await?;
     step!("Archiving {} classes with the base's Java {}", classes.len(), jvm.major);

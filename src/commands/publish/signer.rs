@@ -87,14 +87,16 @@ impl Signer<'_> {
         let present = self.target.cosign_blobs(CosignTag::Signatures, subject).await?;
         let unless_signed = async |tag: &Tag| {
             let payload = payload_for(self.target, tag, subject);
-            let new = write::signature(self.key, &payload)?;
-            let is_signed = self.is_among(&present, &payload);
-            let payload = Payload::Memory(payload.into());
-            match is_signed {
+            if self.is_among(&present, &payload) {
                 // The registry may have lost the payload.
-                true => self.target.put_blob(new.digest(), &payload, "signature").await.map(|_| None),
-                false => self.target.put_new_blob(new.digest(), &payload, "signature").await.map(|()| Some(new)),
+                self.target.put_blob(&Digest::of(&payload), &Payload::Memory(payload.into()), "signature").await?;
+                return Ok(None);
             }
+            let new = write::signature(self.key, &payload)?;
+            self.target
+                .put_new_blob(new.digest(), &Payload::Memory(payload.into()), "signature")
+                .await
+                .map(|()| Some(new))
         };
         let new: Vec<Descriptor> = try_join_all(tags.iter().map(unless_signed)).await?.into_iter().flatten().collect();
         if !new.is_empty() {

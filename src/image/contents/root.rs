@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use tar::EntryType;
 
 use super::entries::{self, Entry, OPAQUE, WHITEOUT, broken, split};
+use crate::input::bundle::Content;
 use crate::support::error::{Result, input};
 use crate::support::spool::{for_each_chunk, unwritable};
 use crate::support::{limits, system};
@@ -49,6 +50,12 @@ impl Root {
             }
         }
         Ok(self.path.join(walked))
+    }
+
+    /// The file that a path of the image leads to.
+    pub fn content(&self, path: &str) -> Result<Content> {
+        let path = self.find(path)?;
+        Ok(Content::Disk { size: path.metadata()?.len(), path })
     }
 
     /// What a result of `find` is called in the image.

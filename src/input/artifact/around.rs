@@ -10,7 +10,7 @@ pub fn one_archive(mut inner: Bundle, outer: &Bundle, path: &str, is_archive: bo
     let is_read = |path: &&str| application.kind == Kind::SpringBoot && is_springs_configuration(path);
     let others = outer.nodes.iter().filter(|(other, node)| ***other != *path && !node.is_directory());
     let (taken, left): (Vec<&str>, Vec<&str>) = others.map(|(other, _)| &**other).partition(is_read);
-    let left = class_path::list(&left.into_iter().map(str::to_owned).collect::<Vec<_>>()).filter(|_| is_archive);
+    let left = class_path::list(&left).filter(|_| is_archive);
     application
         .warnings
         .extend(left.map(|left| format!("only {path} is built, and {left} is left out. If it is needed, give --add.")));

@@ -146,7 +146,7 @@ fn is_left_out(path: &str, classes: &str) -> bool {
 /// In the order of the index, and then of the archive.
 fn libraries(tree: &Bundle, manifest: &JarManifest, top: &str) -> Result<Vec<String>> {
     let index = manifest.get("Spring-Boot-Classpath-Index").map_or(format!("{top}/classpath.idx"), str::to_owned);
-    let read = |content: &Content| text::decode(&text::read_bounded(content.reader()?, limits::START_FILE_BYTES)?);
+    let read = |content: &Content| text::read(content.reader()?, limits::START_FILE_BYTES);
     let listed = tree.file(&index).map(read).transpose().map_err(|error| error.context(&index))?.unwrap_or_default();
     let mut places = HashMap::new();
     for (place, line) in listed.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
@@ -171,7 +171,7 @@ fn libraries(tree: &Bundle, manifest: &JarManifest, top: &str) -> Result<Vec<Str
 /// Maven's jar plugin often lists the very libraries that are inside, and those are no loss.
 fn lost_class_path(manifest: &JarManifest, libraries: &[String]) -> Option<String> {
     let is_inside = |url: &&str| libraries.iter().any(|path| path.rsplit('/').next() == url.rsplit('/').next());
-    let lost: Vec<String> = manifest.words("Class-Path").filter(|url| !is_inside(url)).map(str::to_owned).collect();
+    let lost: Vec<&str> = manifest.words("Class-Path").filter(|url| !is_inside(url)).collect();
     let lost = class_path::list(&lost)?;
     Some(format!(
         "the archive's Class-Path names {lost}, which is not in it and is not loaded. Make it a dependency, if it is needed."

@@ -1,5 +1,6 @@
 //! Follows the `Class-Path` of a jar, and of the jars that it names, as the JVM does.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
@@ -79,7 +80,7 @@ pub fn follow(main: &str, manifest: &JarManifest, mut beside: Beside<'_>) -> Res
     Ok(followed)
 }
 
-pub fn list(names: &[String]) -> Option<String> {
+pub fn list(names: &[impl Borrow<str>]) -> Option<String> {
     let more = names.len().checked_sub(SHOWN + 1).map(|more| format!(" and {} more", more + 1));
     (!names.is_empty()).then(|| names[..names.len().min(SHOWN)].join(", ") + &more.unwrap_or_default())
 }

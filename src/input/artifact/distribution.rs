@@ -72,14 +72,14 @@ fn choose(tree: &Bundle) -> Result<&str, String> {
         fitting.next().filter(|_| fitting.next().is_none())
     };
     only(&|_| true).or_else(|| only(&|name| ["start", "start.sh"].contains(name))).or_else(|| only(&is_namesake)).or_else(|| only(&|name| command(tree, name).is_ok())).ok_or_else(|| {
-        let names = class_path::list(&all.iter().map(ToString::to_string).collect::<Vec<_>>()).unwrap_or_default();
+        let names = class_path::list(&all).unwrap_or_default();
         format!("bin/ has several scripts: {names}. Give --main-class, or name one as java.startScript in a file for --metadata.")
     })
 }
 
 fn command(tree: &Bundle, name: &str) -> Result<Command> {
     let content = tree.file(&format!("bin/{name}")).ok_or_else(|| input!("it is no file"))?;
-    start_script::understand(&text::decode(&text::read_bounded(content.reader()?, limits::START_FILE_BYTES)?)?, name)
+    start_script::understand(&text::read(content.reader()?, limits::START_FILE_BYTES)?, name)
 }
 
 fn from_command(tree: &Bundle, command: Command) -> Result<Application> {

@@ -128,7 +128,7 @@ impl Bundle {
     /// Its own `openshift.json`.
     pub fn metadata_text(&self) -> Result<Option<String>> {
         let content = self.application.as_ref().map_or(self.file(metadata::PATH), |it| it.metadata.as_ref());
-        let read = |content: &Content| text::decode(&text::read_bounded(content.reader()?, limits::METADATA_BYTES)?);
+        let read = |content: &Content| text::read(content.reader()?, limits::METADATA_BYTES);
         content.map(read).transpose().map_err(|error| error.context(metadata::PATH))
     }
 }

@@ -7,7 +7,7 @@ use crate::image::record::{JavaFacts, Launch, Start};
 use crate::input::bundle::Node;
 use crate::input::metadata::{Java, Text};
 use crate::plan::RuntimeFiles;
-use crate::plan::trust::{KEY_STORE, TrustStore};
+use crate::plan::trust::KEY_STORE;
 use crate::plan::wrapper::{self, HOME};
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
@@ -51,15 +51,12 @@ pub fn generate_runtime_files(
     java: &Java,
     facts: &JavaFacts,
     main_class: &str,
-    trust: Option<&TrustStore>,
+    has_trust_store: bool,
 ) -> Result<RuntimeFiles> {
-    let (mut common, mut generated) = (wrapper::bare_common_layer(), wrapper::generated_layer());
+    let (common, mut generated) = (wrapper::bare_common_layer(), wrapper::generated_layer());
     let mut command = vec!["java".to_owned(), format!("-Duser.home={HOME}"), "-XX:MaxRAMPercentage=75.0".to_owned()];
-    let mut launch = wrapper::launch("");
-    if let Some(trust) = trust {
-        common.insert(HOME, KEY_STORE, Node::file(trust.java_key_store()?));
+    if has_trust_store {
         command.push(format!("-Djavax.net.ssl.trustStore={HOME}/{KEY_STORE}"));
-        launch.env.insert("TRUST_STORE".to_owned(), format!("{HOME}/{KEY_STORE}"));
     }
     command.extend(facts.options.iter().cloned().chain(fixed_words(&java.jvm_opts)?));
     let joined = class_path::joined(&facts.class_path);
@@ -73,6 +70,6 @@ pub fn generate_runtime_files(
         command.extend(["-jar".to_owned(), format!("{HOME}/{LAUNCHER}")]);
     }
     command.extend(facts.arguments.iter().cloned().chain(fixed_words(&java.application_args)?));
-    let launch = Launch { entrypoint: Some(command), cmd: None, ..launch };
+    let launch = Launch { entrypoint: Some(command), cmd: None, ..wrapper::launch("") };
     Ok(RuntimeFiles { common: Some(common), generated: Some(generated), launch })
 }

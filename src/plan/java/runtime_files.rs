@@ -45,10 +45,14 @@ pub fn generate_runtime_files(
 ) -> Result<RuntimeFiles> {
     let mut files = match &facts.start {
         Start::MainClass(class) if direct::is_asked(&metadata.java) => {
-            direct::generate_runtime_files(&metadata.java, facts, class, trust)?
+            direct::generate_runtime_files(&metadata.java, facts, class, trust.is_some())?
         }
-        _ => with_scripts(metadata, facts, trust)?,
+        _ => with_scripts(metadata, facts)?,
     };
+    if let Some((trust, common)) = trust.zip(files.common.as_mut()) {
+        common.insert(HOME, KEY_STORE, Node::file(trust.java_key_store()?));
+        files.launch.env.insert("TRUST_STORE".to_owned(), format!("{HOME}/{KEY_STORE}"));
+    }
     if let Some((tomcat, generated)) = facts.tomcat.as_ref().zip(files.generated.as_mut()) {
         tomcat::add_root(tomcat, generated);
     }
@@ -61,12 +65,9 @@ pub fn generate_runtime_files(
     Ok(files)
 }
 
-fn with_scripts(metadata: &Metadata, facts: &JavaFacts, trust: Option<&TrustStore>) -> Result<RuntimeFiles> {
+fn with_scripts(metadata: &Metadata, facts: &JavaFacts) -> Result<RuntimeFiles> {
     let mut common = wrapper::common_layer();
     wrapper::add_templates(&mut common, &LIBRARY);
-    if let Some(trust) = trust {
-        common.insert(HOME, KEY_STORE, Node::file(trust.java_key_store()?));
-    }
 
     let mut generated = wrapper::generated_layer();
     for (path, text) in generated_scripts(facts) {
@@ -93,7 +94,6 @@ fn with_scripts(metadata: &Metadata, facts: &JavaFacts, trust: Option<&TrustStor
         ("ARCHITECT_JVM_OPTS", Some(options.as_str()).filter(|text| !text.is_empty())),
         ("ARCHITECT_OPTS_VARIABLE", facts.options_variable.as_deref()),
         ("ARCHITECT_ARGS", Some(arguments.as_str()).filter(|text| !text.is_empty())),
-        ("TRUST_STORE", trust.map(|_| "/u01/architect/cacerts")),
         ("JVM_OPTS", java.jvm_opts.get()),
         ("APPLICATION_ARGS", java.application_args.get()),
         ("READINESS_CHECK_URL", readiness_url(metadata).map(|(_, url)| url)),

@@ -81,7 +81,7 @@ fn a_launcher_that_does_more_than_make_a_class_path_is_kept() {
     let offline = Offline::new();
     let image = offline.image_of(&bytes);
     assert_eq!((class_path(&image), main_class(&image)), ("app/".into(), properties.into()));
-    let layers = record(&image)["layers"].as_array().unwrap().clone();
+    let layers = image.record()["layers"].as_array().unwrap().clone();
     assert!(layers.iter().any(|layer| layer["name"].as_str().unwrap().starts_with("dependencies")));
 
     // One jar could not hold both.

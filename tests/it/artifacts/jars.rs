@@ -17,7 +17,7 @@ fn a_jar_goes_in_as_it_is_even_with_names_that_no_tree_could_hold() {
     assert_eq!((class_path(&image), main_class(&image)), ("orders-1.2.3.jar".into(), "a.Main".into()));
     assert!(image.text("/u01/architect/manifest-options").contains("--add-opens=java.base/java.io="));
     assert_eq!(image.env("TZ"), None);
-    assert_eq!(record(&image)["bundle"]["checksums"]["sha256"], sha256(&bytes));
+    assert_eq!(image.record()["bundle"]["checksums"]["sha256"], sha256(&bytes));
     assert_eq!(architect(["inspect", &offline.output.at("1")]).json()["kind"], "jar");
 }
 

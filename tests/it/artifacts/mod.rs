@@ -13,7 +13,6 @@ mod wars;
 
 use crate::support::bundle::zip;
 use crate::support::*;
-use serde_json::Value;
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read};
 
@@ -51,10 +50,6 @@ fn entries_of(jar: &[u8]) -> BTreeMap<String, Vec<u8>> {
         (String::from_utf8(entry.name_raw().to_vec()).unwrap(), bytes)
     };
     (0..count).map(read).collect()
-}
-
-fn record(image: &Image) -> Value {
-    serde_json::from_str(image.label("no.skatteetaten.aurora.architect.record").unwrap()).unwrap()
 }
 
 /// What the start script gives Java, with paths relative to the application.

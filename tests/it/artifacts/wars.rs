@@ -25,7 +25,7 @@ fn a_war_is_the_root_application_of_the_bases_tomcat_and_stays_in_it() {
     let image = offline.image_of(&war(17));
     assert_eq!(image.file("/srv/shop/webapps/ROOT").link.unwrap(), "/u01/application/webapp");
     assert_eq!(class_path(&image), "/opt/tomcat/bin/bootstrap.jar:/opt/tomcat/bin/tomcat-juli.jar");
-    let layers = record(&image)["layers"].as_array().unwrap().clone();
+    let layers = image.record()["layers"].as_array().unwrap().clone();
     let libraries = layers.iter().find(|layer| layer["name"].as_str().unwrap().starts_with("dependencies")).unwrap();
     assert!(
         image

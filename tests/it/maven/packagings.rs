@@ -1,13 +1,11 @@
 //! `G:A:V:PACKAGING[:CLASSIFIER]`.
 
 use super::{Nexus, RELEASE, bundle};
-use crate::support::image::RECORD;
 use crate::support::*;
 use serde_json::{Value, json};
 
 fn recorded(nexus: &Nexus) -> Value {
-    let record: Value = serde_json::from_str(nexus.output.image("latest").label(RECORD).unwrap()).unwrap();
-    record["bundle"]["coordinates"].clone()
+    nexus.output.image("latest").record()["bundle"]["coordinates"].clone()
 }
 
 #[test]

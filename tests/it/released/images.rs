@@ -2,7 +2,6 @@
 
 use super::binaries::{Binary, RELEASES};
 use super::written::{Written, for_each_image};
-use crate::support::image::RECORD;
 use crate::support::*;
 use serde_json::Value;
 
@@ -28,7 +27,7 @@ fn platforms(repo: &Repo, reference: &str) -> Vec<Image> {
 }
 
 fn bundle_layers(image: &Image) -> Vec<String> {
-    let record: Value = serde_json::from_str(image.label(RECORD).unwrap()).unwrap();
+    let record = image.record();
     let layers = record["layers"].as_array().unwrap().iter().filter(|layer| layer["fromBundle"] == true);
     let digests: Vec<String> = layers.map(|layer| layer["digest"].as_str().unwrap().into()).collect();
     assert!(!digests.is_empty(), "{record}");
@@ -69,7 +68,7 @@ fn pairs(it: &Written, old: &str, new: &str) -> impl Iterator<Item = (Image, Ima
 
 /// The type of an image whose record is of an earlier division, so that a build needs the bundle again.
 fn outdated_type(it: &Written, old: &str) -> Option<String> {
-    let record: Value = serde_json::from_str(platforms(&it.output, old)[0].label(RECORD).unwrap()).unwrap();
+    let record = platforms(&it.output, old)[0].record();
     record["findings"]["type"].as_str().filter(|kind| *kind != "doozer" && record["division"] == 1).map(str::to_owned)
 }
 

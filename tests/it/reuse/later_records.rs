@@ -1,11 +1,11 @@
 //! A later release may record more than this one knows of.
 
-use super::{RECORD, replace_record};
+use super::replace_record;
 use crate::support::*;
 use serde_json::{Value, json};
 
 fn record(repo: &Repo) -> Value {
-    serde_json::from_str(repo.image("1.2.3").label(RECORD).unwrap()).unwrap()
+    repo.image("1.2.3").record()
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn patch(world: &World) {
 fn tamper(repo: &Repo, tag: &str, edit: impl FnOnce(&mut Value, &mut Value, &mut Value)) {
     let image = repo.image(tag);
     let (mut manifest, mut config) = (image.manifest.clone(), image.config.clone());
-    let mut record: Value = serde_json::from_str(image.label(RECORD).unwrap()).unwrap();
+    let mut record = image.record();
     edit(&mut manifest, &mut config, &mut record);
     config["config"]["Labels"][RECORD] = record.to_string().into();
     manifest["config"] =

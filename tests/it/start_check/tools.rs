@@ -56,8 +56,7 @@ fn the_list_of_tools_is_true_to_the_scripts() {
     for (bundle, runtime) in [(orders("1.2.3", 17), "java"), (site(true), "nginx")] {
         let offline = Offline::new();
         let image = offline.image_of(&bundle.zip());
-        let record: Value =
-            serde_json::from_str(image.label("no.skatteetaten.aurora.architect.record").unwrap()).unwrap();
+        let record = image.record();
         let mut called = programs(&image, false);
         assert!(called.remove(runtime));
         assert_eq!(json!(called), record["needs"]["tools"]);

@@ -4,7 +4,6 @@ use super::model::{Built, From, Name, Step, Tags};
 use super::steps::{BASE_TAGS, bases_of};
 use crate::support::server::Reply;
 use crate::support::*;
-use serde_json::Value;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
@@ -96,7 +95,7 @@ impl Driver {
 }
 
 fn read(image: &Image) -> Built {
-    let record: Value = serde_json::from_str(image.label(image::RECORD).unwrap()).unwrap();
+    let record = image.record();
     let number = |text: &str| text.parse::<u8>().unwrap();
     let base_name = record["base"]["name"].as_str().unwrap().split('@').next().unwrap();
     // From the layer, since a rebase could get the variables right and the files wrong.
