@@ -16,7 +16,8 @@ impl Store {
         self.location.host().zip(source.location.host()).is_some_and(|(own, other)| own.is_same(other))
     }
 
-    pub async fn adopt_blob(&self, blob: &Descriptor, source: &Self) -> Result<Action> {
+    /// With `keep`, a blob that has to be downloaded stays on disk for whoever reads it later.
+    pub async fn adopt_blob(&self, blob: &Descriptor, source: &Self, keep: bool) -> Result<Action> {
         if is_foreign(blob) {
             return Ok(Action::Present);
         }
@@ -58,7 +59,7 @@ impl Store {
         }
         let mut known = holder.lock().await;
         let Some(from) = known.clone() else {
-            let action = self.copy(blob, source, opened, false).await?;
+            let action = self.copy(blob, source, opened, keep).await?;
             *known = Some(target.0.name.clone());
             return Ok(action);
         };

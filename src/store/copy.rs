@@ -116,6 +116,6 @@ impl<'a> Copier<'a> {
     }
 
     pub async fn blob(&self, blob: &Descriptor) -> Result<Action> {
-        self.blobs.get(blob.digest().clone(), async || self.target.adopt_blob(blob, self.source).await).await
+        self.blobs.get(blob.digest().clone(), async || self.target.adopt_blob(blob, self.source, false).await).await
     }
 }

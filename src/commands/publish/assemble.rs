@@ -16,7 +16,8 @@ use crate::support::{limits, text};
 
 pub async fn adopt_base(target: &Store, source: &ResolvedBase) -> Result<Vec<LayerReport>> {
     try_join_all(source.base.layers().into_iter().map(async |layer| {
-        let action = target.adopt_blob(layer, &source.store).await?;
+        // The start check may come to this layer only after its copy is done.
+        let action = target.adopt_blob(layer, &source.store, true).await?;
         Ok(LayerReport::new("base", layer.digest().clone(), layer.size(), action))
     }))
     .await

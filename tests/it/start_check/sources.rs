@@ -93,6 +93,26 @@ fn a_fleet_reads_a_new_base_once_and_a_build_that_copies_it_downloads_it_once() 
 }
 
 #[test]
+fn a_base_that_is_copied_before_it_is_read_is_downloaded_once_too() {
+    let (world, elsewhere) = (World::new(), Registry::start());
+    let (output, layer) = (elsewhere.repo("shop/orders"), world.base.image("1").layers().remove(0));
+    let copied = format!(
+        "{}/docker/registry/v2/repositories/shop/orders/_layers/{}",
+        elsewhere.storage(),
+        layer.replace(':', "/")
+    );
+    // The reading begins only once this has shown that no findings are attached.
+    world.registry_proxy.on("GET", "/wingnut/referrers/", move |request, upstream| {
+        wait_for("the copy", || std::path::Path::new(&copied).exists().then_some(()));
+        upstream.pass(&request)
+    });
+    world.deploy("1.2.3", &orders("1.2.3", 17));
+    world.clear_logs();
+    world.build_with("1.2.3", &world.base.at("1"), &output.name).ok();
+    assert_eq!(layer_reads(&world), 1);
+}
+
+#[test]
 fn a_layout_with_an_attachment_still_has_only_one_image() {
     let offline = Offline::new();
     architect(["check-base", &offline.base.name, "--attach"]).ok();
