@@ -35,10 +35,55 @@ fn every_crash_gets_its_dump_and_its_report_and_two_of_each_are_kept() {
 #[test]
 fn a_dump_in_a_place_of_the_users_choice_makes_way_too() {
     for (path, files) in [
-        ("/dumps", ["java_pid.hprof", "previous.hprof"]),
-        ("'/dumps/my heap.hprof'", ["my heap.hprof", "my heap.previous.hprof"]),
+        ("/dumps", &[".architect-last-run", "java_pid.hprof", "previous.hprof"][..]),
+        ("'/dumps/my heap.hprof'", &["my heap.hprof", "my heap.previous.hprof"]),
     ] {
         assert_eq!(thrice(Shell::Ash, "/dumps", &format!("-XX:HeapDumpPath={path}"), 1).1, files);
+    }
+}
+
+/// Runs a script in one container, where no two runs get the same PID. Gives its last line.
+fn in_one_container(shell: Shell, script: &str) -> String {
+    let run = shell.inspector().flag("--entrypoint=busybox").flag("--tmpfs=/dumps:mode=1777");
+    let outcome = run.args(["sh", "-c", script]).output().ok();
+    outcome.stdout.lines().last().unwrap().to_owned()
+}
+
+#[test]
+fn dumps_do_not_pile_up_when_the_pid_changes_and_other_programs_keep_theirs() {
+    let script = format!(
+        "echo theirs >/dumps/java_pid1.hprof
+         for n in 1 2 3; do ACTION=exhaust JAVA_HEAP_DUMP_PATH=/dumps {WRAPPER} bin/start; done
+         cd /dumps; echo $(cat java_pid1.hprof; ls | tr -d 0-9)"
+    );
+    for shell in shells() {
+        assert_eq!(in_one_container(shell, &script), "theirs java_pid.hprof java_pid.hprof previous.hprof");
+    }
+}
+
+#[test]
+fn whatever_has_the_new_runs_name_makes_way_compressed_or_in_parts() {
+    let script = "export JAVA_HEAP_DUMP_PATH=/dumps
+        sh -c 'for end in \"\" .gz .p0 .gz.p1; do touch /dumps/java_pid$$.hprof$end; done; exec bin/start'
+        touch '/dumps/[a].hprof.p0' '/dumps/[a].hprof.txt'; JAVA_HEAP_DUMP_PATH='/dumps/[a].hprof' bin/start
+        echo $(ls /dumps)";
+    let left =
+        "[a].hprof.txt [a].previous.hprof.p0 previous.hprof previous.hprof.gz previous.hprof.gz.p1 previous.hprof.p0";
+    for shell in shells() {
+        assert_eq!(in_one_container(shell, script), left);
+    }
+}
+
+#[test]
+fn a_note_that_cannot_be_understood_or_written_moves_no_dump_and_stops_no_start() {
+    let script = "set -e; export JAVA_HEAP_DUMP_PATH=/dumps; note=/dumps/.architect-last-run
+        mkdir /dumps/java_pid; touch /dumps/java_pid1.hprof /dumps/java_pid.hprof
+        for text in '2 1' '1 /../java_pid1' 1; do echo $text >$note; bin/start; done
+        rm $note; ln -s java_pid1.hprof $note; bin/start; test ! -s /dumps/java_pid1.hprof
+        rm $note; mkdir $note; bin/start
+        echo $(ls /dumps)";
+    for shell in shells() {
+        assert_eq!(in_one_container(shell, script), "java_pid java_pid.hprof java_pid1.hprof");
     }
 }
 
