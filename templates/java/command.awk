@@ -79,13 +79,15 @@ function add_diagnostics(    path) {
     }
     # Radish took any text for true.
     if (tolower(setting("ENABLE_EXIT_ON_OOM", 0)) !~ /^(false|no|off|0)$/) choose("-XX:+ExitOnOutOfMemoryError")
+    path = substr(given("-XX:HeapDumpPath="), 18)
     if (enabled("JAVA_HEAP_DUMP_ON_OUT_OF_MEMORY_ERROR", 1) && !given("-XX:-HeapDumpOnOutOfMemoryError")) {
         emit("A", "-XX:+HeapDumpOnOutOfMemoryError")
-        path = setting("JAVA_HEAP_DUMP_PATH", "/tmp")
-        if (given("-XX:HeapDumpPath=")) path = substr(given("-XX:HeapDumpPath="), 18)
-        else emit("A", "-XX:HeapDumpPath=" path)
-        emit("E", "__dump_path=" path)
+        if (!given("-XX:HeapDumpPath=")) {
+            path = setting("JAVA_HEAP_DUMP_PATH", "/tmp")
+            emit("A", "-XX:HeapDumpPath=" path)
+        }
     }
+    if (path != "") emit("E", "__dump_path=" path)
 }
 
 # The host is always named: without one, Java 8 listens on every interface.

@@ -62,13 +62,16 @@ fn dumps_do_not_pile_up_when_the_pid_changes_and_other_programs_keep_theirs() {
 }
 
 #[test]
-fn whatever_has_the_new_runs_name_makes_way_compressed_or_in_parts() {
+fn a_dump_keeps_the_ending_that_the_jvm_gave_it_and_a_users_copy_stays() {
     let script = "export JAVA_HEAP_DUMP_PATH=/dumps
-        sh -c 'for end in \"\" .gz .p0 .gz.p1; do touch /dumps/java_pid$$.hprof$end; done; exec bin/start'
-        touch '/dumps/[a].hprof.p0' '/dumps/[a].hprof.txt'; JAVA_HEAP_DUMP_PATH='/dumps/[a].hprof' bin/start
+        sh -c 'for end in \"\" .gz .p0; do touch /dumps/java_pid$$.hprof$end; done; exec bin/start'
+        read format pid </dumps/.architect-last-run; touch /dumps/java_pid$pid.hprof.1 /dumps/java_pid$pid.hprof.gz.p1
+        bin/start
+        for end in .2 .gz .1st; do touch \"/dumps/[a].hprof$end\"; done
+        JAVA_HEAP_DUMP_ON_OUT_OF_MEMORY_ERROR=false JAVA_OPTS='-XX:HeapDumpPath=/dumps/[a].hprof' bin/start
         echo $(ls /dumps)";
-    let left =
-        "[a].hprof.txt [a].previous.hprof.p0 previous.hprof previous.hprof.gz previous.hprof.gz.p1 previous.hprof.p0";
+    let left = "[a].hprof.1st [a].hprof.gz [a].previous.hprof.2 \
+                previous.hprof previous.hprof.1 previous.hprof.gz previous.hprof.gz.p1 previous.hprof.p0";
     for shell in shells() {
         assert_eq!(in_one_container(shell, script), left);
     }
@@ -80,7 +83,7 @@ fn a_note_that_cannot_be_understood_or_written_moves_no_dump_and_stops_no_start(
         mkdir /dumps/java_pid; touch /dumps/java_pid1.hprof /dumps/java_pid.hprof
         for text in '2 1' '1 /../java_pid1' 1; do echo $text >$note; bin/start; done
         rm $note; ln -s java_pid1.hprof $note; bin/start; test ! -s /dumps/java_pid1.hprof
-        rm $note; mkdir $note; bin/start
+        rm $note; mkfifo $note; bin/start
         echo $(ls /dumps)";
     for shell in shells() {
         assert_eq!(in_one_container(shell, script), "java_pid java_pid.hprof java_pid1.hprof");
