@@ -4,7 +4,7 @@ use super::*;
 use std::collections::BTreeSet;
 
 const BUILT_IN: &str =
-    ". : [ break continue echo exec exit export kill printf read return set shift trap true unset wait";
+    ". : [ break continue echo exec exit export kill printf read return set shift trap true umask unset wait";
 /// These run their first argument.
 const RUNNERS: [&str; 5] = ["become", "exec", "find_program", "in_time", "tool"];
 
