@@ -125,9 +125,18 @@ impl Registry {
         Repo::in_registry(&self.host, &self.open_host, name)
     }
 
-    /// The directory in which the registry keeps its content.
-    pub fn storage(&self) -> String {
-        self.dir.path("storage")
+    /// The directory in which the registry keeps a repository. It holds only links to blobs.
+    pub fn stored(&self, repository: &str) -> String {
+        self.storage(&format!("repositories/{repository}"))
+    }
+
+    /// The file in which the registry keeps a blob.
+    pub fn stored_blob(&self, digest: &str) -> String {
+        self.storage(&format!("blobs/sha256/{}/{}/data", &digest[7..9], &digest[7..]))
+    }
+
+    fn storage(&self, path: &str) -> String {
+        format!("{}/docker/registry/v2/{path}", self.dir.path("storage"))
     }
 
     /// The private authority's certificate.

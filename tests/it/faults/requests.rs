@@ -123,11 +123,7 @@ impl Stage {
     }
 
     fn stored(&self, repo: &Repo) -> String {
-        format!(
-            "{}/docker/registry/v2/repositories/{}",
-            self.world.registry.storage(),
-            repo.name.split_once('/').unwrap().1
-        )
+        self.world.registry.stored(repo.name.split_once('/').unwrap().1)
     }
 
     /// As [`Repo::state`], but from the storage, which saves a third of all requests.
@@ -140,8 +136,7 @@ impl Stage {
 
     /// No two signatures are alike, so one of cosign's tags is given as what its entries are for, a line each.
     fn comparable(&self, repo: &Repo, mut state: BTreeMap<String, String>) -> BTreeMap<String, String> {
-        let blobs = format!("{}/docker/registry/v2/blobs/sha256", self.world.registry.storage());
-        let blob = |digest: &str| std::fs::read(format!("{blobs}/{}/{}/data", &digest[7..9], &digest[7..])).unwrap();
+        let blob = |digest: &str| std::fs::read(self.world.registry.stored_blob(digest)).unwrap();
         for (_, value) in state.iter_mut().filter(|(tag, _)| is_cosigns(tag)) {
             let entries = signing::entries(&blob(value), blob);
             let mut entries = Vec::from_iter(entries.iter().map(|entry| entry.replace(&repo.name, "OUT")));

@@ -85,7 +85,7 @@ fn a_promoted_candidate_is_patched_after_its_aurora_version_was_deleted() {
     let world = World::new();
     world.release("1.2.3").arg("--tag-with=candidate").ok();
     architect(["retag", &world.output.at("candidate")]).ok();
-    let tags = format!("{}/docker/registry/v2/repositories/shop/orders/_manifests/tags", world.registry.storage());
+    let tags = format!("{}/_manifests/tags", world.registry.stored("shop/orders"));
     std::fs::remove_dir_all(format!("{tags}/1.2.3-b1.10.0-wingnut-1.1.2")).unwrap();
     patch(&world);
     assert_eq!(counts(&architect(["rebase", &world.output.at("*")]).json()), json!({"rebased": 1}));

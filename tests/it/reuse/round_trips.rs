@@ -30,7 +30,7 @@ fn requests(world: &World, run: Architect) -> usize {
 }
 
 fn storage(world: &World, name: &str) -> String {
-    format!("{}/docker/registry/v2/repositories/shop/{name}", world.registry.storage())
+    world.registry.stored(&format!("shop/{name}"))
 }
 
 /// In the registry's storage a repository is only links to blobs.

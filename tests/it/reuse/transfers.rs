@@ -24,7 +24,7 @@ impl Apart {
         home.deploy("1.2.3", &bundle);
         home.build("1.2.3").ok();
         // In the registry's storage a repository is only links to blobs.
-        let stored = |name: &str| format!("{}/docker/registry/v2/repositories/shop/{name}", home.registry.storage());
+        let stored = |name: &str| home.registry.stored(&format!("shop/{name}"));
         let copy = |n| {
             output_of(tool("cp").args(["-r", &stored("orders"), &stored(&format!("app-{n}"))]));
             home.repo(&format!("shop/app-{n}"))

@@ -96,11 +96,7 @@ fn a_fleet_reads_a_new_base_once_and_a_build_that_copies_it_downloads_it_once() 
 fn a_base_that_is_copied_before_it_is_read_is_downloaded_once_too() {
     let (world, elsewhere) = (World::new(), Registry::start());
     let (output, layer) = (elsewhere.repo("shop/orders"), world.base.image("1").layers().remove(0));
-    let copied = format!(
-        "{}/docker/registry/v2/repositories/shop/orders/_layers/{}",
-        elsewhere.storage(),
-        layer.replace(':', "/")
-    );
+    let copied = format!("{}/_layers/{}", elsewhere.stored("shop/orders"), layer.replace(':', "/"));
     // The reading begins only once this has shown that no findings are attached.
     world.registry_proxy.on("GET", "/wingnut/referrers/", move |request, upstream| {
         wait_for("the copy", || std::path::Path::new(&copied).exists().then_some(()));

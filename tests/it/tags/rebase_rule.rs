@@ -187,7 +187,7 @@ fn a_rollback_by_hand_survives_when_old_aurora_versions_have_been_pruned() {
     world.release("1.2.3").ok();
     world.release("1.3.0").args(["--extra-tags", "major,latest"]).ok();
     world.output.tag("1.2.3", "latest");
-    let tags = format!("{}/docker/registry/v2/repositories/shop/orders/_manifests/tags", world.registry.storage());
+    let tags = format!("{}/_manifests/tags", world.registry.stored("shop/orders"));
     std::fs::remove_dir_all(format!("{tags}/1.3.0-b1.10.0-wingnut-1.1.2")).unwrap();
     move_base(&world, "1.1.3");
     let output = world.output.clone();
