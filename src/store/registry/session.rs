@@ -117,7 +117,8 @@ impl Session {
         if !self.endpoint.has_challenged() {
             let reply = self.send_in_any_scheme(&mut call).await?;
             self.endpoint.learn_from(&reply);
-            if !(reply.status.is_client_error() && self.wants_a_login().await?) {
+            let is_list = self.purpose == Purpose::Catalog || call.url.path().ends_with("/tags/list");
+            if !((reply.status.is_client_error() || is_list) && self.wants_a_login().await?) {
                 return Ok(reply);
             }
             reply.discard().await;
@@ -136,9 +137,13 @@ impl Session {
     }
 
     /// Some registries hide a repository from anonymous requests with 403 or 404, and challenge only at `/v2/`.
-    /// Taken at its word, such a 404 would mean that there are no tags to respect.
+    /// Taken at its word, such a 404 would mean that there are no tags to respect. Quay and zot answer a list with 200,
+    /// and leave out what is private.
     async fn wants_a_login(&self) -> Result<bool> {
-        if !self.endpoint.has_challenged() && matches!(self.login().await, Ok(Some(_))) {
+        // A catalog must not pass for whole because a credential helper has failed.
+        let is_meant =
+            |login: Result<Option<&Login>>| login.map_or(self.purpose == Purpose::Catalog, |it| it.is_some());
+        if !self.endpoint.has_challenged() && is_meant(self.login().await) {
             let ping = async || {
                 let call = Call::new(Method::GET, self.url_in(self.scheme(), "/v2/")?);
                 let reply = self.client.send(&Call { insecure: self.insecure, ..call }).await?;
@@ -207,7 +212,14 @@ impl Session {
             secret,
             insecure: self.insecure,
         };
-        let Some(token) = request.send(&self.client).await? else {
+        let mut answer = request.send(&self.client).await;
+        // Quay knows no scope for its catalog, and lists what the user of any token may see.
+        let is_refused =
+            answer.as_ref().map_or_else(|error| !matches!(error.kind, Kind::Transient(_)), Option::is_none);
+        if is_refused && self.purpose == Purpose::Catalog && secret.is_some() {
+            answer = TokenRequest { scopes: &[], ..request }.send(&self.client).await;
+        }
+        let Some(token) = answer? else {
             return Err(self.refused(format!("The token service {} said no.", http::shown(&realm))).await);
         };
         tokens.insert(key, token.clone());

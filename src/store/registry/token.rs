@@ -19,8 +19,9 @@ pub enum Challenge {
 impl Challenge {
     /// Reads `WWW-Authenticate` headers, preferring Bearer.
     pub fn parse<'a>(headers: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let headers: Vec<&str> = headers.collect();
         let offered: Vec<http_auth::ChallengeRef<'_>> =
-            headers.flat_map(|header| http_auth::ChallengeParser::new(header).map_while(Result::ok)).collect();
+            headers.iter().flat_map(|header| http_auth::ChallengeParser::new(header).map_while(Result::ok)).collect();
         let of_scheme = |scheme: &str| offered.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme));
         let bearer = of_scheme("bearer").and_then(|challenge| {
             let parameter = |name: &str| {
@@ -36,7 +37,9 @@ impl Challenge {
                 scope: parameter("scope"),
             })
         });
-        bearer.or_else(|| of_scheme("basic").map(|_| Self::Basic))
+        // zot leaves its realm unquoted even when it is empty, which the grammar does not allow.
+        let is_loosely_basic = |header: &&str| header.to_ascii_lowercase().starts_with("basic realm=");
+        bearer.or_else(|| (of_scheme("basic").is_some() || headers.iter().any(is_loosely_basic)).then_some(Self::Basic))
     }
 }
 
