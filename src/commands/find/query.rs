@@ -8,7 +8,9 @@ use crate::plan::JarName;
 use crate::plan::libraries::{Ecosystem, Library, NESTED};
 use crate::support::error::{Result, input};
 use crate::support::limits;
-use crate::tags::version::is_timestamp;
+use crate::tags::version::{is_timestamp, starts_dotted};
+
+const ADVISORIES: [&str; 5] = ["CVE-", "GHSA-", "RHSA-", "SNYK-JAVA-", "SNYK-JS-"];
 
 #[derive(Clone, Debug)]
 pub enum Query {
@@ -58,10 +60,24 @@ impl Query {
         // A version in the artifact's place, or a file's name, would find nothing, and that would read as good news.
         let has_version =
             group.is_some() && name.starts_with(|letter: char| letter.is_ascii_digit()) && name.contains('.');
-        if !is_name || has_version || name.ends_with(".jar") {
+        if !is_name || has_version || is_file(name) {
             return Err(input!(
                 "{library:?} is not a library's name. Write ARTIFACT, GROUP:ARTIFACT or an npm name, and any versions \
                  after it, like 'log4j-core<2.17.1' or lodash=4.17.20."
+            ));
+        }
+        if ADVISORIES.iter().any(|prefix| name.to_ascii_uppercase().starts_with(prefix)) && name.split('-').count() > 2
+        {
+            return Err(input!(
+                "{name} is an advisory, and Architect has no list of those. Write the library and the versions that it \
+                 names, like 'log4j-core>=2.0-beta9,<2.15.0'."
+            ));
+        }
+        if let Some((stem, version)) = split_version(name).filter(|_| range.is_empty()) {
+            let stem = if stem.is_empty() { "LIBRARY" } else { stem };
+            return Err(input!(
+                "{name:?} is not a library's name, since it has a version in it. Write {stem}={version}. If the number \
+                 is part of the name, add a range, as in '{name}>=0'."
             ));
         }
         let range = (!range.is_empty()).then(|| Range::parse(range)).transpose()?;
@@ -71,7 +87,9 @@ impl Query {
     /// A package is dropped, since relocation changes it.
     pub fn class(text: &str) -> Result<Self> {
         let name = text.strip_suffix(".class").unwrap_or(text).rsplit(['.', '/']).next().unwrap_or_default();
-        if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || "_$-".contains(letter)) {
+        let is_identifier = name.starts_with(|letter: char| !letter.is_ascii_digit())
+            && name.trim_end_matches("-info").chars().all(|letter| letter.is_alphanumeric() || "_$".contains(letter));
+        if !is_identifier || is_file(text.trim_end_matches(".class")) || text.ends_with(".java") {
             return Err(input!("{text:?} is not a class's name. Write it like JndiLookup."));
         }
         Ok(Self::Class(name.to_owned()))
@@ -119,6 +137,23 @@ impl Found {
     }
 }
 
+fn is_file(name: &str) -> bool {
+    [".jar", ".war", ".ear", ".tgz", ".class"].iter().any(|extension| name.ends_with(extension))
+}
+
+/// Splits `log4j-core-2.14.1`. The numbers in `akka-actor_2.13` and `log4j-1.2-api` are part of the name.
+fn split_version(name: &str) -> Option<(&str, &str)> {
+    if starts_dotted(name) {
+        return Some(("", name));
+    }
+    name.match_indices(['-', '_', '.']).find_map(|(end, joint)| {
+        let version = name[end + 1..].trim_start_matches('v');
+        let is_long = version.split_once('.').is_some_and(|(_, rest)| starts_dotted(rest));
+        let is_version = starts_dotted(version) && (is_long || (joint == "-" && !version.contains("-api")));
+        is_version.then_some((&name[..end], version))
+    })
+}
+
 /// For a library that no `pom.properties` names.
 fn may_be_called(library: &Library, name: &str) -> bool {
     if library.ecosystem == Ecosystem::Npm {
@@ -153,4 +188,20 @@ fn is_in(range: &Range, library: &Library) -> Option<bool> {
     let is_from_name = library.ecosystem == Ecosystem::Maven && library.group.is_none();
     let may_be = is_from_name && version.match_indices('-').take(limits::VERSION_PARTS).any(may_mean);
     (!may_be).then_some(false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_in_a_real_name_is_not_taken_for_a_version() {
+        for name in ["log4j-1.2-api", "akka-actor_2.13", "geronimo-jta_1.1_spec", "jsr305", "jsp-2.1>=0", "cve-parser"]
+        {
+            assert!(Query::library(name).is_ok(), "{name}");
+        }
+        assert_eq!(split_version("guava-31.1-jre"), Some(("guava", "31.1-jre")));
+        assert_eq!(split_version("log4j-1.2-api-2.20.0"), Some(("log4j-1.2-api", "2.20.0")));
+        assert_eq!(split_version("log4j-core_2.14.1"), Some(("log4j-core", "2.14.1")));
+    }
 }

@@ -133,6 +133,21 @@ fn a_doozer_image_is_searched_for_what_it_holds_and_not_for_the_rest_of_its_bund
 }
 
 #[test]
+fn an_advisory_or_a_name_with_its_version_is_refused_with_the_right_form() {
+    for (query, words) in [
+        ("CVE-2021-44228", ["is an advisory", "log4j-core>="]),
+        ("ghsa-jfh8-c2jp-5v3q", ["is an advisory", "log4j-core>="]),
+        ("log4j-core-2.14.1", ["has a version in it", "log4j-core=2.14.1"]),
+        ("org.springframework:spring-core-5.3.1.RELEASE", ["has a version in it", "spring-core=5.3.1.RELEASE"]),
+        ("--class=CVE-2021-44228", ["is not a class's name", "JndiLookup"]),
+        ("--class=log4j-core-2.14.1", ["is not a class's name", "JndiLookup"]),
+        ("--class=JndiLookup.java", ["is not a class's name", "JndiLookup"]),
+    ] {
+        architect(["find", query, "oci:none:1"]).fails(2, &words);
+    }
+}
+
+#[test]
 fn a_query_that_could_only_find_nothing_is_refused() {
     for query in ["lodash@4.17.20", "g:a:1.0", "log4j-core:2.14.1", "log4j*", "a.jar", "registry.example/shop/a", "<2"]
     {
