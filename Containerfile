@@ -20,7 +20,7 @@ FROM ${BINARY_IMAGE} AS binary
 
 FROM ${ALPINE_IMAGE}
 # The builder version in every AuroraVersion. Give each image that you publish a new one.
-ARG APP_VERSION=0.2.0
+ARG APP_VERSION=0.3.0
 ENV APP_VERSION=${APP_VERSION}
 LABEL org.opencontainers.image.title=architect \
       org.opencontainers.image.version=${APP_VERSION}

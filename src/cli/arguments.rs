@@ -194,7 +194,7 @@ pub struct BuildFlags {
     /// Make a temporary build with this tag alone [env: TAG_WITH; RETAG_WITH promotes one in place of a build]
     #[arg(long, value_name = "TAG", help_heading = "Output")]
     pub tag_with: Option<String>,
-    /// A free tag beside the others, such as a commit's hash; repeatable
+    /// A custom tag beside the others, such as a commit's hash; repeatable
     #[arg(long, value_name = "TAG", help_heading = "Output")]
     pub also_tag: Vec<String>,
     /// Write the image's digest to this file
@@ -347,12 +347,15 @@ pub struct SelectionFlags {
     /// A file with one image or pattern on each line, or - for stdin; # starts a comment
     #[arg(long, value_name = "FILE")]
     pub list: Option<PathBuf>,
-    /// What a pattern covers, among latest, major, minor, patch and snapshot [default: latest,major,minor]
+    /// Narrow a pattern to some of latest, major, minor, patch, snapshot and custom [default: all]
     #[arg(long, value_name = "LIST")]
     pub tags: Option<String>,
     /// Also take this tag in each repository that has it; repeatable
     #[arg(long, value_name = "TAG")]
     pub also_tag: Vec<String>,
+    /// Leave out REPOSITORY, REPOSITORY:TAG or :TAG, where * is any text; repeatable
+    #[arg(long, value_name = "PATTERN")]
+    pub exclude: Vec<String>,
     /// Take only images that are built on this base
     #[arg(long, value_name = "NAME[:TAG]")]
     pub only_base: Option<String>,
@@ -371,7 +374,7 @@ pub struct StatusFlags {
     pub images: Vec<String>,
     #[command(flatten)]
     pub selection: SelectionFlags,
-    /// Exit with 1 if any image is stale, unknown, or not signed by a given --source-key
+    /// Exit with 1 unless all is known to be current, and signed by a given --source-key
     #[arg(long)]
     pub check: bool,
     /// An image that lacks these certificates is stale; repeatable
@@ -443,7 +446,7 @@ pub struct RebaseFlags {
     /// Drop the class-data archive of each image that gets a new AuroraVersion, so that no JVM has to run here
     #[arg(long)]
     pub no_cds: bool,
-    /// Move this hand-set tag to the rebase of the image that it names; repeatable
+    /// Move this custom tag to the rebase of the image that it names; repeatable
     #[arg(long, value_name = "TAG")]
     pub move_tag: Vec<String>,
     /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds

@@ -1,18 +1,20 @@
 //! Shows what an image is made of, and whether its base tag has moved since.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::certificates::TrustReader;
 use super::publish::LayerReport;
-use super::selection::BaseRegistry;
+use super::selection::standing::Unmanaged;
+use super::selection::{BaseRegistry, pin_of};
 use super::signature::SignatureStatus;
 use crate::image::record::Settings;
 use crate::image::{Descriptor, ImageName, Location, Published, Record, RecordedBase, RecordedBundle, attachment};
 use crate::input::metadata::Technology;
 use crate::plan::trust::{Certificate, TrustStore};
-use crate::store::{Access, Attached, Stores};
+use crate::store::{Access, Attached, ResolvedBase, Stores};
 use crate::support::digest::Digest;
 use crate::support::error::Result;
 use crate::support::log::{self, warning};
@@ -140,7 +142,15 @@ pub async fn inspect(stores: &Stores, request: &InspectRequest) -> Result<Inspec
         let current = log::SUBJECT
             .scope(name.to_string(), current_base(stores, &request.base_registry, &name.location, record))
             .await;
-        current.map_err(|error| warning!("cannot tell whether the base has moved: {error}")).ok()
+        let current = current.map_err(|error| warning!("cannot tell whether the base has moved: {error}")).ok()?;
+        if image.belies(&current.base) {
+            warning!("{name}: {}.", Unmanaged::Changed);
+        }
+        match pin_of(stores, &current).await {
+            Ok(pin) => pin.iter().for_each(|pin| warning!("{name} is pinned: {pin}.")),
+            Err(error) => warning!("{error}"),
+        }
+        Some(current.base.recorded())
     };
     let certificates = async {
         let trust = TrustReader::default().of(&store, image.record.as_ref()?).await;
@@ -160,7 +170,6 @@ pub async fn current_base(
     registry: &BaseRegistry,
     repository: &Location,
     record: &Record,
-) -> Result<RecordedBase> {
-    let platforms = record.platform_choice()?;
-    Ok(stores.base(&registry.base_of(repository, &record.base)?, &platforms).await?.base.recorded())
+) -> Result<Rc<ResolvedBase>> {
+    stores.base(&registry.base_of(repository, &record.base)?, &record.platform_choice()?).await
 }

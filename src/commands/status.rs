@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::certificates::TrustReader;
 use super::inspect::{InspectedBase, current_base};
-use super::selection::{BaseRegistry, Chosen, Selection, survey};
+use super::selection::standing::{Findings, Pin, Status, custom_tags};
+use super::selection::{BaseRegistry, Chosen, Omissions, Selection, pin_of, survey};
 use super::signature::SignatureStatus;
-use crate::image::{Published, Record};
+use crate::image::{Base, Published, Record};
 use crate::input::metadata::Technology;
 use crate::plan::trust::TrustStore;
 use crate::store::{Store, Stores, TagCache};
@@ -25,21 +26,12 @@ pub struct StatusRequest {
     pub check: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Current,
-    Stale,
-    Pinned,
-    Foreign,
-    Unknown,
-}
-
 #[derive(Serialize)]
 pub struct StatusReport {
     pub images: Vec<ImageStatus>,
     pub bases: Vec<BaseTotals>,
-    pub uncovered: Vec<String>,
+    #[serde(flatten)]
+    pub omissions: Omissions,
     #[serde(flatten)]
     pub counts: Counts,
     #[serde(skip)]
@@ -70,26 +62,32 @@ pub struct ImageStatus {
 #[serde(rename_all = "camelCase")]
 pub struct Standing {
     pub status: Status,
-    /// Why it is stale or unknown.
+    /// Why it fails the check.
     pub reason: Option<String>,
+    /// What it takes, where a plain rebase does not help.
+    pub remedy: Option<String>,
     pub app_version: Option<String>,
     pub aurora_version: Option<Tag>,
     pub builder_version: Option<String>,
     pub base: Option<InspectedBase>,
 }
 
-impl Status {
-    pub const ALL: [Self; 5] = [Self::Current, Self::Stale, Self::Pinned, Self::Foreign, Self::Unknown];
-}
-
 impl Standing {
     fn bare(status: Status, reason: Option<String>) -> Self {
-        Self { status, reason, app_version: None, aurora_version: None, builder_version: None, base: None }
+        Self {
+            status,
+            reason,
+            remedy: None,
+            app_version: None,
+            aurora_version: None,
+            builder_version: None,
+            base: None,
+        }
     }
 }
 
 impl StatusReport {
-    fn new(images: Vec<ImageStatus>, uncovered: Vec<String>, check: bool) -> Self {
+    fn new(images: Vec<ImageStatus>, omissions: Omissions, check: bool) -> Self {
         let none = || Counts::from(Status::ALL.map(|status| (status, 0)));
         let (mut counts, mut bases) = (none(), BTreeMap::new());
         for Standing { status, base, .. } in images.iter().map(|image| &image.standing) {
@@ -99,55 +97,65 @@ impl StatusReport {
             }
         }
         let bases = bases.into_iter().map(|(name, counts)| BaseTotals { name, counts }).collect();
-        Self { images, bases, uncovered, counts, check }
+        Self { images, bases, omissions, counts, check }
     }
 
     pub fn exit_status(&self) -> u8 {
-        let is_refuted = self.images.iter().any(|image| image.signature.is_refuted());
-        u8::from(self.check && (is_refuted || self.counts[&Status::Stale] + self.counts[&Status::Unknown] > 0))
+        let passes = |image: &ImageStatus| image.standing.status.passes_check() && !image.signature.is_refuted();
+        u8::from(self.check && !(self.images.iter().all(passes) && self.omissions.uncovered.is_empty()))
     }
 }
 
 pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration) -> Result<StatusReport> {
     let certificates = TrustReader::default();
-    let standing = async |store: &Store, image: &Published| {
+    let standing = async |store: &Store, chosen: &Chosen, image: &Published| {
         let app_version = image.env("APP_VERSION").map(str::to_owned);
+        let custom = custom_tags(&chosen.tags, &image.summary());
+        let remedy = |status: Status| status.remedy(&chosen.location.to_string(), &chosen.tags, &custom);
         let Some(record) = &image.record else {
-            return Standing { app_version, ..Standing::bare(Status::Foreign, None) };
+            let status = if chosen.unmanaged.is_some() { Status::Unmanaged } else { Status::Foreign };
+            let reason = chosen.unmanaged.map(|why| why.to_string());
+            return Standing { app_version, remedy: remedy(status), ..Standing::bare(status, reason) };
         };
-        let now = if record.base.is_pinned() {
+        let (mut found, mut now) = (Findings::default(), None);
+        let moved = async {
+            if record.base.is_pinned() {
+                found.pin = Some(Pin::Digest);
+                return Ok(None);
+            }
+            let source = current_base(stores, &request.base_registry, &store.location, record).await?;
+            let now = now.insert(source.base.recorded());
+            if now.digest != record.base.digest {
+                return Ok(Some(format!("its base is now version {}", now.version)));
+            }
+            found.is_changed = is_changed(store, image, record, &source.base).await?;
+            found.pin = pin_of(stores, &source).await?;
             Ok(None)
-        } else {
-            current_base(stores, &request.base_registry, &store.location, record).await.map(Some)
         };
-        let moved = now.clone().map(|now| {
-            let now = now.filter(|now| now.digest != record.base.digest)?;
-            Some(format!("its base is now version {}", now.version))
-        });
+        let moved = moved.await;
         let builder = request.builder_version.as_ref().filter(|wanted| **wanted != record.builder_version);
         let builder = builder.map(|wanted| format!("its builder is {}, not {wanted}", record.builder_version));
         let findings = [moved, Ok(builder), lacking(&certificates, store, record, request.trust.as_ref()).await];
-        // What is known to be behind is stale, whatever else cannot be told.
-        let behind: Vec<&str> = findings.iter().flatten().flatten().map(String::as_str).collect();
-        let (status, reason) = match findings.iter().find_map(|finding| finding.as_ref().err()) {
-            _ if !behind.is_empty() => (Status::Stale, Some(behind.join("; "))),
-            Some(error) => (Status::Unknown, Some(error.to_string())),
-            None if record.base.is_pinned() => (Status::Pinned, None),
-            None => (Status::Current, None),
-        };
+        found.behind = findings.iter().flatten().flatten().cloned().collect();
+        found.doubt = findings.into_iter().find_map(Result::err).map(|error| error.message);
+        let (status, reason) = found.judge();
         Standing {
             status,
             reason,
+            remedy: remedy(status),
             app_version,
             aurora_version: Some(record.aurora_version.clone()),
             builder_version: Some(record.builder_version.clone()),
-            base: Some(InspectedBase::new(&record.base, now.ok().flatten())),
+            base: Some(InspectedBase::new(&record.base, now)),
         }
     };
-    let look = async |&TagCache { store, .. }: &TagCache<'_>, _: &Chosen, image: &Published| {
-        Ok(tokio::join!(standing(store, image), SignatureStatus::of(stores.signing(), store, &image.top.digest)))
+    let look = async |&TagCache { store, .. }: &TagCache<'_>, chosen: &Chosen, image: &Published| {
+        Ok(tokio::join!(
+            standing(store, chosen, image),
+            SignatureStatus::of(stores.signing(), store, &image.top.digest)
+        ))
     };
-    let found = survey(stores, &request.selection, timeout, look).await?.require_some(&request.selection)?;
+    let found = survey(stores, &request.selection, timeout, look).await?;
     let entry = |(chosen, seen): (Chosen, Result<(Standing, SignatureStatus)>)| {
         let unread = |error: Error| (Standing::bare(Status::Unknown, Some(error.message)), SignatureStatus::default());
         let (standing, signature) = seen.unwrap_or_else(unread);
@@ -159,7 +167,25 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
             signature,
         }
     };
-    Ok(StatusReport::new(found.images.into_iter().map(entry).collect(), found.uncovered, request.check))
+    Ok(StatusReport::new(found.images.into_iter().map(entry).collect(), found.omissions, request.check))
+}
+
+/// Whether the layers of any platform are not those of this record on this base.
+async fn is_changed(store: &Store, image: &Published, record: &Record, base: &Base) -> Result<bool> {
+    let entries = image.platform_entries()?;
+    if image.belies(base) || entries.as_ref().is_some_and(|entries| entries.len() != record.platforms.len()) {
+        return Ok(true);
+    }
+    // The first is the one that has been read.
+    for entry in entries.iter().flatten().skip(1) {
+        let part = store.platform_image(entry).await?;
+        part.check_readable()?;
+        let is_same = |other: &Record| other.build() == record.build() && other.base.digest == base.digest;
+        if !part.record.as_ref().is_some_and(is_same) || part.belies(base) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Says which of the wanted certificates the image lacks, if any. A Doozer image has no trust store to lack them in.

@@ -77,6 +77,12 @@ impl Config {
         items(&self.0["rootfs"]["diff_ids"])
     }
 
+    /// Whether the history goes on after Architect's last layer, as it does after a Dockerfile's `ENV` or `USER`.
+    pub fn has_later_steps(&self) -> bool {
+        let is_own = |step: &Value| step["created_by"].as_str().is_some_and(|by| by.starts_with("architect: "));
+        items(&self.0["history"]).iter().rev().position(is_own).is_some_and(|later| later > 0)
+    }
+
     /// `None` removes the variable.
     pub fn set_env(&mut self, name: &str, value: Option<&str>) {
         let mut entries = items(&self.0["config"]["Env"]).to_vec();

@@ -4,7 +4,7 @@ use oci_spec::image::{ANNOTATION_BASE_IMAGE_DIGEST, MediaType};
 use serde_json::Value;
 
 use super::record::{RECORD_FORMAT, RECORD_LABEL, Record};
-use super::{Config, Contents, Image, Manifest, Platform, is_of_type};
+use super::{Base, Config, Contents, Descriptor, Image, Manifest, Platform, is_of_type};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Result, failed, input};
 use crate::tags::version::AppVersion;
@@ -27,6 +27,34 @@ impl Published {
 
     pub fn env(&self, name: &str) -> Option<&str> {
         self.image.as_ref()?.config.env(name)
+    }
+
+    /// Whether it has a build record's label, which an image inherits from the one that it is built upon.
+    pub fn has_record_label(&self) -> bool {
+        self.image.as_ref().is_some_and(|image| image.config.label(RECORD_LABEL).is_some())
+    }
+
+    /// Whether its record names this base, while other layers lie beneath its own.
+    pub fn belies(&self, base: &Base) -> bool {
+        let Some((record, image)) = self.record.as_ref().zip(self.image.as_ref()) else { return false };
+        let all = image.config.diff_ids();
+        let beneath = &all[..all.len().saturating_sub(record.layers.len())];
+        record.base.digest == base.digest && !base.images.iter().any(|(_, image)| image.config.diff_ids() == beneath)
+    }
+
+    /// For an image that is to be taken as being on the base that its record names.
+    pub fn require_true_to(&self, base: &Base) -> Result<()> {
+        if self.belies(base) {
+            return Err(input!("another tool has changed the layers of its base. Build it again, or give --exclude."));
+        }
+        Ok(())
+    }
+
+    /// The images that its index lists, if it has one. Attestations have a platform that is none.
+    pub fn platform_entries(&self) -> Result<Option<Vec<Descriptor>>> {
+        let Contents::Index(index) = self.top.contents()? else { return Ok(None) };
+        let is_image = |entry: &&Descriptor| entry.platform().as_ref().is_none_or(|it| Platform::from(it).is_real());
+        Ok(Some(index.manifests().iter().filter(is_image).cloned().collect()))
     }
 
     pub fn require_record(&self) -> Result<&Record> {
@@ -89,7 +117,7 @@ impl Published {
 }
 
 /// `None` unless the record is whole and describes this very image. An image built on top of another inherits
-/// its label, but not its last layers.
+/// its label, but not its last layers, or not the end of its history.
 fn read_record(Image { config, layers, .. }: &Image) -> Option<Record> {
     let record: Record = serde_json::from_str(config.label(RECORD_LABEL)?).ok()?;
     let first_own =
@@ -101,5 +129,6 @@ fn read_record(Image { config, layers, .. }: &Image) -> Option<Record> {
     let versions_agree = config.env("AURORA_VERSION") == Some(record.aurora_version.as_str())
         && config.env("APP_VERSION") == Some(&record.app_version);
     let whole = record.bundle.sha256().is_ok() && record.layers.iter().any(|layer| layer.from_bundle);
-    (record.format == RECORD_FORMAT && whole && layers_agree && versions_agree).then_some(record)
+    (record.format == RECORD_FORMAT && whole && layers_agree && versions_agree && !config.has_later_steps())
+        .then_some(record)
 }

@@ -57,6 +57,7 @@ pub struct Stores {
     bases: Memo<(ImageName, Platforms), Rc<ResolvedBase>>,
     /// What a base tag stood for, and when. The key has the base digests that were known of before the question.
     base_tags: Memo<(ImageName, BTreeSet<String>), (Instant, Option<Digest>)>,
+    base_tag_lists: Memo<Location, Rc<Vec<String>>>,
 }
 
 impl Access {
@@ -77,6 +78,7 @@ impl Stores {
             base_stores: RefCell::default(),
             bases: Memo::default(),
             base_tags: Memo::default(),
+            base_tag_lists: Memo::default(),
         })
     }
 
@@ -213,6 +215,11 @@ impl Stores {
         self.base_tags.forget(|(asked, _)| asked.elapsed() > BASE_TAG_STANDS);
         let ask = async || Ok((Instant::now(), self.look_up_base(name).await?.map(|(_, top)| top.digest)));
         Ok(self.base_tags.get((name.clone(), met), ask).await?.1)
+    }
+
+    /// The tags of a base's repository, listed once in a run.
+    pub async fn tags_beside(&self, ResolvedBase { store, .. }: &ResolvedBase) -> Result<Rc<Vec<String>>> {
+        self.base_tag_lists.get(store.location.clone(), async || store.tags().await.map(Rc::new)).await
     }
 
     pub async fn base(&self, name: &ImageName, platforms: &Platforms) -> Result<Rc<ResolvedBase>> {

@@ -1,75 +1,129 @@
 //! Tells from a tag's name alone what it follows, so that a pattern need not read every image of a repository.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
-use super::role::{self, Role};
-use super::tag::{Tag, is_of_attachments};
+use super::role;
+use super::tag::{Tag, is_aurora_ending, is_of_attachments};
+use super::version::{AppVersion, SNAPSHOT};
 use crate::support::error::{Result, input};
+
+/// The kinds of tag that a deployment can follow, the widest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TagKind {
+    Latest,
+    Major,
+    Minor,
+    Patch,
+    Snapshot,
+    /// No rule gives it. Its image may still show that it never moves.
+    Custom,
+}
+
+const WORDS: [(&str, TagKind); 6] = [
+    ("latest", TagKind::Latest),
+    ("major", TagKind::Major),
+    ("minor", TagKind::Minor),
+    ("patch", TagKind::Patch),
+    ("snapshot", TagKind::Snapshot),
+    ("custom", TagKind::Custom),
+];
 
 /// The kinds of tag that a pattern covers.
 #[derive(Clone, Debug)]
-pub struct TagKinds(BTreeSet<Role>);
+pub struct TagKinds(BTreeSet<TagKind>);
 
 impl Default for TagKinds {
     fn default() -> Self {
-        Self([Role::Latest, Role::Major, Role::Minor].into())
+        Self(WORDS.map(|(_, kind)| kind).into())
     }
 }
 
 impl TagKinds {
     pub fn parse(list: &str) -> Result<Self> {
-        let roles = role::parse_list(list, &role::WORDS, "latest, major, minor, patch and snapshot")?;
-        Some(Self(roles))
+        let kinds = role::parse_list(list, &WORDS, "latest, major, minor, patch, snapshot and custom")?;
+        Some(Self(kinds))
             .filter(|kinds| !kinds.0.is_empty())
             .ok_or_else(|| input!("it names no kind of tag. Name one, such as latest."))
     }
 
-    /// Those of a repository's tags that are covered, the widest first.
-    pub fn among(&self, listed: &[String]) -> Vec<Tag> {
-        let all: HashSet<&str> = listed.iter().map(String::as_str).collect();
-        let covered =
-            |tag: &&str| Some((role_of(tag, &all).filter(|role| self.0.contains(role))?, Tag::parse(tag).ok()?));
-        all.iter().filter_map(covered).collect::<BTreeSet<_>>().into_iter().map(|(_, tag)| tag).collect()
+    pub fn has(&self, kind: TagKind) -> bool {
+        self.0.contains(&kind)
     }
 }
 
 impl std::fmt::Display for TagKinds {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let words: Vec<&str> =
-            role::WORDS.into_iter().filter(|(_, role)| self.0.contains(role)).map(|(word, _)| word).collect();
+        let words: Vec<&str> = WORDS.into_iter().filter(|(_, kind)| self.has(*kind)).map(|(word, _)| word).collect();
         formatter.write_str(&words.join(","))
     }
+}
+
+impl TagKind {
+    /// `None` for a tag that is meant never to move. In doubt it is custom, so that its image is read.
+    pub fn of(tag: &Tag) -> Option<Self> {
+        let text = tag.as_str();
+        if text.ends_with(SNAPSHOT) {
+            return Some(Self::Snapshot);
+        }
+        if is_of_attachments(text) || builder_in(tag).is_some() {
+            return None;
+        }
+        // A rebase also moves the tags of one deployment, `SNAPSHOT-x-7` and `x-SNAPSHOT-5d41402a`.
+        if text.contains("SNAPSHOT-") {
+            return Some(Self::Snapshot);
+        }
+        of_release(tag).or_else(|| (!names_one_build(text)).then_some(Self::Custom))
+    }
+}
+
+/// The builder version in a tag that can hardly be anything but an AuroraVersion, as `prod-blue-eu-1` can.
+pub fn builder_in(tag: &Tag) -> Option<&str> {
+    let starts_with_digit = |text: &str| text.starts_with(|letter: char| letter.is_ascii_digit());
+    tag.as_str().match_indices("-b").find_map(|(end, _)| {
+        let (version, ending) = tag.as_str().split_at(end);
+        let is_version = starts_with_digit(version.trim_start_matches('v'))
+            || matches!(AppVersion::parse(version), AppVersion::Snapshot { .. });
+        let builder = ending["-b".len()..].split('-').next();
+        builder.filter(|builder| is_version && is_aurora_ending(ending) && starts_with_digit(builder))
+    })
 }
 
 /// A tag beside a build's own. It must not pass for one of the rules', whose names alone decide where others go.
 pub fn free_tag(text: &str) -> Result<Tag> {
     let tag = Tag::parse(text)?;
     let is_aurora_version = tag.looks_like_aurora_version() && tag.is_full_version();
-    let is_reserved = text.starts_with("SNAPSHOT-") || text.contains("-SNAPSHOT-") || is_of_attachments(text);
-    if role_of(text, &HashSet::new()).is_some() || is_aurora_version || is_reserved {
+    let is_of_snapshot = text.ends_with(SNAPSHOT) || text.starts_with("SNAPSHOT-") || text.contains("-SNAPSHOT-");
+    if of_release(&tag).is_some() || is_aurora_version || is_of_snapshot || is_of_attachments(text) {
         return Err(tag.owned_by_rules());
     }
     Ok(tag)
 }
 
-fn role_of(tag: &str, all: &HashSet<&str>) -> Option<Role> {
-    // Only its twin tells `SNAPSHOT-x` from the tag of one deployment, or from an AuroraVersion.
-    let is_twin = |name: &str| ["-", ".", "_", ""].iter().any(|joint| all.contains(&*format!("{name}{joint}SNAPSHOT")));
-    if tag.ends_with("SNAPSHOT") || tag.strip_prefix("SNAPSHOT-").is_some_and(is_twin) {
-        return Some(Role::Snapshot);
-    }
-    // A longer number alone is a commit or a time, which a temporary build may be tagged with.
-    let (numbers, line) = tag.split_once('_').unwrap_or((tag, ""));
-    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let is_aurora_version = || !line.is_empty() && Tag::parse(tag).is_ok_and(|tag| tag.looks_like_aurora_version());
+fn of_release(tag: &Tag) -> Option<TagKind> {
+    let (numbers, line) = tag.as_str().split_once('_').unwrap_or((tag.as_str(), ""));
     match numbers.split('.').count() {
-        _ if tag == "latest" => Some(Role::Latest),
-        _ if !numbers.split('.').all(is_number) || is_aurora_version() => None,
-        1 if numbers.len() <= 5 => Some(Role::Major),
-        2 => Some(Role::Minor),
-        3 => Some(Role::Patch),
+        _ if *tag == Tag::latest() => Some(TagKind::Latest),
+        _ if !numbers.split('.').all(is_number) || (!line.is_empty() && tag.looks_like_aurora_version()) => None,
+        // A longer number alone is a commit or a time.
+        1 if numbers.len() <= 5 => Some(TagKind::Major),
+        2 => Some(TagKind::Minor),
+        3 => Some(TagKind::Patch),
         _ => None,
     }
+}
+
+/// Whether it ends in a commit's hash, a time or a build's number.
+fn names_one_build(tag: &str) -> bool {
+    let mut words = tag.rsplit(['-', '_', '.']);
+    let (last, before) = (words.next().unwrap_or_default(), words.next());
+    // `git describe` puts a `g` before the hash.
+    let hash = last.strip_prefix('g').unwrap_or(last);
+    let is_hash = hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hash || (is_number(last) && matches!(before, None | Some("build" | "candidate")))
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 #[cfg(test)]
@@ -77,18 +131,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_kind_covers_its_tags_and_none_covers_a_fixed_or_a_hand_set_one() {
-        let listed = "latest 1 1_lts 2026 1.2 1.2_lts 2026.02 1.2.3 1.2.3_lts x-SNAPSHOT SNAPSHOT-x SNAPSHOT-x-7 1.0.SNAPSHOT SNAPSHOT-1.0 production \
-            1234567 1.2.3.4 1.2.3-b1-wingnut-1 1.2.3_lts-b1-wingnut-1 SNAPSHOT-x-20260105.101500-7-b1-wingnut-1 sha256-ab.sig";
-        let listed: Vec<String> = listed.split(' ').map(str::to_owned).collect();
-        for (kinds, tags) in [
-            ("major, Latest", "latest 1 1_lts 2026"),
-            ("minor", "1.2 1.2_lts 2026.02"),
-            ("patch", "1.2.3 1.2.3_lts"),
-            ("snapshot", "1.0.SNAPSHOT SNAPSHOT-1.0 SNAPSHOT-x x-SNAPSHOT"),
+    fn a_name_tells_the_kind_and_in_doubt_it_is_custom() {
+        for (kind, tags) in [
+            (Some(TagKind::Latest), "latest"),
+            (Some(TagKind::Major), "1 1_lts 2026"),
+            (Some(TagKind::Minor), "1.2 1.2_lts 2026.02"),
+            (Some(TagKind::Patch), "1.2.3 1.2.3_lts 1.2.20260105"),
+            (Some(TagKind::Snapshot), "x-SNAPSHOT 1.0.SNAPSHOT SNAPSHOT-x SNAPSHOT-x-7 x-SNAPSHOT-5d41402a"),
+            (Some(TagKind::Snapshot), "1.0-b2-fix-SNAPSHOT SNAPSHOT-fix-b2-x-y-7"),
+            (Some(TagKind::Custom), "production prod-1 prod-blue-eu-1 eu-b2-prod-x v1.2.3 1.2.3.4 facade pr-12"),
+            (Some(TagKind::Custom), "2.0.0-build-7-abc 1.2.3-bdev-wingnut-1"),
+            (None, "1.2.3-b1-wingnut-1 1.2.3_lts-b1-wingnut-1 1.4.0.RELEASE-b1.10.0-wingnut-1.1.2 v1.2-b1-a-1"),
+            (None, "SNAPSHOT-x-20260105.101500-7-b1-wingnut-1 SNAPSHOT-x-e3b0c442-b1-wingnut-1 sha256-ab.sig"),
+            (None, "0a1b2c3 123456 sha-0a1b2c3 main-0a1b2c3d v1.2-3-g0a1b2c3 nightly-20260105 build-417"),
         ] {
-            let covered = TagKinds::parse(kinds).unwrap().among(&listed);
-            assert_eq!(covered.iter().map(Tag::as_str).collect::<Vec<_>>().join(" "), tags);
+            tags.split(' ').for_each(|tag| assert_eq!(TagKind::of(&Tag::parse(tag).unwrap()), kind, "{tag}"));
         }
     }
 }

@@ -24,7 +24,7 @@ pub struct Rebase {
     pub exact: bool,
     /// The build that the image becomes, where Architect's own files are made anew or its archive is dropped.
     pub refreshed: Option<Digest>,
-    /// Tags that were set by hand, and that the user asked to have moved.
+    /// Custom tags that the user asked to have moved.
     pub hand_set: Vec<Tag>,
 }
 
@@ -40,11 +40,8 @@ impl Rebase {
         tags
     }
 
-    /// Every tag that this version can get from a build, whichever of them this build asked for.
     pub fn own_tags(&self) -> Vec<Tag> {
-        let all = self.old.version.as_ref().and_then(|version| tags_of(version, &ExtraTags::default(), false).ok());
-        let others = all.into_iter().flatten().map(|(_, tag)| tag).filter(|tag| *tag != Tag::latest());
-        self.old.checksum_tag.clone().into_iter().chain(others).chain([Tag::latest()]).collect()
+        self.old.own_tags()
     }
 
     /// Whether `tag` goes to the rebased image `new`. `None` for a tag that is no concern of this rebase.

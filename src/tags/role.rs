@@ -19,17 +19,11 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ExtraTags(BTreeSet<Role>);
 
-pub const WORDS: [(&str, Role); 5] = [
-    ("latest", Role::Latest),
-    ("major", Role::Major),
-    ("minor", Role::Minor),
-    ("patch", Role::Patch),
-    ("snapshot", Role::Snapshot),
-];
-const CHOSEN: [(&str, Role); 4] = [WORDS[0], WORDS[1], WORDS[2], WORDS[3]];
+const CHOSEN: [(&str, Role); 4] =
+    [("latest", Role::Latest), ("major", Role::Major), ("minor", Role::Minor), ("patch", Role::Patch)];
 
 /// Words with commas or spaces between them. `choices` is for the error.
-pub fn parse_list(list: &str, known: &[(&str, Role)], choices: &str) -> Result<BTreeSet<Role>> {
+pub fn parse_list<T: Copy + Ord>(list: &str, known: &[(&str, T)], choices: &str) -> Result<BTreeSet<T>> {
     let role = |word: &str| {
         let found = known.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
         found.map(|(_, role)| *role).ok_or_else(|| input!("{word:?} is no kind of tag. Choose among {choices}."))

@@ -37,6 +37,13 @@ impl ImageSummary {
         asked.into_iter().find(|(_, asked)| asked == tag).map(|(role, _)| role)
     }
 
+    /// Every tag that this version can get from a build, whichever of them this build asked for.
+    pub fn own_tags(&self) -> Vec<Tag> {
+        let all = self.version.as_ref().and_then(|version| tags_of(version, &ExtraTags::default(), false).ok());
+        let others = all.into_iter().flatten().map(|(_, tag)| tag).filter(|tag| *tag != Tag::latest());
+        self.checksum_tag.clone().into_iter().chain(others).chain([Tag::latest()]).collect()
+    }
+
     /// An image that says nothing of itself.
     #[cfg(any(test, fuzzing))]
     pub fn of(digest: Digest) -> Self {

@@ -78,7 +78,7 @@ impl Tag {
         input!("{self} is a tag of the kind that the rules give. Use another, such as a commit's hash.")
     }
 
-    /// Whether it starts with three numbers, as a tag that never moves does.
+    /// Whether it starts with three numbers.
     pub fn is_full_version(&self) -> bool {
         Numbers::<3>::leading(self.0.trim_start_matches('v')).is_some()
     }

@@ -20,7 +20,8 @@ impl fmt::Display for FindReport {
              Only applications are searched, and not their bases.",
             if holding == 1 { "" } else { "s" },
             self.searched
-        )
+        )?;
+        self.omissions.fmt(formatter)
     }
 }
 

@@ -11,9 +11,11 @@ impl fmt::Display for FleetReport {
         table(formatter, ["IMAGE", "STATUS", "RESULT"], &Vec::from_iter(self.images.iter().map(row)))?;
         let Self { rebased, current, held, failed, skipped, foreign, dry_run, .. } = self;
         let foreign = if *foreign > 0 { format!(", {foreign} foreign") } else { String::new() };
+        // The totals stay the last line, where scripts look for them.
         writeln!(
             formatter,
-            "\n{rebased} {}, {current} current, {held} held, {failed} failed, {skipped} skipped{foreign}",
+            "\n{}{rebased} {}, {current} current, {held} held, {failed} failed, {skipped} skipped{foreign}",
+            self.omissions,
             Status::Rebased.word(*dry_run)
         )
     }
@@ -23,7 +25,7 @@ fn result(FleetEntry { status, previous_digest, reason, result, error, .. }: &Fl
     let Some(report) = result else {
         let otherwise =
             if *status == Status::Foreign { "another tool built it" } else { "--max-fail-percentage was passed" };
-        return error.as_deref().unwrap_or(otherwise).to_owned();
+        return error.as_deref().or(reason.as_deref()).unwrap_or(otherwise).to_owned();
     };
     let has_held_tags = reason.is_none() && !report.held_tags.is_empty();
     let parts = [

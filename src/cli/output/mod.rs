@@ -7,6 +7,7 @@ mod find;
 mod fleet;
 mod image;
 mod inspection;
+mod omissions;
 mod rows;
 mod signature;
 mod status;

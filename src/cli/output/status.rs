@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::rows::{joined, table};
-use crate::commands::status::{BaseTotals, ImageStatus, Status, StatusReport};
+use crate::commands::selection::standing::Status;
+use crate::commands::status::{BaseTotals, ImageStatus, StatusReport};
 use crate::support::digest::Hashed;
 
 impl fmt::Display for Status {
@@ -17,13 +18,14 @@ impl fmt::Display for StatusReport {
         let image = |ImageStatus { image, digest, tags, standing, signature }: &ImageStatus| {
             let by_digest = digest.as_ref().filter(|_| tags.is_empty());
             let reason = standing.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            let remedy = standing.remedy.as_ref().map(|remedy| format!(". {remedy}")).unwrap_or_default();
             [
                 image.clone(),
                 by_digest.map_or_else(|| joined(tags), |digest| format!("@{}", digest.short())),
                 standing.app_version.clone().unwrap_or_default(),
                 standing.base.as_ref().map(|base| format!("{} ({})", base.name, base.version)).unwrap_or_default(),
                 signature.to_string(),
-                format!("{}{reason}", standing.status),
+                format!("{}{reason}{remedy}", standing.status),
             ]
         };
         table(
@@ -47,9 +49,6 @@ impl fmt::Display for StatusReport {
             table(formatter, headings, &Vec::from_iter(self.bases.iter().map(base)))?;
         }
         writeln!(formatter, "\n{}", joined(self.counts.iter().map(|(status, count)| format!("{count} {status}"))))?;
-        if !self.uncovered.is_empty() {
-            writeln!(formatter, "No tag is covered in {}", joined(&self.uncovered))?;
-        }
-        Ok(())
+        self.omissions.fmt(formatter)
     }
 }

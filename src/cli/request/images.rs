@@ -1,5 +1,6 @@
 //! Requests about images that exist.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::base::start_check;
@@ -18,7 +19,7 @@ use crate::plan::trust::TrustStore;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
 use crate::tags::version::GivenVersion;
-use crate::tags::{Tag, is_of_attachments};
+use crate::tags::{Tag, builder_in, is_of_attachments};
 
 pub fn status(flags: &StatusFlags, problems: &mut Problems) -> StatusRequest {
     let builder_version = optional("--builder-version", &flags.builder_version, GivenVersion::parse, problems);
@@ -51,8 +52,10 @@ pub fn rebase(flags: &RebaseFlags, variables: &Variables, problems: &mut Problem
         builder_version: builder_version(&flags.builder_version, variables, problems),
         trust: trust(&flags.trust_cert, problems),
     });
+    let bases: HashMap<_, _> = problems.check("--from", bases.map(base_for).collect()).unwrap_or_default();
+    selection.new_bases = bases.values().map(|base| base.following().to_string()).collect();
     RebaseRequest {
-        bases: problems.check("--from", bases.map(base_for).collect()).unwrap_or_default(),
+        bases,
         base_registry: base_registry(&flags.base_registry, problems),
         verify: verify::resolve(&flags.verify, problems),
         no_cds: flags.no_cds,
@@ -87,10 +90,8 @@ fn repository(text: &str) -> Result<Location> {
 
 fn movable(text: &str) -> Result<Tag> {
     let tag = Tag::parse(text)?;
-    if tag.looks_like_aurora_version() || is_of_attachments(text) {
-        return Err(input!(
-            "{tag} looks like a tag that never moves. Name one that was set by hand, such as production."
-        ));
+    if builder_in(&tag).is_some() || is_of_attachments(text) {
+        return Err(input!("{tag} looks like a tag that never moves. Name a custom tag, such as production."));
     }
     Ok(tag)
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use crate::cli::arguments::SelectionFlags;
-use crate::commands::selection::{BaseFilter, BaseRegistry, Selection, Shard, Target};
+use crate::commands::selection::{BaseFilter, BaseRegistry, Exclusion, Selection, Shard, Target};
 use crate::image::{Host, ImageName, Location};
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
@@ -43,10 +43,20 @@ pub fn resolve(flags: &SelectionFlags, images: &[String], problems: &mut Problem
     }
     let mut seen = HashSet::new();
     targets.retain(|target| seen.insert(target.clone()));
+    if flags.exclude.len() > limits::SETTINGS {
+        let limit = limits::SETTINGS;
+        problems.error("--exclude", format_args!("there are more than the limit of {limit}. Join some with *."));
+    }
     let selection = Selection {
         targets,
         kinds: optional("--tags", &flags.tags, TagKinds::parse, problems).unwrap_or_default(),
         more_tags: flags.also_tag.iter().filter_map(|tag| problems.check("--also-tag", Tag::parse(tag))).collect(),
+        exclusions: flags
+            .exclude
+            .iter()
+            .filter_map(|text| problems.check("--exclude", Exclusion::parse(text)))
+            .collect(),
+        new_bases: Vec::new(),
         only_base: optional("--only-base", &flags.only_base, BaseFilter::parse, problems),
         shard: optional("--shard", &flags.shard, Shard::parse, problems).flatten(),
         jobs: flags.jobs.into(),

@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 use super::layer::{self, Findings};
 use super::query::Query;
 use crate::image::record::{BundleFacts, RecordedAttachment};
-use crate::image::{Contents, Descriptor, Platform, Published, Record, attachment};
+use crate::image::{Descriptor, Published, Record, attachment};
 use crate::plan::libraries::Gap;
 use crate::plan::sbom;
 use crate::store::Store;
@@ -39,17 +39,13 @@ impl Finder {
     /// Every platform. A part that cannot be read becomes a gap, so that what the others hold is still told.
     pub async fn search(&self, store: &Store, image: &Published) -> Result<Findings> {
         let mut all = Findings::default();
-        match image.top.contents()? {
-            Contents::Image(_) => all = self.search_platform(store, image).await?,
-            Contents::Index(index) => {
-                // Attestations have a platform that is none.
-                let is_image =
-                    |entry: &&Descriptor| entry.platform().as_ref().is_none_or(|it| Platform::from(it).is_real());
-                let entries: Vec<_> = index.manifests().iter().filter(is_image).collect();
+        match image.platform_entries()? {
+            None => all = self.search_platform(store, image).await?,
+            Some(entries) => {
                 if entries.len() > limits::PLATFORMS {
                     return Err(input!("it has more than the limit of {} platforms", limits::PLATFORMS));
                 }
-                for entry in entries {
+                for entry in &entries {
                     let findings = async { self.search_platform(store, &*store.platform_image(entry).await?).await };
                     all.add(&format!("manifest {}", entry.digest()), findings.await);
                 }

@@ -36,10 +36,14 @@ pub async fn find(stores: &Stores, request: &FindRequest, timeout: Duration) -> 
         image.require_record()?;
         finder.search(tag_cache.store, image).await.map(Some)
     };
-    let survey = survey(stores, selection, timeout, look).await?.require_some(selection)?;
-    let report = FindReport::new(survey.images, selection.shard.is_some());
+    let survey = survey(stores, selection, timeout, look).await?;
+    let report = FindReport::new(survey.images, survey.omissions, selection.shard.is_some());
     if !report.foreign.is_empty() {
-        warning!("other tools built {} of the images, so those were not searched.", report.foreign.len());
+        warning!(
+            "other tools built or changed {} of the images, so those were not searched. Give them to a scanner, and \
+             leave them out here with --exclude.",
+            report.foreign.len()
+        );
     }
     Ok(report)
 }

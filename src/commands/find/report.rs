@@ -4,19 +4,24 @@ use serde::Serialize;
 
 use super::layer::Findings;
 use super::query::Found;
-use crate::commands::selection::Chosen;
+use crate::commands::selection::{Chosen, Omissions};
 use crate::plan::libraries::Gap;
 use crate::support::digest::Digest;
 use crate::support::error::Result;
 use crate::tags::Tag;
 
 #[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct FindReport {
     pub matches: Vec<Match>,
     /// How many images were searched in full.
     pub searched: usize,
     pub unread: Vec<Unread>,
     pub foreign: Vec<Place>,
+    #[serde(flatten)]
+    pub omissions: Omissions,
+    /// Always false, so that a program that reads the result learns what the text says.
+    bases_searched: bool,
     #[serde(skip)]
     is_shard: bool,
 }
@@ -48,9 +53,9 @@ pub struct Unread {
 
 impl FindReport {
     /// An image without findings is another tool's.
-    pub(super) fn new(images: Vec<(Chosen, Result<Option<Findings>>)>, is_shard: bool) -> Self {
-        let mut report = Self { is_shard, ..Self::default() };
-        for (Chosen { location, digest, tags, given }, outcome) in images {
+    pub(super) fn new(images: Vec<(Chosen, Result<Option<Findings>>)>, omissions: Omissions, is_shard: bool) -> Self {
+        let mut report = Self { omissions, is_shard, ..Self::default() };
+        for (Chosen { location, digest, tags, given, .. }, outcome) in images {
             let digest = digest.or_else(|| given.first()?.digest.clone());
             let place = Place { image: location.to_string(), digest, tags };
             match outcome {
@@ -70,6 +75,7 @@ impl FindReport {
 
     /// A search of nothing proves nothing, though one shard of many may rightly have nothing to search.
     pub fn exit_status(&self) -> u8 {
-        u8::from(!self.unread.is_empty() || (self.searched == 0 && !self.is_shard))
+        let is_whole = self.unread.is_empty() && self.foreign.is_empty() && self.omissions.uncovered.is_empty();
+        u8::from(!is_whole || (self.searched == 0 && !self.is_shard))
     }
 }

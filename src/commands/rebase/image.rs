@@ -16,6 +16,7 @@ use crate::commands::publish::layers::{self, Wanted};
 use crate::commands::publish::{
     Assembly, Carried, ImageReport, LayerReport, Publication, adopt_base, check_immutability, consult, lost_layers,
 };
+use crate::commands::selection::pin_of;
 use crate::commands::start_check::{Mode, examine};
 use crate::image::{ImageName, Location, Published, Record, RecordedBase};
 use crate::plan;
@@ -107,17 +108,18 @@ impl<'a> Run<'a> {
         let platforms = record.platform_choice()?;
         let (source, carried) =
             tokio::try_join!(self.stores.base(&base_name, &platforms), Carried::find(signing, target, old))?;
+        old.require_true_to(&source.base)?;
         let Draft { record: mut wanted, needs, mut layers } = self.draft(target, record, &source).await?;
         self.choose_cds(tag_cache, &mut wanted).await?;
         let is_changed = request.refresh.is_some() || wanted.settings.cds != record.settings.cds;
-        self.warn_of_pinning(&record.base, &wanted.base, chosen.is_some());
+        self.warn_of_pinning(&record.base, &source, chosen.is_some()).await;
         let rebase = Rebase {
             old: old.summary(),
             base_name: wanted.base.name.clone(),
             base_digest: wanted.base.digest.clone(),
             exact: base_name.digest.is_some(),
             refreshed: is_changed.then(|| wanted.build()),
-            hand_set: request.move_tags.clone(),
+            hand_set: request.move_tags_in(&name.location),
         };
         let is_up_to_date = record.base.digest == wanted.base.digest && record.build() == wanted.build();
         if is_up_to_date && chosen.is_none() {
@@ -268,16 +270,15 @@ impl<'a> Run<'a> {
         Ok((assembly.image, base_reports.into_iter().chain(own_reports).chain(archive_report).collect()))
     }
 
-    fn warn_of_pinning(&self, old: &RecordedBase, new: &RecordedBase, is_chosen: bool) {
-        if !is_chosen && old.is_pinned() {
+    async fn warn_of_pinning(&self, old: &RecordedBase, source: &ResolvedBase, is_chosen: bool) {
+        // Only the warning depends on the answer, and `status` fails where there is none.
+        let Ok(Some(pin)) = pin_of(self.stores, source).await else { return };
+        let new = source.base.recorded();
+        if !is_chosen || new.name == old.name {
+            warning!("it is pinned to {}: {pin}. Rebase it --from a base tag that gets patches.", old.name);
+        } else if !old.is_pinned() && self.left.borrow_mut().insert(old.name.clone()) {
             warning!(
-                "it is pinned to {}, which never moves, so no patch reaches it. Rebase it --from a base tag that does.",
-                old.name
-            );
-        }
-        if new.is_pinned() && !old.is_pinned() && self.left.borrow_mut().insert(old.name.clone()) {
-            warning!(
-                "{} never moves, so images that come to follow it are pinned, and later patches pass them by. To roll \
+                "{} gets no patches, so images that come to follow it are pinned, and later patches pass them by. To roll \
                  back and still follow the base tag, give --from {}@{} in the first place.",
                 new.name,
                 old.name,
@@ -288,7 +289,7 @@ impl<'a> Run<'a> {
 }
 
 /// A retention rule may have deleted the AuroraVersion, so the tags that the image asked for count too.
-async fn is_promoted(tag_cache: &TagCache<'_>, image: &Published, record: &Record) -> Result<bool> {
+pub async fn is_promoted(tag_cache: &TagCache<'_>, image: &Published, record: &Record) -> Result<bool> {
     let asked = record.claim().tags()?.into_iter().map(|(_, tag)| tag);
     for tag in [record.aurora_version.clone()].into_iter().chain(asked) {
         if tag_cache.image(&tag).await?.is_some_and(|named| named.top.digest == image.top.digest) {

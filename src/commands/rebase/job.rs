@@ -17,8 +17,7 @@ pub struct Job {
 impl Job {
     /// One for each name of the image. Never empty.
     pub fn all_of(chosen: &Chosen) -> Vec<Self> {
-        let is_given = |tag: &Tag| chosen.given.iter().any(|name| name.tag.clone().unwrap_or_else(Tag::latest) == *tag);
-        let mut tags: Vec<Tag> = chosen.tags.iter().filter(|tag| !is_given(tag)).cloned().collect();
+        let mut tags: Vec<Tag> = chosen.tags.iter().filter(|tag| !chosen.is_given(tag)).cloned().collect();
         let names = [chosen.name()].into_iter().chain(chosen.given.iter().skip(1).cloned());
         names.map(|name| Self { name, digest: chosen.digest.clone(), tags: std::mem::take(&mut tags) }).collect()
     }

@@ -16,7 +16,7 @@ use crate::commands::events::Events;
 use crate::commands::timeout::within;
 use crate::store::Stores;
 use crate::support::error::Result;
-use crate::support::log::{self, step};
+use crate::support::log::{self, step, warning};
 use image::Run;
 use job::Job;
 use jobs::Work;
@@ -29,8 +29,9 @@ pub async fn rebase_all(
     fleet: &RebaseRequest,
     timeout: Duration,
 ) -> Result<FleetReport> {
-    let (jobs, work): (Vec<Job>, Vec<Work>) = jobs::jobs(stores, fleet, timeout).await?.into_iter().unzip();
-    let total = work.iter().filter(|work| !matches!(work, Work::Foreign)).count();
+    let (jobs, omissions) = jobs::jobs(stores, fleet, timeout).await?;
+    let (jobs, work): (Vec<Job>, Vec<Work>) = jobs.into_iter().unzip();
+    let total = work.iter().filter(|work| !matches!(work, Work::Leave(..))).count();
     if total > 1 {
         stores.client.wait_out_rate_limits();
     }
@@ -40,7 +41,10 @@ pub async fn rebase_all(
         let name = &job.name;
         let is_given_up = failures.get() * 100 > total * usize::from(fleet.max_fail_percentage);
         let known = match work {
-            Work::Foreign => return (position, FleetEntry::new(job, Status::Foreign)),
+            Work::Leave(status, reason) => {
+                reason.iter().for_each(|reason| warning!("{name}: {reason}."));
+                return (position, FleetEntry { reason, ..FleetEntry::new(job, status) });
+            }
             Work::Current(outcome) => Some(Ok(*outcome)),
             _ if is_given_up => return (position, FleetEntry::new(job, Status::Skipped)),
             Work::Unreadable(error) => Some(Err(error)),
@@ -68,5 +72,6 @@ pub async fn rebase_all(
     let mut entries: Vec<(usize, FleetEntry)> =
         stream::iter(others.into_iter().chain(current)).map(one).buffer_unordered(fleet.selection.jobs).collect().await;
     entries.sort_by_key(|(position, _)| *position);
-    Ok(FleetReport::new(entries.into_iter().map(|(_, entry)| entry).collect(), fleet.dry_run))
+    let rows = entries.into_iter().flat_map(|(_, entry)| entry.with_tags_left_behind());
+    Ok(FleetReport::new(rows.collect(), omissions, fleet.dry_run))
 }

@@ -6,6 +6,8 @@ use serde::Serialize;
 
 use super::job::Job;
 use crate::commands::publish::ImageReport;
+use crate::commands::selection::Omissions;
+use crate::image::ImageName;
 use crate::support::digest::Digest;
 use crate::support::error::Result;
 use crate::support::log::warning;
@@ -21,6 +23,8 @@ pub struct FleetReport {
     pub failed: usize,
     pub skipped: usize,
     pub foreign: usize,
+    #[serde(flatten)]
+    pub omissions: Omissions,
     pub dry_run: bool,
 }
 
@@ -32,7 +36,7 @@ pub struct FleetEntry {
     pub status: Status,
     /// What the name stood for before this run, if that is known.
     pub previous_digest: Option<Digest>,
-    /// Why it is held.
+    /// Why it is held, or why a foreign image matters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(flatten)]
@@ -41,6 +45,8 @@ pub struct FleetEntry {
     pub error: Option<String>,
     #[serde(skip)]
     pub exit_status: u8,
+    #[serde(skip)]
+    pub(super) left_behind: Vec<Self>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -78,6 +84,8 @@ pub struct Outcome {
     reason: Option<String>,
     report: ImageReport,
     previous: Digest,
+    /// The custom tags beside its name that stay on the old base, each with the reason.
+    left_behind: Vec<(Tag, String)>,
 }
 
 /// How the names that the image was chosen by stand after the rebase.
@@ -94,23 +102,26 @@ impl Outcome {
     pub fn new(report: ImageReport, previous: Digest, standing: &Standing) -> Self {
         let has_worked = standing.was_moved || !report.written_tags.is_empty();
         let aurora = &report.aurora_version;
-        let left_behind = |tag: &Tag| match report.held_tags.iter().find(|held| held.tag == *tag) {
-            Some(held) => Some(format!("{tag} is held: {}", held.reason)),
-            None if standing.is_up_to_date || report.tags.contains(tag) => None,
-            None => Some(format!(
-                "{tag} was set by hand, so it stays on the old base. Point it at {aurora}, or give --move-tag {tag}"
-            )),
+        let held = |tag: &Tag| report.held_tags.iter().find(|held| held.tag == *tag);
+        let stays = |tag: &&Tag| !standing.is_up_to_date && held(tag).is_none() && !report.tags.contains(tag);
+        let why = |tag: &Tag| {
+            format!(
+                "{tag} is a custom tag, so it stays on the old base. Point it at {aurora}, or give --move-tag {tag}"
+            )
         };
         let reason = if standing.tags.is_empty() && !standing.is_up_to_date && !has_worked {
             Some(format!("this name never moves, so it stays on the old base. Its rebase is {aurora}"))
         } else {
-            standing.tags.iter().find_map(left_behind)
+            let by_rule = standing.tags.iter().find_map(held).map(|it| format!("{} is held: {}", it.tag, it.reason));
+            standing.tags.first().filter(stays).map(why).or(by_rule)
         };
+        let others = standing.tags.iter().filter(|tag| standing.tags.first() != Some(tag));
+        let left_behind: Vec<_> = others.filter(stays).map(|tag| (tag.clone(), why(tag))).collect();
+        left_behind.iter().for_each(|(_, reason)| warning!("{reason}."));
+        let status = if has_worked { Status::Rebased } else { Status::Current };
         match reason {
-            Some(reason) => Self::held(report, previous, reason),
-            None => {
-                Self { status: if has_worked { Status::Rebased } else { Status::Current }, reason, report, previous }
-            }
+            Some(reason) => Self { left_behind, ..Self::held(report, previous, reason) },
+            None => Self { status, reason, report, previous, left_behind },
         }
     }
 
@@ -121,20 +132,35 @@ impl Outcome {
 
     pub fn held(report: ImageReport, previous: Digest, reason: String) -> Self {
         warning!("{reason}.");
-        Self { status: Status::Held, reason: Some(reason), report, previous }
+        Self { status: Status::Held, reason: Some(reason), report, previous, left_behind: Vec::new() }
     }
 }
 
 impl FleetEntry {
     pub fn new(job: &Job, status: Status) -> Self {
         let (name, previous_digest) = (job.name.to_string(), job.digest.clone());
-        Self { name, status, previous_digest, reason: None, result: None, error: None, exit_status: 0 }
+        Self {
+            name,
+            status,
+            previous_digest,
+            reason: None,
+            result: None,
+            error: None,
+            exit_status: 0,
+            left_behind: Vec::new(),
+        }
     }
 
     pub fn of(job: &Job, outcome: Result<Outcome>) -> Self {
+        let held = |(tag, reason)| Self {
+            name: ImageName { location: job.name.location.clone(), tag: Some(tag), digest: None }.to_string(),
+            reason: Some(reason),
+            ..Self::new(job, Status::Held)
+        };
         match outcome {
-            Ok(Outcome { status, reason, report, previous }) => Self {
+            Ok(Outcome { status, reason, report, previous, left_behind }) => Self {
                 reason,
+                left_behind: left_behind.into_iter().map(held).collect(),
                 result: Some(Box::new(report)),
                 previous_digest: Some(previous),
                 ..Self::new(job, status)
@@ -144,11 +170,17 @@ impl FleetEntry {
             }
         }
     }
+
+    /// A custom tag that stays behind has a row of its own, so that it neither hides nor is hidden by those that moved.
+    pub(super) fn with_tags_left_behind(mut self) -> impl Iterator<Item = Self> {
+        let others = std::mem::take(&mut self.left_behind);
+        std::iter::once(self).chain(others)
+    }
 }
 
 impl FleetReport {
     /// Each name that the user wrote has its row, but an image is counted once.
-    pub fn new(images: Vec<FleetEntry>, dry_run: bool) -> Self {
+    pub fn new(images: Vec<FleetEntry>, omissions: Omissions, dry_run: bool) -> Self {
         let count = |status: Status| {
             let mut seen = HashSet::new();
             let entries = images.iter().filter(|entry| entry.status == status);
@@ -159,7 +191,7 @@ impl FleetReport {
         let [rebased, current, held, failed, skipped, foreign] =
             [Status::Rebased, Status::Current, Status::Held, Status::Failed, Status::Skipped, Status::Foreign]
                 .map(count);
-        Self { images, rebased, current, held, failed, skipped, foreign, dry_run }
+        Self { images, rebased, current, held, failed, skipped, foreign, omissions, dry_run }
     }
 
     /// 2 only when a retry can help none of those that failed.

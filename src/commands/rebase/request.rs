@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::commands::publish::Verifier;
 use crate::commands::selection::{BaseRegistry, Selection};
 use crate::commands::start_check::Mode;
-use crate::image::{Host, ImageName};
+use crate::image::{Host, ImageName, Location};
 use crate::plan::trust::TrustStore;
 use crate::tags::Tag;
 
@@ -18,7 +18,7 @@ pub struct RebaseRequest {
     pub base_registry: BaseRegistry,
     pub refresh: Option<Refresh>,
     pub no_cds: bool,
-    /// Tags that were set by hand, and move like the version's own.
+    /// Custom tags that move like the version's own.
     pub move_tags: Vec<Tag>,
     pub verify: Option<Verifier>,
     pub max_fail_percentage: u8,
@@ -26,6 +26,12 @@ pub struct RebaseRequest {
     pub start_check: Option<Mode>,
     /// One time for all, so that two names of one image are rebased to one digest.
     pub created: Timestamp,
+}
+
+impl RebaseRequest {
+    pub fn move_tags_in(&self, repository: &Location) -> Vec<Tag> {
+        self.move_tags.iter().filter(|tag| !self.selection.excludes_tag(repository, tag)).cloned().collect()
+    }
 }
 
 /// Architect's own files are made anew.

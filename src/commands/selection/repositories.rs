@@ -17,7 +17,7 @@ pub struct Repository<'a> {
     pub patterns: Vec<&'a Target>,
 }
 
-/// Each once, in the order of the targets. Those of other shards are left out.
+/// Each once, in the order of the targets.
 pub async fn repositories<'a>(
     stores: &Stores,
     selection: &'a Selection,
@@ -35,7 +35,7 @@ pub async fn repositories<'a>(
                  repository as HOST/NAME:*."
             ));
         }
-        for location in locations.into_iter().filter(|location| selection.takes(location)) {
+        for location in locations {
             let position = *positions.entry(location.clone()).or_insert(all.len());
             if position == all.len() {
                 all.push(Repository { location, given: Vec::new(), patterns: Vec::new() });

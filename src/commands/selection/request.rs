@@ -2,17 +2,21 @@
 
 use std::fmt;
 
+use super::exclusion::Exclusion;
 use crate::image::{Host, ImageName, Location, RecordedBase};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Result, input};
-use crate::tags::{Tag, TagKinds};
+use crate::tags::{Tag, TagKinds, spell};
 
 pub struct Selection {
     pub targets: Vec<Target>,
     pub kinds: TagKinds,
     /// Also chosen, in every repository that a target leads to.
     pub more_tags: Vec<Tag>,
+    pub exclusions: Vec<Exclusion>,
     pub only_base: Option<BaseFilter>,
+    /// The bases that the images of `only_base` are moving to, as records name them.
+    pub new_bases: Vec<String>,
     pub shard: Option<Shard>,
     pub jobs: usize,
 }
@@ -48,6 +52,14 @@ impl Selection {
 
     pub fn takes(&self, location: &Location) -> bool {
         self.shard.is_none_or(|shard| shard.takes(location))
+    }
+
+    pub fn excludes(&self, location: &Location) -> bool {
+        self.exclusions.iter().any(|it| !it.is_of_tags() && it.is_about(location))
+    }
+
+    pub fn excludes_tag(&self, location: &Location, tag: &Tag) -> bool {
+        self.exclusions.iter().any(|it| it.has_tag(tag.as_str()) && it.is_about(location))
     }
 }
 
@@ -121,6 +133,12 @@ impl BaseFilter {
         let has_host = ImageName::parse_whole(text).is_ok();
         let name = ImageName::parse(text, || Host::parse("localhost"))?;
         Ok(Self { text: text.to_owned(), name, has_host })
+    }
+
+    /// Whether `tag` may be the AuroraVersion of an image on this base.
+    pub fn may_be_in(&self, tag: &Tag) -> bool {
+        tag.looks_like_aurora_version()
+            && tag.as_str().contains(&spell(&format!("-{}-", self.name.location.short_name())))
     }
 
     /// A name without a host is a whole path on any host, or if it is one word, the path's last part.

@@ -180,12 +180,9 @@ impl RecordedAttachment {
 }
 
 impl RecordedBase {
-    /// Whether its name will always stand for the same image, so that no rebase finds a patch.
+    /// Whether it is named by a digest alone. Any tag may move, however it is spelled.
     pub fn is_pinned(&self) -> bool {
-        ImageName::parse_recorded(&self.name).is_ok_and(|name| match name.tag {
-            Some(tag) => tag.is_full_version() || (tag.as_str() == self.version && self.version.contains('.')),
-            None => name.digest.is_some(),
-        })
+        ImageName::parse_recorded(&self.name).is_ok_and(|name| name.tag.is_none() && name.digest.is_some())
     }
 }
 

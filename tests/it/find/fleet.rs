@@ -56,11 +56,13 @@ fn another_tools_image_never_looks_as_if_it_was_searched() {
     Base::new("1").layer("app/log4j-core-2.3.jar", &log4j("2.3")).publish(&other, "latest");
 
     let find = |images: &str| architect(["find", "log4j-core<2.17.1", images]);
-    let report = find(&world.repo("shop/*").name).json();
+    let report = find(&world.repo("shop/*").name).arg("--json").fails(1, &[]).json();
     assert_eq!(report["foreign"], json!([{"image": other.name, "digest": other.digest("latest"), "tags": ["latest"]}]));
     assert_eq!((&report["searched"], &report["matches"]), (&json!(1), &json!([])));
-    let outcome = find(&world.repo("shop/*").name).ok().says(&["warning", "not searched"]);
+    let outcome = find(&world.repo("shop/*").name).fails(1, &["warning", "not searched", "--exclude"]);
     assert!(outcome.stdout.contains("1 foreign and not searched"), "{outcome}");
+    let excepted = find(&world.repo("shop/*").name).arg("--exclude=shop/other").json();
+    assert_eq!((&excepted["leftOut"]["excludedRepositories"], &excepted["basesSearched"]), (&json!(1), &json!(false)));
 
     let named = find(&other.at("latest")).fails(1, &[]);
     assert!(named.stdout.contains("not read: the image has no build record"), "{named}");

@@ -11,7 +11,7 @@ fn a_path_covers_every_repository_below_it_on_every_page_and_each_image_once() {
         request.target = format!("{}?n=1{last}", request.path());
         upstream.pass(&request)
     });
-    let both = ["shop/eu/vat latest,1,1.2 current", "shop/orders latest,1,1.2 current"];
+    let both = ["shop/eu/vat latest,1,1.2,1.2.3 current", "shop/orders latest,1,1.2,1.2.3 current"];
     assert_eq!(status(&[&pattern(&world, "shop/*")]), both);
     assert!(world.registry_proxy.count("GET", "_catalog") >= 4);
     assert_eq!(status(&[&pattern(&world, "shop/*"), &world.output.at("*"), &pattern(&world, "shop/eu/*")]), both);
@@ -22,10 +22,15 @@ fn a_path_covers_every_repository_below_it_on_every_page_and_each_image_once() {
 fn tags_say_which_images_a_pattern_covers() {
     let world = fleet(&["shop/orders"], &["1.2.3", "1.2.4", "1.3.0", "x-SNAPSHOT"]);
     let all = world.output.at("*");
-    assert_eq!(status(&[&all]), ["shop/orders latest,1,1.3 current", "shop/orders 1.2 current"]);
+    assert_eq!(status(&[&all]).len(), 4);
+    assert_eq!(
+        status(&[&all, "--tags=latest,major,minor"]),
+        ["shop/orders latest,1,1.3 current", "shop/orders 1.2 current"]
+    );
     assert_eq!(status(&[&all, "--tags=patch"]).len(), 3);
-    assert_eq!(status(&[&all, "--tags=snapshot"]), ["shop/orders SNAPSHOT-x,x-SNAPSHOT current"]);
+    assert_eq!(status(&[&all, "--tags=snapshot"]).len(), 1);
     world.output.tag("1.2.3", "production");
+    assert_eq!(status(&[&all, "--tags=custom"]), ["shop/orders production current"]);
     let with_production = status(&[&all, "--tags=latest", "--also-tag=production"]);
     assert_eq!(with_production, ["shop/orders latest current", "shop/orders production current"]);
 }
@@ -38,7 +43,10 @@ fn a_list_takes_patterns_digests_and_layouts() {
     let list =
         format!("\u{feff}# running\r\n{running}\r\ndocker-pullable://{running}\r\n{}\r\n", offline.output.at("*"));
     let report = architect(["status", "--list", "-"]).stdin(list).json();
-    assert_eq!((&report["current"], &report["images"][1]["tags"]), (&json!(2), &json!(["latest", "1", "1.2"])));
+    assert_eq!(
+        (&report["current"], &report["images"][1]["tags"]),
+        (&json!(2), &json!(["latest", "1", "1.2", "1.2.3"]))
+    );
 }
 
 #[test]
@@ -64,7 +72,7 @@ fn only_base_chooses_and_a_move_to_another_base_needs_it() {
     Base::new("7").publish(&other, "1");
     world.build_with("1.2.3", &other.at("1"), &web.name).ok();
     for name in ["wingnut", "aurora/wingnut:1", &world.base.name] {
-        assert_eq!(status(&[&all, "--only-base", name]), ["shop/orders latest,1,1.2 current"]);
+        assert_eq!(status(&[&all, "--only-base", name]), ["shop/orders latest,1,1.2,1.2.3 current"]);
     }
     for name in ["wingnut:2", "other/wingnut", "elsewhere.example/aurora/wingnut"] {
         architect(["status", &all, "--only-base", name]).fails(2, &["no chosen image", "aurora/wrench:1"]);
@@ -107,21 +115,11 @@ fn what_matches_nothing_or_is_no_pattern_is_an_error() {
             ("shop/orders", "--tags=patch", "there is none"),
             ("shop/*", "--shard=3/3", "counts from 0"),
             ("shop/*", "--shard=0/1 --only-base=wingnutt", "no chosen image"),
+            ("shop/*", "--exclude=shop/a,shop/b", "neither a repository nor a tag"),
             ("shop/*", "--also-tag=prodution", "has the tag prodution"),
         ] {
             architect([command, &pattern(&world, path)]).args(flags.split_whitespace()).fails(2, &[cause]);
         }
         architect([command, "shop/*"]).fails(2, &["HOST/PATH/*"]);
     }
-}
-
-#[test]
-fn a_repository_with_no_covered_tag_is_named() {
-    let world = fleet(&["shop/orders"], &["1.2.3"]);
-    world.build_with("1.2.3", &world.base.at("1"), &world.repo("shop/vat").name).arg("--extra-tags=patch").ok();
-    assert_eq!(
-        architect(["status", &pattern(&world, "shop/*")]).json()["uncovered"],
-        json!([world.repo("shop/vat").name])
-    );
-    architect(["rebase", &pattern(&world, "shop/*")]).ok().says(&["shop/vat is passed over"]);
 }

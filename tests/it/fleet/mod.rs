@@ -1,6 +1,9 @@
 //! Patch day: patterns, `status`, the ways of a rebase, and `promote`.
 
+mod catalogs;
+mod check;
 mod choosing;
+mod coverage;
 mod promote;
 mod refresh;
 mod running;
@@ -48,6 +51,12 @@ fn rows(report: &Value) -> Vec<String> {
 
 fn status(args: &[&str]) -> Vec<String> {
     rows(&architect(["status"]).args(args).json())
+}
+
+/// The report of `status --check`, which must end with `code`.
+#[track_caller]
+fn check(args: &[&str], code: i32) -> Value {
+    architect(["status", "--check", "--json"]).args(args).fails(code, &[]).json()
 }
 
 /// The counts of a rebase that are not zero.

@@ -36,7 +36,7 @@ fn each_image_gets_its_status_and_each_base_its_totals_and_nothing_is_written() 
     let table = architect(["status", &all]).ok().stdout;
     assert!(table.contains("stale: its base is now version 1.1.3") && table.contains("1 stale, 2 pinned"), "{table}");
 
-    for (name, code) in [("current", 0), ("foreign", 0), ("pinned", 0), ("stale", 1), ("unknown", 1)] {
+    for (name, code) in [("current", 0), ("foreign", 0), ("pinned", 1), ("stale", 1), ("unknown", 1)] {
         let check = architect(["status", "--check", "--json", &pattern(&world, &format!("shop/{name}:*"))]).run();
         assert_eq!((check.status, &check.json()[name]), (Some(code), &json!(1)));
     }
@@ -50,8 +50,12 @@ fn what_cannot_be_read_is_unknown_and_never_foreign() {
     let later = |config: &mut Value| config["config"]["Labels"] = json!({image::RECORD: "{\"format\": 2}"});
     Base::new("1").config(later).publish(&world.repo("shop/d"), "latest");
     let all = pattern(&world, "shop/*");
-    let expected =
-        ["shop/a  unknown", "shop/b latest,1,1.2 unknown", "shop/c latest,1,1.2 current", "shop/d latest unknown"];
+    let expected = [
+        "shop/a  unknown",
+        "shop/b latest,1,1.2,1.2.3 unknown",
+        "shop/c latest,1,1.2,1.2.3 current",
+        "shop/d latest unknown",
+    ];
     assert_eq!(status(&[&all]), expected);
     let rebase = architect(["rebase", &all, "--json"]).run();
     assert_eq!((rebase.status, counts(&rebase.json())), (Some(1), json!({"current": 1, "failed": 3})));

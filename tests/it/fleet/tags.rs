@@ -10,7 +10,7 @@ fn a_dry_run_gives_the_counts_of_the_real_run_and_a_rollback_gives_every_tag_its
     let (before, old_base) = (world.output.state(), world.base.digest("1"));
     patch(&world);
     let all = pattern(&world, "shop/*");
-    let choice = [&*all, "--tags=latest,major,minor,snapshot"];
+    let choice = [&*all];
     let rebase = || architect(["rebase", "--move-tag=production"]).args(choice);
     let expected = json!({"rebased": 8, "foreign": 1});
     assert_eq!(counts(&rebase().arg("--dry-run").json()), expected);
@@ -22,7 +22,7 @@ fn a_dry_run_gives_the_counts_of_the_real_run_and_a_rollback_gives_every_tag_its
     let latest =
         report["images"].as_array().unwrap().iter().find(|it| it["name"] == world.output.at("latest")).unwrap();
     assert_eq!(latest["previousDigest"], before["latest"]);
-    architect(["status", "--check", "--also-tag=production"]).args(choice).ok();
+    architect(["status", "--check"]).args(choice).ok();
     assert_eq!(counts(&rebase().json()), json!({"current": 8, "foreign": 1}));
 
     world.base.tag(&old_base, "1");
@@ -44,7 +44,7 @@ fn two_names_of_one_image_count_once_and_both_name_the_previous_digest() {
 }
 
 #[test]
-fn a_moved_tag_goes_to_the_rebase_of_its_own_image_and_other_hand_set_tags_stay() {
+fn a_moved_tag_goes_to_the_rebase_of_its_own_image_and_other_custom_tags_stay() {
     let world = fleet(&["shop/orders"], &["1.2.3", "1.3.0"]);
     ["production", "staging"].iter().for_each(|tag| world.output.tag("1.2.3", tag));
     patch(&world);
@@ -62,8 +62,8 @@ fn a_covered_tag_that_cannot_move_is_reported_and_a_named_foreign_image_still_fa
     world.output.tag("1.2.3", "7");
     Base::new("9").publish(&world.output, "0.9");
     patch(&world);
-    let outcome = architect(["rebase", "--json", &world.output.at("*")]).ok().says(&["7 was set by hand"]);
-    assert_eq!(counts(&outcome.json()), json!({"held": 1, "foreign": 1}));
+    let outcome = architect(["rebase", "--json", &world.output.at("*")]).ok().says(&["7 is a custom tag"]);
+    assert_eq!(counts(&outcome.json()), json!({"rebased": 1, "held": 1, "foreign": 1}));
     architect(["rebase", &world.output.at("*"), &world.output.at("0.9")]).fails(2, &["no build record"]);
 }
 

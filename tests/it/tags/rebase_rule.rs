@@ -77,7 +77,7 @@ fn a_tag_that_was_set_by_hand_is_held_for_as_long_as_it_is_on_the_old_base() {
         assert_eq!(bases(&world, ["production", "1.2.3"]), ["1.1.2", "1.1.3"]);
     }
     let table = rebase(&world, ["production"]).ok().stdout;
-    assert!(table.contains("set by hand") && table.contains("1 held"), "{table}");
+    assert!(table.contains("custom tag") && table.contains("1 held"), "{table}");
 }
 
 #[test]
