@@ -50,7 +50,10 @@ patcher:
   deadlineSeconds: 7200
 
   # These are the flags of architect rebase with the same names.
-  tags: [latest, major, minor]
+  # Empty means every tag that a deployment can follow. Some of latest, major, minor, patch, snapshot and custom narrow that.
+  tags: []
+  # Repositories and tags to leave alone, such as shop/legacy or ":test-*".
+  exclude: []
   alsoTags: []
   moveTags: []
   onlyBase: ""

@@ -16,7 +16,9 @@
   {{- end }}
 {{- end }}
 
-{{- $args := list (printf "--tags=%s" (join "," $patcher.tags)) (printf "--start-check=%s" $patcher.startCheck) }}
+{{- $args := list (printf "--start-check=%s" $patcher.startCheck) }}
+{{- with $patcher.tags }}{{ $args = append $args (printf "--tags=%s" (join "," .)) }}{{ end }}
+{{- range $patcher.exclude }}{{ $args = append $args (printf "--exclude=%s" .) }}{{ end }}
 {{- range $flag, $number := dict "jobs" $patcher.jobs "max-fail-percentage" $patcher.maxFailPercentage "timeout" $patcher.timeout }}
   {{- $args = append $args (printf "--%s=%d" $flag (int $number)) }}
 {{- end }}

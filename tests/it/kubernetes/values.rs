@@ -78,14 +78,20 @@ fn values_that_cannot_work_are_refused_by_name() {
 }
 
 #[test]
+fn the_patcher_leaves_nothing_out_by_default() {
+    let rendered = helm(&["template", "fleet"], &"patcher: {images: [r.example/*]}").ok().stdout;
+    assert!(rendered.contains("- rebase") && !rendered.contains("--tags") && !rendered.contains("--exclude"));
+}
+
+#[test]
 fn the_patchers_values_become_flags_that_rebase_takes() {
     let world = World::new();
     world.release("1.2.3").ok();
-    world.output.tag("latest", "production");
+    ["production", "staging"].iter().for_each(|tag| world.output.tag("latest", tag));
     Base::new("2.0.0").publish(&world.base, "2");
     let patcher = json!({
         "images": [world.output.at("*")], "tags": ["patch"], "alsoTags": ["production"], "moveTags": ["production"],
-        "onlyBase": "wingnut:1", "from": "aurora/wingnut:2",
+        "exclude": [":staging"], "onlyBase": "wingnut:1", "from": "aurora/wingnut:2",
         "maxFailPercentage": 0, "timeout": 2_000_000, "dryRun": true, "refreshTo": "1.11.0",
     });
     let (before, objects) = (world.output.state(), render(&[], &json!({"patcher": patcher})));
@@ -94,5 +100,6 @@ fn the_patchers_values_become_flags_that_rebase_takes() {
     let report = architect(["--json"]).args(args).ok().json();
     let tags = report["images"][0]["writtenTags"].as_array().unwrap_or_else(|| panic!("{report:#}"));
     assert!(tags.contains(&json!("1.2.3-b1.11.0-wingnut-2.0.0")) && tags.contains(&json!("production")), "{report:#}");
+    assert_eq!(report["leftOut"]["excluded"], 1);
     assert_eq!(world.output.state(), before);
 }
