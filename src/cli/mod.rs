@@ -19,7 +19,7 @@ use crate::commands::events::Events;
 use crate::input::metadata;
 use crate::support::error::{Result, failed};
 use crate::support::log::{self, Level};
-use crate::support::{spool, threads};
+use crate::support::{key_text, spool, threads};
 use arguments::{Arguments, Command, CommonFlags};
 use output::{Report, build_status};
 use perform::perform;
@@ -34,6 +34,13 @@ enum Task {
 
 /// Returns the exit status.
 pub fn run() -> u8 {
+    // Before the parser, which quotes what it refuses.
+    if let Some(place) = std::env::args_os().position(|word| holds_key(&word.to_string_lossy())) {
+        let error = request::pasted_key(&format!("argument {place}"));
+        log::start(Level::Error, false);
+        log::write(Level::Error, format_args!("{error}"));
+        return error.exit_status();
+    }
     let Arguments { command, common } = Arguments::parse();
     let (common, environment) = (Arc::new(common), Variables::from_process());
     let in_pod = command.is_none() && environment.get("BUILD").is_some();
@@ -45,6 +52,11 @@ pub fn run() -> u8 {
         }
         error.exit_status()
     })
+}
+
+fn holds_key(argument: &str) -> bool {
+    let value = argument.strip_prefix("--").and_then(|flag| flag.split_once('='));
+    key_text::is_pasted(value.map_or(argument, |(_, value)| value))
 }
 
 fn until_done(work: impl AsyncFnOnce(&Events) -> Result<u8>) -> Result<u8> {

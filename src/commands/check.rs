@@ -9,7 +9,7 @@ use super::start_check::base_facts;
 use crate::image::record::{BaseFacts, Needs, Tomcat};
 use crate::image::{Host, ImageName, Platforms};
 use crate::input::artifact;
-use crate::input::bundle::Bundle;
+use crate::input::bundle::{Bundle, Held, check_jar, is_jar};
 use crate::input::metadata::{Docker, Technology};
 use crate::plan::start_check::{compare, directories_layer, needs};
 use crate::plan::{self, Analysis, PlanOptions};
@@ -104,9 +104,12 @@ fn examine(
     problems: &mut Problems,
 ) -> Result<Option<Technology>> {
     for (path, node) in bundle.nodes.iter() {
-        if let Some(Err(error)) = node.content().map(|content| content.for_each_chunk(|_| Ok(()))) {
-            problems.refuse(error.context(path));
-        }
+        let Some(content) = node.content() else { continue };
+        let outcome = content.check().and_then(|()| match is_jar(path) {
+            true => check_jar(&Held::of(content)?),
+            false => Ok(()),
+        });
+        problems.check("", outcome.map_err(|error| error.context(path)));
     }
     let Some(metadata) = given.read_metadata(&given.metadata_text(bundle)?, *technology, problems) else {
         return Ok(None);
@@ -125,6 +128,9 @@ fn examine(
         thorough: true,
     };
     let analysis = plan::analyze_bundle(technology, &metadata, bundle, &options, problems)?;
+    for layer in analysis.iter().flat_map(|analysis| &analysis.layers) {
+        problems.check("", plan::check_own_jars(layer));
+    }
     if let Some((Analysis { facts, needs, .. }, base)) = analysis.zip(base) {
         // Where the runtime files cannot be made, the analysis has said why.
         let files = plan::generate_runtime_files(&metadata, &facts, None).unwrap_or_default();

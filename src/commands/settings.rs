@@ -9,6 +9,7 @@ use crate::input::metadata::{self, Metadata, Technology};
 use crate::plan::Added;
 use crate::support::error::Result;
 use crate::support::problems::Problems;
+use crate::support::secrets;
 
 const NO_METADATA: &str = "{}";
 
@@ -31,13 +32,19 @@ impl Given {
         let technology = technology.or(self.metadata.as_ref().map(|file| file.technology));
         Expected {
             is_not_java: technology.is_some_and(|technology| technology != Technology::Java),
-            is_described: self.metadata.is_some() || self.settings.main_class.is_some(),
+            has_metadata: self.metadata.is_some(),
+            has_main_class: self.settings.main_class.is_some(),
         }
     }
 
     pub fn metadata_text(&self, bundle: &Bundle) -> Result<String> {
         match &self.metadata {
-            Some(file) => Ok(file.text.clone()),
+            // The build record carries this text.
+            Some(MetadataFile { name, text, .. }) => {
+                secrets::check(text.len() as u64, || Ok(crc32fast::hash(text.as_bytes())))
+                    .map_err(|error| error.context(name))?;
+                Ok(text.clone())
+            }
             None => Ok(bundle.metadata_text()?.unwrap_or_else(|| NO_METADATA.to_owned())),
         }
     }

@@ -136,9 +136,13 @@ pub fn libraries(data: &[u8], reached: &mut Reached) {
 /// `openshift.json`, planned as each technology.
 pub fn metadata(data: &[u8], reached: &mut Reached) {
     static SAMPLE: std::sync::LazyLock<bundle::Bundle> = std::sync::LazyLock::new(|| {
-        let files = ["lib/app-1.0.jar", "bin/start", "build/index.html", "api/server.js"]
-            .map(|path| (path, Node::file(&b"x"[..])));
-        let nodes = files.into_iter().chain(["lib", "bin", "build", "api"].map(|path| (path, Node::Directory)));
+        let mut jar = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        jar.start_file("a/B.class", zip::write::SimpleFileOptions::DEFAULT).unwrap();
+        std::io::Write::write_all(&mut jar, b"x").unwrap();
+        let jar = ("lib/app-1.0.jar", Node::file(jar.finish().unwrap().into_inner()));
+        let files = ["bin/start", "build/index.html", "api/server.js"].map(|path| (path, Node::file(&b"x"[..])));
+        let nodes =
+            files.into_iter().chain([jar]).chain(["lib", "bin", "build", "api"].map(|path| (path, Node::Directory)));
         let nodes = nodes.map(|(path, node)| (BundlePath::parse(path).unwrap(), node)).collect();
         bundle::Bundle::new(Digest::of(b""), nodes, None)
     });
@@ -151,7 +155,7 @@ pub fn metadata(data: &[u8], reached: &mut Reached) {
 fn plan_all(text: &str, bundle: &bundle::Bundle, reached: &mut Reached) {
     let Some(metadata) = metadata::read(text, &mut Problems::default()) else { return };
     let kinds = [("java", Technology::Java), ("web", Technology::Web), ("doozer", Technology::Doozer)];
-    // A check refuses a main class that no jar holds, where a build goes on.
+    // A check refuses some things that a build only warns of.
     for ((stage, technology), thorough) in kinds.into_iter().flat_map(|kind| [(kind, true), (kind, false)]) {
         let options = PlanOptions {
             artifact: Some("app"),

@@ -59,7 +59,7 @@ fn the_joiner_takes_exactly_the_streams_that_zlib_takes() {
 
 #[test]
 fn a_damaged_zip_or_tar_is_refused_or_makes_a_sound_layer() {
-    let jar = zip(&[("META-INF/maven/g/a/pom.properties", b"groupId=g\nartifactId=a\nversion=1")]);
+    let jar = zip(&[("META-INF/maven/g/a/pom.properties", b"groupId=g\nartifactId=a\nversion=1"), ("a/B.class", b"x")]);
     let files = [("a/metadata/openshift.json", METADATA.as_bytes()), ("a/lib/a.jar", &jar), ("a/b", &[7; 5000])];
     explore(bundle, zip(&files), &["java", "package URL", "complete SBOM", "layer"]);
 

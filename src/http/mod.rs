@@ -4,6 +4,7 @@
 mod address;
 mod call;
 mod download;
+mod echo;
 mod pace;
 mod proxy;
 mod reply;
@@ -26,6 +27,7 @@ use crate::support::log::detail;
 pub use address::{check_scheme, is_loopback, shown};
 pub use call::{Call, Password, Payload, secret_header};
 pub use download::Download;
+use echo::Sent;
 use pace::Pace;
 use proxy::Proxies;
 pub use reply::Reply;
@@ -235,7 +237,7 @@ impl Client {
             }
         };
         detail!("{what}: {}", response.status());
-        Ok(Reply::new(response, what, is_home, self.stall))
+        Ok(Reply::new(response, what, is_home, self.stall, Sent::of(call)))
     }
 
     /// A body that moves `deadline` on each time the connection takes more of it.

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
+use super::echo::Sent;
 use super::silence::{explain, stalled};
 use crate::support::error::{Error, Kind, Result, failed, input};
 use crate::support::{limits, text};
@@ -22,6 +23,7 @@ pub struct Reply {
     pub is_from_origin: bool,
     response: reqwest::Response,
     stall: Duration,
+    sent: Sent,
 }
 
 /// A registry's account of a failure. `oci-spec`'s own type refuses the codes that registries add to the standard's.
@@ -38,8 +40,14 @@ struct Reason {
 }
 
 impl Reply {
-    pub(super) fn new(response: reqwest::Response, what: String, is_from_origin: bool, stall: Duration) -> Self {
-        Self { status: response.status(), what, is_from_origin, response, stall }
+    pub(super) fn new(
+        response: reqwest::Response,
+        what: String,
+        is_from_origin: bool,
+        stall: Duration,
+        sent: Sent,
+    ) -> Self {
+        Self { status: response.status(), what, is_from_origin, response, stall, sent }
     }
 
     pub fn url(&self) -> &Url {
@@ -93,12 +101,12 @@ impl Reply {
         self.is_from_origin && matches!(self.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
     }
 
-    /// An error with the status, and with a registry's own message. Other bodies may repeat a signed URL.
+    /// An error with the status, and with a registry's own message. Other bodies are not shown.
     pub async fn into_error(mut self) -> Error {
         let body = self.bytes(limits::SMALL_REPLY_BYTES).await.unwrap_or_default();
         let errors = serde_json::from_slice::<Refusal>(&body).map(|refusal| refusal.errors).unwrap_or_default();
-        let messages: Vec<String> =
-            errors.iter().take(3).map(|error| error.message.chars().take(300).collect()).collect();
+        let shown = |error: &Reason| self.sent.hidden_in(&error.message, self.url()).chars().take(300).collect();
+        let messages: Vec<String> = errors.iter().take(3).map(shown).collect();
         let said = if messages.is_empty() { String::new() } else { format!(" ({})", messages.join("; ")) };
         let error = failed!("{} answered {}{said}.", self.what, self.status);
         match self.status {

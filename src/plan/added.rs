@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::wrapper::HOME;
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::wrapper::{APPLICATION, HOME};
 use crate::image::layer::LayerSpec;
-use crate::input::bundle::{self, BundlePath, Listing, Node};
+use crate::input::bundle::{self, BundlePath, Content, Listing, Node};
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
 use crate::support::spool::unreadable;
@@ -56,16 +59,26 @@ impl Added {
             vec![file]
         };
         if nodes.is_empty() {
-            return Err(input!("the directory is empty. Check its path."));
+            return Err(input!("the directory is empty, or has nothing that may go into an image. Check its path."));
         }
         for (name, node) in nodes {
             let path = if place.is_empty() { name.clone() } else { format!("{place}/{name}") };
             check_place(&path, &node)?;
             together.put(&path, node.clone())?;
+            if let Some(content) = node.content().filter(|_| metadata.is_file()) {
+                bundle::check_other_archive(&source.to_string_lossy(), content)?;
+            }
             self.files.extend(metadata.is_file().then_some(path));
             self.layer.insert(&place, &name, node);
         }
         Ok(())
+    }
+
+    /// The file that an entry of an application's `Class-Path` leads to.
+    pub fn on_class_path(&self, entry: &str) -> Option<&Content> {
+        let url = Url::parse(&format!("file://{APPLICATION}/")).ok()?.join(entry).ok()?;
+        let path = percent_decode_str(url.path()).decode_utf8().ok()?;
+        self.layer.nodes.get(path.trim_start_matches('/'))?.content()
     }
 
     /// Nothing may replace a file of the application or of Architect's, since the record and the SBOM describe those.

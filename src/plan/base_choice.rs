@@ -14,6 +14,8 @@ pub struct BaseChoice {
     /// The tag for a base that the request does not name.
     pub tag: Option<Tag>,
     pub registry: Option<Host>,
+    /// The name and the tag are from variables that may be meant for something else.
+    pub may_be_stray: bool,
     pub triggers: Vec<Trigger>,
 }
 
@@ -28,6 +30,31 @@ impl BaseChoice {
     /// The base, where it does not depend on the bundle.
     pub fn known(&self) -> Option<ImageName> {
         self.named.clone().map(|name| self.pinned(name))
+    }
+
+    /// Refuses variables that name another base than the artifact does.
+    pub fn check_variables(&self, metadata: &Metadata) -> Result<()> {
+        if !self.may_be_stray {
+            return Ok(());
+        }
+        let docker = &metadata.docker;
+        let registry = self.registry.as_ref().or(self.named.as_ref().and_then(|name| name.location.host()));
+        let own = docker.base_image.get().and_then(|text| parse_base(text, registry).ok());
+        let own_tag = own.as_ref().and_then(|name| name.tag.as_ref()).map(Tag::as_str).or(docker.base_version.get());
+        let tag = self.named.as_ref().and_then(|name| name.tag.as_ref()).or(self.tag.as_ref());
+        let (given, own) = match (self.named.as_ref().zip(own.as_ref()), tag.zip(own_tag)) {
+            (Some((given, own)), _) if given.location != own.location => (
+                format!("DOCKER_BASE_IMAGE or DOCKER_BASE_NAME names the base {}", given.location),
+                own.location.to_string(),
+            ),
+            (_, Some((given, own))) if given.as_str() != own => {
+                let name =
+                    if self.tag.is_some() { "DOCKER_BASE_VERSION" } else { "DOCKER_BASE_IMAGE or DOCKER_BASE_NAME" };
+                (format!("{name} gives the base the tag {given}"), own.to_owned())
+            }
+            _ => return Ok(()),
+        };
+        Err(input!("{given}, but openshift.json says {own}. Unset the variable, or give --from to overrule the file."))
     }
 
     pub fn choose(&self, metadata: &Metadata, technology: Technology) -> Result<ImageName> {

@@ -6,6 +6,7 @@
 
 mod added;
 mod base_choice;
+mod contents;
 mod doozer;
 mod image_config;
 mod java;
@@ -28,6 +29,7 @@ use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
 pub use added::Added;
 pub use base_choice::{BaseChoice, Trigger, parse_base};
+pub use contents::check_own_jars;
 pub use image_config::{port, volume};
 pub use java::{JarName, cds, newest_own_class, suggested_base, usual_tomcat};
 pub use parts::{Analysis, PlanOptions, RuntimeFiles};
@@ -84,6 +86,7 @@ pub fn analyze_bundle(
         analysis.layers.retain(|layer| !layer.nodes.is_empty());
         analysis.needs.directories = needs::outer_directories(&analysis.layers);
         add_users_own(analysis, metadata, options.added, problems);
+        contents::check(&analysis.layers, problems);
     }
     Ok(analysis)
 }

@@ -15,6 +15,8 @@ pub const TAR_HEADER_BYTES: u64 = 4 * MIB;
 pub const LINK_HOPS: usize = 40;
 /// The main section of a jar's manifest.
 pub const JAR_MANIFEST_BYTES: u64 = MIB;
+/// How much of the main class is read, to see that it is sound.
+pub const CLASS_BYTES: u64 = 64 * MIB;
 /// A jar in a zip in the tar that `oc start-build` sends is two. Each counts against the limits above by itself.
 pub const NESTED_ARTIFACTS: usize = 2;
 /// A distribution's start script, and Spring Boot's `classpath.idx`.

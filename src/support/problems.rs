@@ -8,6 +8,9 @@ use crate::support::error::{Result, input};
 use crate::support::json;
 use crate::support::log::warning;
 
+/// Further faults are neither given their place in a file nor compared with each other.
+const MOST_PLACED: usize = 100;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -15,7 +18,7 @@ pub enum Severity {
     Warning,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Problem {
     pub severity: Severity,
     #[serde(skip)]
@@ -68,7 +71,7 @@ impl Problems {
 
     pub fn add(&mut self, severity: Severity, key: &str, message: impl fmt::Display) {
         // Finding a position reads the text again, which is too slow to do for every key of a file full of faults.
-        let document = self.document.as_ref().filter(|_| self.found.len() < 100);
+        let document = self.document.as_ref().filter(|_| self.found.len() < MOST_PLACED);
         self.add_at(severity, key, document.and_then(|(_, text)| json::position(text, key)), message);
     }
 
@@ -79,7 +82,11 @@ impl Problems {
         let is_in_file = flag.is_none() && (key.is_some() || place.is_some());
         let file = self.document.as_ref().filter(|_| is_in_file).map(|(file, _)| file.clone());
         let (line, column) = place.unzip();
-        self.found.push(Problem { severity, file, key, line, column, message: message.to_string() });
+        let problem = Problem { severity, file, key, line, column, message: message.to_string() };
+        // Two steps may stumble over the same damaged file.
+        if !self.found.iter().take(MOST_PLACED).any(|known| *known == problem) {
+            self.found.push(problem);
+        }
     }
 
     pub fn count(&self) -> usize {

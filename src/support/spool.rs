@@ -10,6 +10,7 @@ use rawzip::{FileReader, RangeReader};
 
 use crate::support::digest::{Digest, Hasher};
 use crate::support::error::{Error, Result, failed, input};
+use crate::support::stamp::{Stamp, Watch, Watched};
 use crate::support::system;
 
 /// Large enough to make system calls negligible, small enough to stay in the processor's cache.
@@ -40,7 +41,7 @@ impl Spool {
     /// What was appended from `offset` on. It may be read only once the spool is finished: on Windows, a read moves the
     /// place of the next write.
     pub fn since(&self, offset: u64) -> Span {
-        Span { file: Arc::clone(&self.shared), offset, size: self.size - offset }
+        Span { file: Arc::clone(&self.shared), offset, size: self.size - offset, watch: None }
     }
 
     pub fn finish(mut self) -> Result<Span> {
@@ -88,11 +89,18 @@ pub struct Span {
     file: Arc<FileReader>,
     offset: u64,
     size: u64,
+    watch: Option<Watch>,
 }
 
 impl Span {
     pub fn whole(file: File) -> io::Result<Self> {
-        Ok(Self { size: file.metadata()?.len(), offset: 0, file: Arc::new(file.into()) })
+        Ok(Self { size: file.metadata()?.len(), offset: 0, file: Arc::new(file.into()), watch: None })
+    }
+
+    /// For a file that another program may write to. Its `reader` fails once that has happened.
+    pub fn of_input(file: File) -> io::Result<Self> {
+        let watch = Watch { stamp: Stamp::of(&file.metadata()?), file: Arc::new(file.try_clone()?) };
+        Ok(Self { watch: Some(watch), ..Self::whole(file)? })
     }
 
     pub fn size(&self) -> u64 {
@@ -110,15 +118,12 @@ impl Span {
 
     /// `None` when the part reaches outside this span.
     pub fn part(&self, offset: u64, size: u64) -> Option<Self> {
-        (offset.checked_add(size)? <= self.size).then(|| Self {
-            file: Arc::clone(&self.file),
-            offset: self.offset + offset,
-            size,
-        })
+        (offset.checked_add(size)? <= self.size).then(|| Self { offset: self.offset + offset, size, ..self.clone() })
     }
 
     pub fn reader(&self) -> impl Read + Send + use<> {
-        RangeReader::new(Arc::clone(&self.file), self.offset..self.offset + self.size)
+        let bytes = RangeReader::new(Arc::clone(&self.file), self.offset..self.offset + self.size);
+        Watched { bytes, watch: self.watch.clone() }
     }
 
     pub fn chunks(&self) -> impl Iterator<Item = io::Result<Bytes>> + Send + use<> {

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::support::error::{Error, Result, input};
-use crate::support::limits;
+use crate::support::{key_text, limits};
 
 /// Decodes UTF-8, or what a BOM names, to text with `\n` line ends.
 pub fn decode(bytes: &[u8]) -> Result<String> {
@@ -31,9 +31,13 @@ pub fn read_bounded(reader: impl Read, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The same, decoded.
+/// The same, decoded. A key is refused here, since a parser would quote its lines.
 pub fn read(reader: impl Read, limit: u64) -> Result<String> {
-    decode(&read_bounded(reader, limit)?)
+    let text = decode(&read_bounded(reader, limit)?)?;
+    if key_text::is_key_file(&text) {
+        return Err(input!("it holds a private key. Give the file that was meant."));
+    }
+    Ok(text)
 }
 
 pub fn read_file(path: &Path) -> Result<String> {

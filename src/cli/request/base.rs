@@ -23,15 +23,14 @@ pub fn resolve(
     let is_unknown = output.is_none() || registry.is_some();
     let registry =
         problems.parse(registry, Host::parse).or(output.and_then(|output| default_registry(output, flags)).cloned());
-    let tag = problems.parse(variables.first(&["DOCKER_BASE_VERSION"]), Tag::parse);
     let setting = variables.or_flag("--from", &flags.from, &["DOCKER_BASE_IMAGE", "DOCKER_BASE_NAME"]);
     // Where the host is missing through another fault, the rest of the name is still worth checking.
     let stand_in = Host::parse("localhost").ok().filter(|_| is_unknown);
     let mut named = problems.parse(setting, |text| parse_base(text, registry.as_ref().or(stand_in.as_ref())));
+    let is_complete = flags.from.is_some() && named.as_ref().is_some_and(|name| name.tag.is_some());
+    let tag = if is_complete { None } else { problems.parse(variables.first(&["DOCKER_BASE_VERSION"]), Tag::parse) };
     if let Some((name, setting)) = named.as_mut().zip(setting) {
-        if let Some((own, tag)) =
-            name.tag.as_ref().zip(tag.as_ref()).filter(|(own, tag)| flags.from.is_none() && own != tag)
-        {
+        if let Some((own, tag)) = name.tag.as_ref().zip(tag.as_ref()).filter(|(own, tag)| own != tag) {
             problems.refuse(format!(
                 "{} has the tag {own}, but DOCKER_BASE_VERSION is {tag}. Keep one of them.",
                 setting.name
@@ -39,7 +38,8 @@ pub fn resolve(
         }
         name.tag = name.tag.take().or(tag.clone());
     }
-    BaseChoice { named, tag, registry, triggers: Vec::new() }
+    let may_be_stray = flags.from.is_none() && !variables.is_of_build;
+    BaseChoice { named, tag, registry, may_be_stray, triggers: Vec::new() }
 }
 
 pub fn start_check(flag: Option<Mode>, variables: &Variables, problems: &mut Problems) -> Option<Mode> {

@@ -24,13 +24,16 @@ const NEXUS_IQ_LABEL: &str = "no.skatteetaten.aurora.nexus-iq-report-url";
 
 /// A build, unless `RETAG_WITH` asks for the promotion of one.
 pub fn job(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<Job> {
-    let Some(retag) = variables.first(&["RETAG_WITH"]).filter(|_| flags.tag_with.is_none()) else {
+    let Some(retag) = flags.tag_with.is_none().then(|| variables.first(&["RETAG_WITH"])).flatten() else {
         return resolve(flags, variables, problems).map(|build| Job::Build(Box::new(build)));
     };
     // A BuildConfig that stores TAG_WITH still has it when it is started to promote that tag.
     if variables.get("TAG_WITH").is_some_and(|built| built != retag.value) {
         problems
             .refuse("TAG_WITH and RETAG_WITH name different tags. Build with the one, then promote with the other.");
+    }
+    if !variables.is_of_build && (flags.file.is_some() || flags.gav.is_some()) {
+        problems.refuse("RETAG_WITH promotes another image, so this artifact would not be built. Unset the variable, or use architect retag.");
     }
     if flags.load.is_some() || !flags.also_tag.is_empty() {
         problems.refuse("RETAG_WITH builds nothing, so --load and --also-tag would have no effect. Leave them out.");
@@ -53,11 +56,13 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
     let temporary = temporary(variables.or_flag("--tag-with", &flags.tag_with, &["TAG_WITH"]), output_tag, problems);
     let latest_for_snapshot = output_tag == Some(&Tag::latest());
     // Here an empty value means none, not unset.
-    let pushed = variables.raw("PUSH_EXTRA_TAGS").map(|value| Setting { name: "PUSH_EXTRA_TAGS", value });
-    let extra_tags =
-        variables.or_flag("--extra-tags", &flags.extra_tags, &[]).or(pushed).or(variables.first(&["EXTRA_TAGS"]));
+    let pushed = || variables.raw("PUSH_EXTRA_TAGS").map(|value| Setting { name: "PUSH_EXTRA_TAGS", value });
+    let extra_tags = variables
+        .or_flag("--extra-tags", &flags.extra_tags, &[])
+        .or_else(pushed)
+        .or_else(|| variables.first(&["EXTRA_TAGS"]));
     let extra_tags = problems.parse(extra_tags, ExtraTags::parse).unwrap_or_default();
-    if variables.get("TAG_OVERWRITE").is_some() {
+    if variables.values.get("TAG_OVERWRITE").is_some_and(|value| !value.trim().is_empty()) {
         warning!(
             "TAG_OVERWRITE is ignored: floating tags move backwards only with --tag-overwrite. Remove the variable."
         );
@@ -123,14 +128,17 @@ fn temporary(asked: Option<Setting<'_>>, output_tag: Option<&Tag>, problems: &mu
 }
 
 fn trust(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<TrustStore> {
-    let (name, paths): (&str, Vec<PathBuf>) = match variables.get("TRUST_CERTS") {
-        _ if !flags.trust_cert.is_empty() => ("--trust-cert", flags.trust_cert.clone()),
-        Some(list) => ("TRUST_CERTS", list.split(',').flat_map(|part| std::env::split_paths(part.trim())).collect()),
-        None if Path::new(DEFAULT_TRUST).exists() => {
-            return problems.check(DEFAULT_TRUST, TrustStore::read(&[DEFAULT_TRUST.into()]))?;
-        }
-        None => return None,
-    };
+    let (name, paths): (&str, Vec<PathBuf>) =
+        match flags.trust_cert.is_empty().then(|| variables.get("TRUST_CERTS")).flatten() {
+            _ if !flags.trust_cert.is_empty() => ("--trust-cert", flags.trust_cert.clone()),
+            Some(list) => {
+                ("TRUST_CERTS", list.split(',').flat_map(|part| std::env::split_paths(part.trim())).collect())
+            }
+            None if Path::new(DEFAULT_TRUST).exists() => {
+                return problems.check(DEFAULT_TRUST, TrustStore::read(&[DEFAULT_TRUST.into()]))?;
+            }
+            None => return None,
+        };
     read_trust(name, &paths, problems)
 }
 

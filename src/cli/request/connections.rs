@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde_json::Value;
 use url::Url;
 
 use super::variables::{Variables, parse_seconds, parse_switch};
@@ -13,7 +14,7 @@ use crate::store;
 use crate::store::registry::Rules;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
-use crate::support::system;
+use crate::support::{secrets, system, text};
 
 const DEFAULT_STALL: Duration = Duration::from_secs(30);
 
@@ -42,6 +43,7 @@ pub fn resolve(
         stall: problems.parse(variables.first(&["ARCHITECT_STALL_TIMEOUT"]), parse_seconds).unwrap_or(DEFAULT_STALL),
     };
     let logins = login_files(variables);
+    logins.iter().for_each(|file| note_logins(file));
     store::Settings { http, pull_logins: logins.clone(), push_logins: logins, rules: Rules::default(), signing }
 }
 
@@ -69,4 +71,16 @@ fn login_files(variables: &Variables) -> Vec<PathBuf> {
         at_home(".dockercfg"),
     ];
     files.into_iter().flatten().collect()
+}
+
+/// Before the work starts: a login is read only when a registry asks for one, and a layer may be on its way by then.
+pub fn note_logins(file: &Path) {
+    let Some(Ok(text)) = file.is_file().then(|| text::read_file(file)) else { return };
+    let config: Value = serde_json::from_str(&text).unwrap_or_default();
+    // The old `.dockercfg` has its hosts at the top.
+    let mut entries = config.get("auths").unwrap_or(&config).as_object().into_iter().flatten();
+    let is_set = |value: &Value| value.as_str().is_some_and(|value| !value.trim().is_empty());
+    if entries.any(|(_, entry)| ["auth", "password", "identitytoken"].iter().any(|name| is_set(&entry[name]))) {
+        secrets::note("the registry logins", file, text.as_bytes());
+    }
 }

@@ -37,7 +37,7 @@ use crate::support::problems::Problems;
 pub use job::{Job, Request};
 use selection::stored_image;
 use variables::parse_seconds;
-pub use variables::{Variables, parse_switch};
+pub use variables::{Variables, parse_switch, pasted_key};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(900);
 
@@ -176,6 +176,7 @@ fn with_keys(
     }
     let timeout =
         problems.parse(variables.or_flag("--timeout", &common.timeout, &["BUILD_TIMEOUT_IN_S"]), parse_seconds);
+    variables.account_for_used()?;
     problems.finish(job.map(|job| Request {
         job,
         stores,

@@ -6,14 +6,12 @@ use std::path::{Path, PathBuf};
 use super::job::Job;
 use super::variables::{Variables, parse_switch};
 use crate::cli::arguments::SigningFlags;
-use crate::commands::build::{BuildRequest, BundleSource};
-use crate::input::bundle::{Content, Node};
 use crate::input::keys::{PublicKey, SigningKey};
 use crate::store::Signing;
 use crate::support::error::{Result, input};
 use crate::support::log::warning;
 use crate::support::problems::Problems;
-use crate::support::{limits, text};
+use crate::support::{key_text, limits, secrets, text};
 
 /// Lies beside the key in the Secret that cosign makes.
 const PASSWORD_FILE: &str = "cosign.password";
@@ -25,16 +23,10 @@ pub fn resolve(flags: &SigningFlags, job: Option<&Job>, variables: &Variables, p
     if flags.trust_unsigned && key_file.is_none() {
         problems.refuse("--trust-unsigned adopts images by signing them, and there is no key. Give --sign-key.");
     }
-    if let Some(Job::Build(build)) = job {
-        if build.output.is_written_whole() && (key_file.is_some() || provenance) {
-            problems.refuse(
+    if matches!(job, Some(Job::Build(build)) if build.output.is_written_whole()) && (key_file.is_some() || provenance) {
+        problems.refuse(
                 "an archive or --load takes one image, and neither signatures nor provenance. Use oci:DIR or a registry, or leave out the key and --provenance.",
             );
-        }
-        if let Some((name, key)) = key_file {
-            problems.check(name, check_is_not_packed("the key", key, build));
-            problems.check(name, check_is_not_packed(PASSWORD_FILE, &key.with_file_name(PASSWORD_FILE), build));
-        }
     }
     for (name, has_flag) in [("SIGN_KEY", key_file.is_some()), ("BASE_KEY", !flags.base_key.is_empty())] {
         if !has_flag && variables.raw(name).is_some() && variables.get(name).is_none() {
@@ -43,7 +35,7 @@ pub fn resolve(flags: &SigningFlags, job: Option<&Job>, variables: &Variables, p
     }
     let signing = Signing {
         key: key_file.and_then(|(name, path)| problems.check(name, signing_key(path, variables))),
-        base_keys: match variables.get("BASE_KEY").filter(|_| flags.base_key.is_empty()) {
+        base_keys: match flags.base_key.is_empty().then(|| variables.get("BASE_KEY")).flatten() {
             Some(list) => {
                 let paths = list.split(',').flat_map(|part| std::env::split_paths(part.trim()));
                 public_keys("BASE_KEY", &Vec::from_iter(paths), problems)
@@ -68,27 +60,16 @@ pub fn of_sources(paths: &[PathBuf], problems: &mut Problems) -> Signing {
     Signing { source_keys: public_keys("--source-key", paths, problems), ..Signing::default() }
 }
 
-fn check_is_not_packed(what: &str, key: &Path, build: &BuildRequest) -> Result<()> {
-    let Ok(key) = key.canonicalize() else { return Ok(()) };
-    let holds_key = |path: &Path| path.canonicalize().is_ok_and(|path| key.starts_with(path));
-    let mut added = build.given.added.iter().flat_map(|added| added.layer.nodes.values()).filter_map(Node::content);
-    let place = match &build.source {
-        BundleSource::Local(bundle) if holds_key(&bundle.path) => "inside the bundle",
-        _ if added.any(|content| matches!(content, Content::Disk { path, .. } if holds_key(path))) => {
-            "among the files of --add"
-        }
-        _ => return Ok(()),
-    };
-    Err(input!("{what} lies {place}, and would be packed into the image. Put it elsewhere."))
-}
-
 fn signing_key(path: &Path, variables: &Variables) -> Result<SigningKey> {
     let text = read(path)?;
     let beside = path.with_file_name(PASSWORD_FILE);
+    let stored = beside.exists().then(|| text::read_file(&beside));
+    if let Some(Ok(stored)) = &stored {
+        secrets::note("the key's password", &beside, stored.as_bytes());
+    }
     let password = match variables.raw("COSIGN_PASSWORD").filter(|password| !password.is_empty()) {
         Some(password) => password.to_owned(),
-        None if beside.exists() => text::read_file(&beside)?.trim_end_matches('\n').to_owned(),
-        None => String::new(),
+        None => stored.transpose()?.unwrap_or_default().trim_end_matches('\n').to_owned(),
     };
     SigningKey::parse(&text, &password).map_err(|error| error.context(path.display()))
 }
@@ -111,7 +92,13 @@ fn read(path: &Path) -> Result<String> {
         }
         _ => input!("cannot open the file: {error}. Check its path, or that its secret is mounted."),
     })?;
-    let text = text::read(file, limits::TEXT_FILE_BYTES);
+    let text = text::read_bounded(file, limits::TEXT_FILE_BYTES).and_then(|bytes| {
+        let text = text::decode(&bytes)?;
+        if key_text::is_key_file(&text) {
+            secrets::note("the signing key", path, &bytes);
+        }
+        Ok(text)
+    });
     // A key that is copied from a web page has no-break spaces.
     text.map(|text| text.replace('\u{a0}', " "))
         .map_err(|error| error.context(format_args!("cannot read {} as PEM", path.display())))

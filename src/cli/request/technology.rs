@@ -15,7 +15,7 @@ const SPELLINGS: [(&str, &[&str]); 3] = [
 
 /// Any unknown word means Java, since BuildConfigs in use say `maven`. Such a word is given back too.
 pub fn resolve(flag: Option<Technology>, variables: &Variables) -> (Option<Technology>, Option<String>) {
-    let Some(word) = variables.get("APPLICATION_TYPE").filter(|_| flag.is_none()) else { return (flag, None) };
+    let Some(word) = flag.is_none().then(|| variables.get("APPLICATION_TYPE")).flatten() else { return (flag, None) };
     if let Ok(known) = Technology::from_str(word, true) {
         return (Some(known), None);
     }

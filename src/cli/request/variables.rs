@@ -1,15 +1,27 @@
 //! Variables, and the settings that they and the flags give.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use crate::support::error::{Result, input};
+use crate::support::error::{Error, Result, input};
+use crate::support::log::step;
 use crate::support::problems::Problems;
-use crate::support::system;
+use crate::support::{key_text, system};
+
+/// These say where things are on this machine, or how to log. They are no settings of the work.
+const SURROUNDINGS: [&str; 7] =
+    ["BUILD", "DEBUG", "HOME", "NO_COLOR", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"];
 
 /// It has no `Debug`: some values are secrets.
 #[derive(Clone, Default)]
-pub struct Variables(pub BTreeMap<String, String>);
+pub struct Variables {
+    pub values: BTreeMap<String, String>,
+    /// An OpenShift Build has these for Architect alone. Elsewhere a `VERSION` may be meant for any other program.
+    pub is_of_build: bool,
+    /// Those that were asked for, and set.
+    used: Arc<Mutex<BTreeSet<String>>>,
+}
 
 /// A value, with the name of the flag or variable that gave it.
 #[derive(Clone, Copy)]
@@ -20,23 +32,44 @@ pub struct Setting<'a> {
 
 impl Variables {
     pub fn from_process() -> Self {
-        Self(
-            std::env::vars_os()
-                .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-                .flat_map(|(name, value)| {
-                    system::variable_names(name).into_iter().map(move |name| (name, value.clone()))
-                })
-                .collect(),
-        )
+        let values = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+            .flat_map(|(name, value)| system::variable_names(name).into_iter().map(move |name| (name, value.clone())));
+        Self { values: values.collect(), ..Self::default() }
+    }
+
+    pub fn of_build() -> Self {
+        Self { is_of_build: true, ..Self::default() }
+    }
+
+    pub fn unused(self) -> Self {
+        Self { used: Arc::default(), ..self }
     }
 
     /// A blank variable counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.raw(name).map(str::trim).filter(|value| !value.is_empty())
+        self.values.get(name).filter(|value| !value.trim().is_empty())?;
+        self.raw(name).map(str::trim)
     }
 
+    /// Asking counts as using, so ask only where no flag has decided.
     pub fn raw(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+        let value = self.values.get(name)?;
+        self.used.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned());
+        Some(value)
+    }
+
+    /// Logs the names of those that gave a setting. One that holds a key is refused, before a message can quote it.
+    pub fn account_for_used(&self) -> Result<()> {
+        let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let names: Vec<&str> = used.iter().map(String::as_str).filter(|name| !SURROUNDINGS.contains(name)).collect();
+        if !names.is_empty() {
+            step!("Settings from variables: {}", names.join(", "));
+        }
+        let holds_key = |name: &&str| {
+            !name.ends_with("PASSWORD") && self.values.get(*name).is_some_and(|it| key_text::is_pasted(it.trim()))
+        };
+        names.into_iter().find(holds_key).map_or(Ok(()), |name| Err(pasted_key(name)))
     }
 
     /// The first of these variables that is set.
@@ -55,6 +88,10 @@ impl Problems {
     pub fn parse<T>(&mut self, setting: Option<Setting<'_>>, parse: impl FnOnce(&str) -> Result<T>) -> Option<T> {
         setting.and_then(|Setting { name, value }| self.check(name, parse(value)))
     }
+}
+
+pub fn pasted_key(place: &str) -> Error {
+    input!("{place}: it holds a key itself, so it is not shown. Where a file is wanted, give the file's path.")
 }
 
 pub fn parse_switch(text: &str) -> Result<bool> {

@@ -13,8 +13,17 @@ pub fn resolve(text: &Option<String>, problems: &mut Problems) -> Option<Verifie
 fn parse(text: &str) -> Result<Verifier> {
     let mut words = words::split_command(text)?.into_iter();
     let program = words.next().ok_or_else(|| input!("it names no command. Give one, or leave the flag out."))?;
+    // The value is not repeated: it may be a token.
+    if let Some((name, _)) = program.split_once('=').filter(|(name, _)| words::is_variable_name(name)) {
+        return Err(input!(
+            "no shell runs it, so {name}=... sets nothing. Set {name} for Architect, or write env before it."
+        ));
+    }
     if process::find(&program).is_none() {
-        return Err(input!("there is no program {program}. {}", system::PROGRAM_REMEDY));
+        // A command that was quoted once too often is one word, with all its arguments.
+        let (first, is_more) = program.split_once(' ').map_or((&*program, false), |(first, _)| (first, true));
+        let rest = if is_more { " ..." } else { "" };
+        return Err(input!("there is no program {first}{rest}. {}", system::PROGRAM_REMEDY));
     }
     let arguments: Vec<String> = words.collect();
     // Passed on as words, these would leave the second command unrun, and the first one's success would move the tags.

@@ -29,6 +29,17 @@ pub struct Draft {
     pub layers: Vec<Wanted>,
 }
 
+impl Draft {
+    pub async fn check_own_jars(&self) -> Result<()> {
+        let specs = self.layers.iter().filter_map(|layer| match layer {
+            Wanted::Spec { spec, from_bundle: true, .. } => Some(Arc::clone(spec)),
+            _ => None,
+        });
+        let specs: Vec<_> = specs.collect();
+        threads::compute(move || specs.iter().try_for_each(|spec| plan::check_own_jars(spec))).await
+    }
+}
+
 impl Context<'_> {
     pub(super) async fn draft(&self, obtained: &Obtained) -> Result<Draft> {
         let request = self.request;
@@ -37,6 +48,7 @@ impl Context<'_> {
         problems.settle()?;
         let metadata = Arc::new(metadata.ok_or_else(|| input!("{} cannot be read", metadata::PATH))?);
         let technology = self.technology(&metadata);
+        request.base.check_variables(&metadata)?;
         if let Some(word) = &request.unknown_type {
             check_is_java(word, &metadata)?;
         }

@@ -97,7 +97,8 @@ impl Context<'_> {
             }
         };
 
-        let Made { image, layers, attachments, start_check } = self.image(obtained, &draft, existing).await?;
+        let ((), Made { image, layers, attachments, start_check }) =
+            tokio::try_join!(draft.check_own_jars(), self.image(obtained, &draft, existing))?;
         let publication = Publication {
             stores,
             target,

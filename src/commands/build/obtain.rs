@@ -65,6 +65,8 @@ impl Context<'_> {
         let image_name = self.request.output.short_name();
         let likely = [source.artifact.as_deref().unwrap_or(&image_name)];
         let named = bundle.named(&likely);
+        let declared = bundle.application.as_ref().and_then(|application| application.declared.name.as_deref());
+        named.as_ref().map_or(Ok(()), |named| source.check_variables(named, declared))?;
         let given_version = source.version.clone().map_or_else(|| Named::certain_version(named.as_ref()), Ok)?;
         let artifact = named.map(|named| named.artifact);
         source.check_version(&given_version)?;

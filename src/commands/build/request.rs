@@ -9,6 +9,7 @@ use crate::commands::publish::Verifier;
 use crate::commands::settings::Given;
 use crate::commands::start_check::Mode;
 use crate::image::{Location, Platforms};
+use crate::input::bundle::Named;
 use crate::input::maven::{Coordinates, Flavour, Repository};
 use crate::input::metadata::Technology;
 use crate::plan::BaseChoice;
@@ -61,10 +62,32 @@ pub struct LocalSource {
     pub path: PathBuf,
     pub artifact: Option<String>,
     pub version: Option<GivenVersion>,
+    /// It came from `ARTIFACT_ID`, outside an OpenShift build, so it may be meant for something else.
+    pub artifact_may_be_stray: bool,
+    /// The same, for `VERSION`.
+    pub version_may_be_stray: bool,
     pub snapshots_only: bool,
 }
 
 impl LocalSource {
+    /// Refuses a variable that contradicts what the artifact says of itself.
+    pub fn check_variables(&self, named: &Named, declared: Option<&str>) -> Result<()> {
+        if let Some(version) = self.version.as_ref().filter(|it| self.version_may_be_stray && !named.allows(it)) {
+            return Err(input!(
+                "VERSION is {version}, but the artifact's version is {}. Unset the variable, or give --app-version to overrule the artifact.",
+                named.version
+            ));
+        }
+        let is_other = |artifact: &&String| **artifact != named.artifact && Some(artifact.as_str()) != declared;
+        match self.artifact.as_ref().filter(|_| self.artifact_may_be_stray).filter(is_other) {
+            Some(artifact) => Err(input!(
+                "ARTIFACT_ID is {artifact}, but the artifact's name is {}. Unset the variable, or rename the file.",
+                named.artifact
+            )),
+            None => Ok(()),
+        }
+    }
+
     pub fn check_version(&self, version: &GivenVersion) -> Result<()> {
         if self.snapshots_only && version.snapshot().is_none() {
             return Err(input!(

@@ -47,7 +47,7 @@ pub async fn dump(workshop: &Workshop, jvm: &Jvm, recipe: &Recipe, has_key: bool
     run(&mut session, &proving, "load the archive that it made").await?;
     let (path, size) = session.take(ARCHIVE)?;
     step!("Made a class-data archive of {} in {:.1} s", text::size(size), began.elapsed().as_secs_f64());
-    Ok(Content::Disk { path, size })
+    Ok(Content::on_disk(path.clone(), &path.metadata()?))
 }
 
 async fn run(session: &mut Session<'_>, arguments: &[String], what: &str) -> Result<()> {

@@ -55,7 +55,7 @@ impl Root {
     /// The file that a path of the image leads to.
     pub fn content(&self, path: &str) -> Result<Content> {
         let path = self.find(path)?;
-        Ok(Content::Disk { size: path.metadata()?.len(), path })
+        Ok(Content::on_disk(path.clone(), &path.metadata()?))
     }
 
     /// What a result of `find` is called in the image.

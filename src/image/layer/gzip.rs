@@ -62,8 +62,15 @@ impl<Emit: FnMut(&[u8]) -> Result<()>> Joiner<Emit> {
         stored_blocks(&mut self.emit, bytes)
     }
 
-    /// Copies a deflate stream, which must inflate to `size` bytes with this `crc`. Returns its spare bits.
-    pub fn splice(&mut self, stream: impl Read, size: u64, crc: u32) -> Result<u8> {
+    /// Copies a deflate stream, which must inflate to `size` bytes with this `crc`, and shows those to `observe`. Returns its
+    /// spare bits.
+    pub fn splice(
+        &mut self,
+        stream: impl Read,
+        size: u64,
+        crc: u32,
+        mut observe: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<u8> {
         self.end_run()?;
         let (mut seen_crc, mut remaining) = (crc32fast::Hasher::new(), size);
         let spare_bits = self.splicer.splice(stream, &mut self.emit, |bytes| {
@@ -72,7 +79,7 @@ impl<Emit: FnMut(&[u8]) -> Result<()>> Joiner<Emit> {
                 .ok_or_else(|| damaged("it is larger than its declared size"))?;
             seen_crc.update(bytes);
             self.content.update(bytes);
-            Ok(())
+            observe(bytes)
         })?;
         self.crc.combine(&seen_crc);
         self.length += size;

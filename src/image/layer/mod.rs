@@ -9,7 +9,7 @@ pub mod test_support;
 
 pub use spec::{FileTimes, LayerSpec};
 
-use crate::input::bundle::Content;
+use crate::input::bundle::{self, Content, Gathering};
 use crate::support::digest::{Digest, Hasher};
 use crate::support::error::{Error, Result};
 use crate::support::spool::{CHUNK, Span, Spool};
@@ -51,12 +51,17 @@ pub fn write(spec: &LayerSpec) -> Result<Layer> {
 }
 
 fn write_content(joiner: &mut Joiner<impl FnMut(&[u8]) -> Result<()>>, path: &str, content: &Content) -> Result<()> {
+    // Only here is a jar that a zip has deflated seen whole, and a second inflating would slow every build.
+    let is_unseen = matches!(content, Content::Deflated { .. }) && bundle::is_jar(path);
+    let mut jar = is_unseen.then(|| Gathering::new(content.size())).transpose()?;
+    let mut gather = |chunk: &[u8]| jar.as_mut().map_or(Ok(()), |jar| jar.append(chunk));
     match content {
-        _ if content.size() < SMALL_FILE => content.for_each_chunk(|chunk| joiner.compress(chunk)),
-        Content::Deflated { span, size, crc } => joiner.splice(span.reader(), *size, *crc).map(drop),
+        _ if content.size() < SMALL_FILE => content.for_each_chunk(|chunk| gather(chunk).and(joiner.compress(chunk))),
+        Content::Deflated { span, size, crc } => joiner.splice(span.reader(), *size, *crc, gather).map(drop),
         _ if COMPRESSED_FORMATS.iter().any(|ending| path.ends_with(ending)) => {
             content.for_each_chunk(|chunk| joiner.store(chunk))
         }
         _ => content.for_each_chunk(|chunk| joiner.compress(chunk)),
-    }
+    }?;
+    jar.map_or(Ok(()), |jar| bundle::check_jar(&jar.finish()?))
 }

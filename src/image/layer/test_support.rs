@@ -28,7 +28,8 @@ pub fn join(pieces: &[Piece], chunk: usize) -> Result<Vec<u8>> {
             Piece::Compress(content) => joiner.compress(content)?,
             Piece::Store(content) => joiner.store(content)?,
             Piece::Splice { stream, content } => {
-                spare_bits.push(joiner.splice(&stream[..], content.len() as u64, crc32fast::hash(content))?);
+                spare_bits
+                    .push(joiner.splice(&stream[..], content.len() as u64, crc32fast::hash(content), |_| Ok(()))?);
             }
         }
         let (Piece::Compress(content) | Piece::Store(content) | Piece::Splice { content, .. }) = piece;

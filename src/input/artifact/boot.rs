@@ -63,7 +63,8 @@ pub fn read(tree: &Bundle, manifest: &JarManifest) -> Result<Bundle> {
         ..Application::new(Kind::SpringBoot, Entry::MainClass(class.to_owned()))
     };
     if !is_direct {
-        application.warnings.extend(lost_start_class(tree, manifest, &classes, &libraries)?);
+        application.entry =
+            lost_start_class(tree, manifest, &classes, &libraries)?.map_or(application.entry, Entry::Unknown);
         application.class_path = vec![format!("{UNPACKED}/")];
         application.own.clone_from(&application.class_path);
         application.loaded = libraries.iter().map(|path| format!("{UNPACKED}/{path}")).collect();
@@ -75,7 +76,12 @@ pub fn read(tree: &Bundle, manifest: &JarManifest) -> Result<Bundle> {
     let (mut listing, mut own) = (Listing::default(), BTreeMap::new());
     let entry = |path: &str| tree.file(path);
     own.extend(tree.below(&classes).map(|(name, _)| (name, entry(&format!("{classes}{name}")))));
-    for (path, node) in tree.nodes.iter().filter(|(path, _)| !is_left_out(path, &classes)) {
+    for (path, node) in tree.nodes.iter().filter(|(path, _)| !format!("{path}/").starts_with(&classes)) {
+        if is_left_out(path) {
+            // Nothing else reads it, and a damaged archive is refused wherever the damage is.
+            node.content().map_or(Ok(()), Content::check).map_err(|error| error.context(path))?;
+            continue;
+        }
         if path.starts_with("META-INF/") || !is_war && !path.starts_with(top) {
             own.insert(path, entry(path));
         }
@@ -102,9 +108,7 @@ pub fn read(tree: &Bundle, manifest: &JarManifest) -> Result<Bundle> {
 
 /// Whether a resource stands both at the top and among the classes, with other content. One jar could hold only one.
 fn has_twins(tree: &Bundle, classes: &str) -> Result<bool> {
-    for (name, node) in
-        tree.below(classes).filter(|(name, _)| *name != jar_manifest::PATH && !is_left_out(name, classes))
-    {
+    for (name, node) in tree.below(classes).filter(|(name, _)| *name != jar_manifest::PATH && !is_left_out(name)) {
         if let Some((own, other)) = node.content().zip(tree.file(name))
             && own.checksum()? != other.checksum()?
         {
@@ -114,7 +118,7 @@ fn has_twins(tree: &Bundle, classes: &str) -> Result<bool> {
     Ok(false)
 }
 
-/// Only a warning, since `loader.path` may bring it.
+/// The launcher is the main class here, so nothing later looks for this one.
 fn lost_start_class(
     tree: &Bundle,
     manifest: &JarManifest,
@@ -124,23 +128,23 @@ fn lost_start_class(
     let class = manifest.get("Start-Class").unwrap_or_default();
     let file = file_of(class);
     for place in [classes].into_iter().chain(libraries.iter().map(String::as_str)) {
-        if Jar::at(tree, place)?.is_some_and(|jar| jar.holds(&file)) {
-            return Ok(None);
+        if let Some(mut jar) = Jar::at(tree, place)?.filter(|jar| jar.holds(&file)) {
+            return jar.check_class(&file).map(|()| None);
         }
     }
     Ok(Some(format!(
-        "the archive lacks its Start-Class {class}, so it starts only if loader.path brings that. Check the name."
+        "the archive lacks its Start-Class {class}. Correct the name; if loader.path brings it, give the launcher as --main-class."
     )))
 }
 
-/// The classes are moved, the loader is not needed, and a signature would be false of the new jar.
-fn is_left_out(path: &str, classes: &str) -> bool {
+/// The loader is not needed, and a signature would be false of the new jar.
+fn is_left_out(path: &str) -> bool {
     let is_signature = path.strip_prefix("META-INF/").is_some_and(|name| {
         !name.contains('/') && [".SF", ".RSA", ".DSA", ".EC"].iter().any(|end| name.to_ascii_uppercase().ends_with(end))
     });
     let is_loader =
         path.starts_with(LOADER_FILES) || LOADER_FILES.starts_with(&format!("{path}/")) || path == LOADER_SERVICE;
-    is_signature || is_loader || format!("{path}/").starts_with(classes)
+    is_signature || is_loader
 }
 
 /// In the order of the index, and then of the archive.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use walkdir::WalkDir;
 
-use crate::input::bundle::{Bundle, Content, Jar, Listing, Node, file_node};
+use crate::input::bundle::{Bundle, Content, Jar, Listing, Node, file_node, is_private, tell_left_out};
 use crate::input::jar_manifest::JarManifest;
 use crate::support::error::{Result, input};
 use crate::support::limits;
@@ -20,7 +20,8 @@ pub struct Followed {
     /// Relative to the main jar's directory. A directory ends with `/`.
     pub paths: Vec<String>,
     pub warnings: Vec<String>,
-    pub names_outside: bool,
+    /// As the main jar's manifest spells them.
+    pub absent: Vec<String>,
 }
 
 /// Where the files lie.
@@ -36,6 +37,8 @@ enum Found {
     Directory,
     Missing,
     Outside,
+    /// Version control or credentials.
+    Private,
 }
 
 pub fn follow(main: &str, manifest: &JarManifest, mut beside: Beside<'_>) -> Result<Followed> {
@@ -60,13 +63,14 @@ pub fn follow(main: &str, manifest: &JarManifest, mut beside: Beside<'_>) -> Res
                 followed.paths.push(path);
             }
             Found::Directory => followed.paths.push(if path.is_empty() { "./".to_owned() } else { path + "/" }),
+            Found::Private => {}
             // Many libraries name jars that nobody has.
             _ if jar != main => {}
             Found::Missing => missing.push(url),
             Found::Outside => outside.push(url),
         }
     }
-    followed.names_outside = !outside.is_empty();
+    followed.absent = [&missing[..], &outside].concat();
     let remedy = match beside {
         Beside::Nothing => "Build from a directory or a zip that holds the jar and those files",
         _ => "Put that beside it, if the application needs it",
@@ -126,11 +130,22 @@ fn take(root: &Path, path: &str, listing: &mut Listing) -> Result<Found> {
     let Some(real) = inside(&root.join(path)).filter(|real| real != root) else {
         return Ok(if root.join(path).exists() { Found::Outside } else { Found::Missing });
     };
-    for entry in WalkDir::new(&real).sort_by_file_name() {
+    let (mut entries, mut left_out) = (WalkDir::new(&real).sort_by_file_name().into_iter(), Vec::new());
+    while let Some(entry) = entries.next() {
         let entry = entry.map_err(|error| input!("{error}"))?;
         let name = Path::new(path).join(entry.path().strip_prefix(&real).unwrap_or(entry.path()));
         let name = name.to_str().ok_or_else(|| input!("the name {name:?} is not UTF-8. Rename it."))?;
-        let Some(target) = inside(entry.path()) else {
+        // A link is followed here, so where it leads counts as well as its name.
+        let target = inside(entry.path());
+        let reached = target.as_ref().and_then(|target| target.strip_prefix(root).ok());
+        if reached.into_iter().chain([Path::new(name)]).flat_map(Path::ancestors).any(is_private) {
+            left_out.push(name.trim_end_matches(std::path::is_separator).to_owned());
+            if entry.file_type().is_dir() {
+                entries.skip_current_dir();
+            }
+            continue;
+        }
+        let Some(target) = target else {
             return Err(input!("the link {name} leaves the jar's directory or never ends. Put the file itself there."));
         };
         let metadata = target.metadata()?;
@@ -142,5 +157,9 @@ fn take(root: &Path, path: &str, listing: &mut Listing) -> Result<Found> {
             return Err(input!("{name} is a special file or a link to a directory. Put the files themselves there."));
         }
     }
-    Ok(listing.get(path).and_then(Node::content).cloned().map_or(Found::Directory, Found::File))
+    tell_left_out(root, &left_out);
+    Ok(match listing.get(path) {
+        Some(node) => node.content().cloned().map_or(Found::Directory, Found::File),
+        None => Found::Private,
+    })
 }

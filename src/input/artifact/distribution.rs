@@ -11,7 +11,11 @@ use crate::support::{limits, text};
 const LIBRARIES: [&str; 3] = ["lib/", "libs/", "repo/"];
 
 pub fn is_one(tree: &Bundle) -> bool {
-    !scripts(tree).is_empty() && jars(tree).next().is_some()
+    !scripts(tree).is_empty() && has_jars(tree)
+}
+
+pub fn has_jars(tree: &Bundle) -> bool {
+    jars(tree).next().is_some()
 }
 
 fn jars(tree: &Bundle) -> impl Iterator<Item = String> {

@@ -53,7 +53,7 @@ pub fn whole(origin: &Origin) -> Result<Bundle> {
     let unreadable = || input!("it cannot be read as a jar. Build it again.");
     let ((file, _), sha256) = origin.file.as_ref().zip(origin.sha256()?).ok_or_else(unreadable)?;
     let content = Content::Plain { span: file.clone(), crc: None };
-    let mut jar = Jar::open(&content)?.ok_or_else(unreadable)?;
+    let mut jar = Jar::open_whole(&content)?;
     let (name, manifest) = (name_in_image(origin.name.as_deref(), &[".jar", ".war"]), jar.manifest()?);
 
     let mut listing = Listing::default();
@@ -76,7 +76,7 @@ pub fn unpacked(tree: &Bundle, manifest: &JarManifest) -> Result<Bundle> {
     war::moved(tree, boot::UNPACKED, application)
 }
 
-pub fn in_directory(tree: Bundle, path: &str) -> Result<Bundle> {
+pub fn in_directory(tree: Bundle, path: &str, origin: &Origin) -> Result<Bundle> {
     let mut jar = Jar::at(&tree, path)?.ok_or_else(|| input!("{path} cannot be read as a jar. Build it again."))?;
     let manifest = jar.manifest()?;
     let followed = class_path::follow(path, &manifest, Beside::Tree(&tree))?;
@@ -92,7 +92,9 @@ pub fn in_directory(tree: Bundle, path: &str) -> Result<Bundle> {
         application.own.extend(own.cloned());
     }
     drop(jar);
-    let Some(sign) = WORK_FILES.into_iter().find(|name| tree.nodes.contains_key(*name)) else {
+    let top = tree.top_directory.as_ref().map(|top| format!("{top}/")).unwrap_or_default();
+    let is_there = |name: &&str| tree.nodes.contains_key(*name) || origin.left_out.contains(&format!("{top}{name}"));
+    let Some(sign) = WORK_FILES.into_iter().find(is_there) else {
         return Ok(Bundle { application: Some(application), ..tree });
     };
     step!("The directory has {sign}, so only {path} and what its Class-Path names are taken from it");
@@ -123,7 +125,7 @@ fn application(
         own: vec![path.to_owned()],
         loaded: followed.paths,
         warnings: followed.warnings,
-        names_outside: followed.names_outside,
+        absent: followed.absent,
         metadata: declared::metadata(jar)?,
         declared: declared::of(jar, manifest, file_name, true),
         ..Application::new(Kind::Jar, entry)

@@ -47,8 +47,6 @@ pub fn write(manifest: Vec<u8>, entries: &BTreeMap<&str, Option<&Content>>) -> R
 
 fn copy(content: &Content, entry: &mut impl Write) -> Result<()> {
     if let Content::Deflated { span, .. } = content {
-        // Nothing later looks inside this jar, so a damaged class is found here or at its first use.
-        content.for_each_chunk(|_| Ok(()))?;
         io::copy(&mut span.reader(), entry)?;
     } else {
         let mut encoder = DeflateEncoder::new(entry, Compression::default());

@@ -10,13 +10,16 @@ use crate::support::error::{Error, Result, input};
 use crate::support::limits;
 use crate::support::spool::Span;
 
+const PROJECT_FILES: [&str; 5] = ["build.gradle", "build.gradle.kts", "build.sbt", "build.xml", "pom.xml"];
+
 /// What the user has said beside the artifact.
 #[derive(Clone, Copy, Default)]
 pub struct Expected {
     /// It is a web or Doozer bundle.
     pub is_not_java: bool,
-    /// Settings say how it starts, so a Delivery Bundle needs no `openshift.json` of its own.
-    pub is_described: bool,
+    /// A file stands in for its `openshift.json`.
+    pub has_metadata: bool,
+    pub has_main_class: bool,
 }
 
 /// Opens a file, a directory, or stdin for `-`.
@@ -78,17 +81,17 @@ fn read_tree(tree: Bundle, origin: &Origin, expected: Expected, depth: usize) ->
         inner => inner.map(|(_, inner)| inner),
     };
     if expected.is_not_java || tree.file_name.as_deref().is_some_and(is_named_as_bundle) {
-        return if expected.is_described { Ok(tree) } else { inner.unwrap_or_else(|| Err(no_metadata(&tree))) };
+        return if expected.has_metadata { Ok(tree) } else { inner.unwrap_or_else(|| Err(no_metadata(&tree))) };
     }
     if distribution::is_one(&tree) {
-        return if misplaced_metadata(&tree).is_some() && !expected.is_described {
+        return if misplaced_metadata(&tree).is_some() && !expected.has_metadata && !expected.has_main_class {
             Err(no_metadata(&tree))
         } else {
             distribution::read(tree)
         };
     }
     match jar::among_files(&tree)? {
-        Some(jar::Found::Runnable(path)) => return jar::in_directory(tree, &path),
+        Some(jar::Found::Runnable(path)) => return jar::in_directory(tree, &path, origin),
         Some(jar::Found::ToUnpack(path, content)) => {
             return around::one_archive(open_inner(&path, &content)?, &tree, &path, origin.file.is_some());
         }
@@ -98,8 +101,11 @@ fn read_tree(tree: Bundle, origin: &Origin, expected: Expected, depth: usize) ->
         return jar::whole(origin);
     }
     match inner {
-        Some(inner) if !(expected.is_described && tree.is_directory("lib")) => inner,
-        _ if expected.is_described => Ok(tree),
+        Some(inner) if !((expected.has_metadata || expected.has_main_class) && tree.is_directory("lib")) => inner,
+        _ if expected.has_metadata => Ok(tree),
+        _ if expected.has_main_class && distribution::has_jars(&tree) && project_file(&tree).is_none() => {
+            distribution::read(tree)
+        }
         _ => Err(no_metadata(&tree)),
     }
 }
@@ -124,6 +130,11 @@ fn misplaced_metadata(tree: &Bundle) -> Option<&str> {
     tree.nodes.keys().find(|path| path.file_name().eq_ignore_ascii_case("openshift.json")).map(|path| &**path)
 }
 
+/// What shows that these are an application's sources.
+fn project_file(tree: &Bundle) -> Option<&'static str> {
+    PROJECT_FILES.into_iter().find(|name| tree.nodes.contains_key(*name))
+}
+
 fn no_metadata(tree: &Bundle) -> Error {
     let path = metadata::PATH;
     let place = "at the top or in the bundle's one top directory";
@@ -132,9 +143,17 @@ fn no_metadata(tree: &Bundle) -> Error {
         None if tree.file_name.as_deref().is_some_and(is_named_as_bundle) => {
             input!("the bundle has no {path}. Add that file, {place}, or give --metadata.")
         }
-        None => input!(
-            "the bundle has no {path}, and is no executable jar, WAR or distribution with bin/ and lib/. Add that file, \
-             {place}; or give --metadata or --main-class."
-        ),
+        None => {
+            let remedy = match project_file(tree) {
+                Some(file) => {
+                    format!("It has {file}, so build the project, and give what that makes, such as -f target")
+                }
+                None if distribution::has_jars(tree) => format!("Give --main-class, or add that file, {place}"),
+                None => format!("Give the file that the application's build made, or add that file, {place}"),
+            };
+            input!(
+                "the bundle has no {path}, and is no executable jar, WAR or distribution with bin/ and lib/. {remedy}."
+            )
+        }
     }
 }

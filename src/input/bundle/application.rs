@@ -17,8 +17,8 @@ pub struct Application {
     pub loaded: Vec<String>,
     /// Those of both that hold the application's own classes.
     pub own: Vec<String>,
-    /// Its class path goes on outside the bundle, where the base may have something.
-    pub names_outside: bool,
+    /// The entries of its `Class-Path` that the bundle lacks, which `--add` may bring.
+    pub absent: Vec<String>,
     /// Whether it is meant for `java -jar`, under which the main jar's manifest counts.
     pub is_run_as_jar: bool,
     pub options: Vec<String>,
@@ -69,7 +69,7 @@ impl Application {
             loaded: Vec::new(),
             own: Vec::new(),
             is_run_as_jar: matches!(kind, Kind::SpringBoot | Kind::Jar),
-            names_outside: false,
+            absent: Vec::new(),
             options: Vec::new(),
             options_variable: None,
             arguments: Vec::new(),

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::listing::Listing;
+use super::private::{is_private, tell_left_out};
 use super::{Content, Node};
 use crate::support::error::{Result, input};
 use crate::support::system;
@@ -14,13 +15,24 @@ use crate::support::system;
 pub fn file_node(path: &Path, metadata: &fs::Metadata) -> Node {
     Node::File {
         executable: system::is_executable(path, metadata),
-        content: Content::Disk { path: path.to_owned(), size: metadata.len() },
+        content: Content::on_disk(path.to_owned(), metadata),
     }
 }
 
-pub fn list(root: &Path) -> Result<Listing> {
-    let mut listing = Listing::default();
-    for entry in WalkDir::new(root).min_depth(1) {
+/// Also gives the paths that are left out, as version control or credentials.
+pub fn list(root: &Path) -> Result<(Listing, Vec<String>)> {
+    if is_private(&root.canonicalize()?) {
+        return Err(input!(
+            "it is a directory of version control or credentials. If the application needs a file of it, name that with --add."
+        ));
+    }
+    let (mut listing, mut left_out) = (Listing::default(), Vec::new());
+    let is_taken = |entry: &DirEntry| {
+        let name = entry.path().strip_prefix(root).ok().filter(|_| is_private(entry.path()));
+        left_out.extend(name.map(|name| name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")));
+        name.is_none()
+    };
+    for entry in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_taken) {
         let entry = entry.map_err(|error| input!("{error}"))?;
         let name = utf8(entry.path().strip_prefix(root).unwrap_or(entry.path()))?;
         let unreadable = |error: &dyn std::fmt::Display| input!("cannot read {name}: {error}");
@@ -39,7 +51,9 @@ pub fn list(root: &Path) -> Result<Listing> {
         };
         listing.add(&name, node)?;
     }
-    Ok(listing)
+    left_out.sort();
+    tell_left_out(root, &left_out);
+    Ok((listing, left_out))
 }
 
 fn utf8(path: &Path) -> Result<String> {

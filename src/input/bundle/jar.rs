@@ -3,19 +3,18 @@
 //! Unlike the bundle, a jar is read with `zip`. Here one entry is wanted by its name, inflated and checked, and of two
 //! entries with one name the last counts, as it does for the JVM. `rawzip` only lists records.
 
-use std::io::{BufReader, Read, Seek, Write};
+use std::io::{self, BufReader, Cursor, Read, Seek};
 
-use tempfile::SpooledTempFile;
 use zip::ZipArchive;
 
-use super::{Bundle, Content};
+use super::held::Held;
+use super::soundness::{check_jar, is_jar};
+use super::zip_records::broken;
+use super::{Bundle, Content, damaged};
 use crate::input::class_file::ClassVersion;
 use crate::input::jar_manifest::{self, JarManifest};
-use crate::support::error::Result;
-use crate::support::spool::unwritable;
-
-/// A jar's directory is at its end, so it must be inflated whole. Larger ones than this go to a temporary file.
-const IN_MEMORY_BYTES: usize = 4 * 1024 * 1024;
+use crate::support::error::{Error, Result};
+use crate::support::limits;
 
 pub trait Bytes: Read + Seek {}
 impl<T: Read + Seek> Bytes for T {}
@@ -29,24 +28,32 @@ pub enum Jar<'a> {
 impl<'a> Jar<'a> {
     /// `None` when the file is not a zip.
     pub fn open(content: &Content) -> Result<Option<Self>> {
-        let bytes: Box<dyn Bytes> = match content.in_place()? {
-            Some(span) => Box::new(span.cursor()),
-            None => {
-                let mut copy = SpooledTempFile::new(IN_MEMORY_BYTES);
-                content.for_each_chunk(|chunk| copy.write_all(chunk).map_err(unwritable))?;
-                copy.rewind()?;
-                Box::new(copy)
-            }
+        Ok(Self::packed(Held::of(content)?).ok())
+    }
+
+    /// For a file that must be a jar. In one that is cut off, `zip` would find the directory of a jar inside it.
+    pub fn open_whole(content: &Content) -> Result<Self> {
+        let file = Held::of(content)?;
+        check_jar(&file)?;
+        Self::packed(file)
+    }
+
+    fn packed(file: Held) -> Result<Self> {
+        let bytes: Box<dyn Bytes> = match file {
+            Held::Memory(bytes) => Box::new(Cursor::new(bytes)),
+            Held::File(span) => Box::new(span.cursor()),
         };
-        Ok(ZipArchive::new(BufReader::new(bytes)).ok().map(Self::Packed))
+        ZipArchive::new(BufReader::new(bytes)).map(Self::Packed).map_err(broken)
     }
 
     /// An entry of a class path, in which a directory ends with `/`.
     pub fn at(bundle: &'a Bundle, path: &'a str) -> Result<Option<Self>> {
-        match bundle.file(path) {
-            Some(content) => Self::open(content).map_err(|error| error.context(path)),
+        let jar = match bundle.file(path) {
+            Some(content) if is_jar(path) => Self::open_whole(content).map(Some),
+            Some(content) => Self::open(content),
             None => Ok(path.ends_with('/').then(|| Self::Unpacked(bundle, path.trim_start_matches("./")))),
-        }
+        };
+        jar.map_err(|error| error.context(path))
     }
 
     pub fn holds(&self, name: &str) -> bool {
@@ -68,6 +75,18 @@ impl<'a> Jar<'a> {
             Self::Packed(zip) => Box::new(zip.by_name(name).ok()?),
             Self::Unpacked(bundle, directory) => Box::new(bundle.file(&format!("{directory}{name}"))?.reader().ok()?),
         })
+    }
+
+    /// Reads a class to its end, which holds it against its CRC.
+    pub fn check_class(&mut self, name: &str) -> Result<()> {
+        let read = |class: Box<dyn Read + '_>| io::copy(&mut class.take(limits::CLASS_BYTES), &mut io::sink());
+        let outcome = match self.entry(name).map(read) {
+            None => Err(damaged("it cannot be opened")),
+            Some(Ok(0)) => Err(damaged("it is empty")),
+            Some(Ok(_)) => Ok(()),
+            Some(Err(error)) => Err(Error::from_io(error, damaged)),
+        };
+        outcome.map_err(|error| error.context(name))
     }
 
     pub fn class_version(&mut self, name: &str) -> Option<ClassVersion> {

@@ -1,9 +1,11 @@
 //! Gathers the entries of any kind of archive under one set of rules for names, duplicates and limits.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
+use std::path::Path;
 
+use super::private::is_private;
 use super::{BundlePath, Content, Node};
 use crate::support::digest::{Digest, Hasher};
 use crate::support::error::{Result, input};
@@ -89,6 +91,18 @@ impl Listing {
 
     pub fn names(&self) -> impl Iterator<Item = &BundlePath> {
         self.nodes.keys()
+    }
+
+    /// Drops version control and credentials, and gives their paths.
+    pub fn leave_out_private(&mut self) -> Vec<String> {
+        let mut left_out = BTreeSet::new();
+        self.nodes.retain(|path, _| {
+            let private = path.ancestors().chain([path.clone()]).find(|path| is_private(Path::new(&**path)));
+            left_out.extend(private.as_ref().map(ToString::to_string));
+            private.is_none()
+        });
+        self.repeats.retain(|(path, _)| self.nodes.contains_key(path));
+        left_out.into_iter().collect()
     }
 
     /// Counts and adds a node that is at hand.

@@ -47,6 +47,14 @@ impl Named {
         Some(Self { artifact, version, is_open: false })
     }
 
+    /// Whether this can be the version that the name shows.
+    pub fn allows(&self, version: &GivenVersion) -> bool {
+        let is_one_pinned = [&self.version, version].iter().any(|it| it.unpinned() == it.as_str());
+        self.version == *version
+            || is_one_pinned && self.version.unpinned() == version.unpinned()
+            || self.is_open && self.version.as_str().starts_with(&format!("{version}-"))
+    }
+
     pub fn certain_version(named: Option<&Self>) -> Result<GivenVersion> {
         match named {
             Some(Self { version, is_open: false, .. }) => Ok(version.clone()),
@@ -202,6 +210,23 @@ mod tests {
             ("shop-2.0.0-dist.zip", Some("shop-1.2.3"), None),
         ] {
             assert_eq!(found(Some(file), top).as_deref(), expected, "{file} {top:?}");
+        }
+    }
+
+    #[test]
+    fn a_name_allows_its_version_with_or_without_a_pin_or_a_classifier() {
+        for (file, version, is_allowed) in [
+            ("a-1.2.3.jar", "1.2.3", true),
+            ("a-1.2.3-linux.jar", "1.2.3", true),
+            ("a-1.0-SNAPSHOT.jar", "1.0-20240105.101500-7", true),
+            ("a-1.0-20240105.101500-7.jar", "1.0-SNAPSHOT", true),
+            ("a-1.0-20240105.101500-7.jar", "1.0-20240105.101500-8", false),
+            ("a-1.2.3-SNAPSHOT.jar", "1.2.3", false),
+            ("a-1.2.3-RC1.jar", "1.2.3", false),
+            ("a-1.2.30.jar", "1.2.3", false),
+        ] {
+            let named = artifact_and_version(Some(file), None, &[]).unwrap();
+            assert_eq!(named.allows(&GivenVersion::parse(version).unwrap()), is_allowed, "{file} {version}");
         }
     }
 

@@ -1,15 +1,17 @@
 //! What stands at a path, and where its bytes can be read. Nothing is read until someone needs it.
 
 use std::borrow::Cow;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use flate2::bufread::DeflateDecoder;
 
 use crate::support::digest::Hasher;
 use crate::support::error::{Error, Result, input};
 use crate::support::spool::{CHUNK, Span, for_each_chunk, hash_all, unreadable};
+use crate::support::stamp::{Stamp, Watch, Watched};
 
 #[derive(Clone, Debug)]
 pub enum Node {
@@ -45,6 +47,7 @@ pub enum Content {
     Disk {
         path: PathBuf,
         size: u64,
+        stamp: Stamp,
     },
 }
 
@@ -108,6 +111,11 @@ impl Node {
 }
 
 impl Content {
+    /// Reading it fails once the file is no longer as `metadata` says.
+    pub fn on_disk(path: PathBuf, metadata: &Metadata) -> Self {
+        Self::Disk { path, size: metadata.len(), stamp: Stamp::of(metadata) }
+    }
+
     pub fn size(&self) -> u64 {
         match self {
             Self::Memory(bytes) => bytes.len() as u64,
@@ -116,7 +124,8 @@ impl Content {
         }
     }
 
-    fn crc(&self) -> Option<u32> {
+    /// What the zip that holds it declares.
+    pub fn crc(&self) -> Option<u32> {
         match self {
             Self::Plain { crc, .. } => *crc,
             Self::Deflated { crc, .. } => Some(*crc),
@@ -128,7 +137,10 @@ impl Content {
         Ok(match self {
             Self::Memory(bytes) => Box::new(Cursor::new(bytes)),
             Self::Plain { span, .. } | Self::Deflated { span, .. } => Box::new(span.reader()),
-            Self::Disk { path, .. } => Box::new(File::open(path).map_err(|error| unreadable(path, &error))?),
+            Self::Disk { path, stamp, .. } => {
+                let file = Arc::new(File::open(path).map_err(|error| unreadable(path, &error))?);
+                Box::new(Watched { bytes: Arc::clone(&file), watch: Some(Watch { file, stamp: *stamp }) })
+            }
         })
     }
 
@@ -137,7 +149,7 @@ impl Content {
         match self {
             Self::Plain { span, .. } => Ok(Some(span.clone())),
             Self::Disk { path, .. } => {
-                File::open(path).and_then(Span::whole).map(Some).map_err(|error| unreadable(path, &error))
+                File::open(path).and_then(Span::of_input).map(Some).map_err(|error| unreadable(path, &error))
             }
             Self::Memory(_) | Self::Deflated { .. } => Ok(None),
         }
@@ -166,6 +178,11 @@ impl Content {
         for_each_chunk(self.reader()?, self.size(), take)
     }
 
+    /// Reads it to its end, for its length and its CRC.
+    pub fn check(&self) -> Result<()> {
+        self.for_each_chunk(|_| Ok(()))
+    }
+
     pub fn hash_into(&self, hasher: &mut Hasher) -> Result<()> {
         hash_all(self.reader()?, self.size(), hasher)
     }
@@ -192,7 +209,7 @@ impl Content {
 }
 
 pub fn damaged(why: impl std::fmt::Display) -> Error {
-    input!("the entry is damaged: {why}. Build the bundle again.")
+    input!("the entry is damaged: {why}. Build it again.")
 }
 
 struct Verified<R> {
@@ -205,7 +222,7 @@ impl<R: Read> Read for Verified<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.bytes.read(buffer).map_err(|error| match error.raw_os_error() {
             Some(_) => error,
-            None => damaged(error).into(),
+            None => Error::from_io(error, damaged).into(),
         })?;
         self.remaining =
             self.remaining.checked_sub(count as u64).ok_or_else(|| damaged("it is larger than its declared size"))?;

@@ -1,15 +1,19 @@
 //! From bytes, a path or stdin to a list of entries. The format is told from the bytes, never from the name.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use super::listing::{Listing, fingerprint};
+use super::private::tell_left_out;
 use super::{Bundle, Content, directory, tar, zip};
 use crate::support::digest::{Digest, Hasher};
 use crate::support::error::{Result, input};
-use crate::support::spool::{Span, Spool, fill, for_each_chunk, remedy};
+use crate::support::spool::{Span, Spool, for_each_chunk, remedy};
 use crate::support::{limits, text};
+
+const GZIP_MARK: &[u8] = &[0x1f, 0x8b];
 
 /// An archive or a directory that is listed, and whose names have not yet been held against each other.
 pub struct Opened {
@@ -24,6 +28,8 @@ pub struct Origin {
     pub file: Option<(Span, Option<Digest>)>,
     /// Where the file lies among others.
     pub path: Option<PathBuf>,
+    /// What a directory has, and does not bring.
+    pub left_out: Vec<String>,
 }
 
 impl Opened {
@@ -33,24 +39,39 @@ impl Opened {
             if io::stdin().is_terminal() {
                 return Err(input!("stdin is a terminal. Pipe the bundle in, or give its path."));
             }
-            return Self::file(spool(io::stdin().lock())?, None, None);
+            return Self::piped(spool(io::stdin().lock())?);
         }
         let path = std::path::absolute(path)?;
         let name = path.file_name().map(|name| name.to_string_lossy().into_owned());
         if path.is_dir() {
-            return Ok(Self { listing: directory::list(&path)?, origin: Origin { name, file: None, path: None } });
+            let (listing, left_out) = directory::list(&path)?;
+            return Ok(Self { listing, origin: Origin { name, file: None, path: None, left_out } });
         }
-        let file = File::open(&path).map_err(|error| input!("{error}. {}", remedy(&error, "Check the path.")))?;
+        let unopened = |error: io::Error| input!("{error}. {}", remedy(&error, "Check the path."));
+        let file = File::open(&path).map_err(unopened)?;
         // A pipe, such as a shell's <(...), can be read only once.
         if !file.metadata()?.is_file() {
             return Self::file(spool(file)?, None, name);
         }
-        let Self { listing, origin } = Self::file(Span::whole(file)?, None, name)?;
+        let Self { listing, origin } = Self::file(Span::of_input(file).map_err(unopened)?, None, name)?;
         Ok(Self { listing, origin: Origin { path: Some(path), ..origin } })
     }
 
+    /// `oc start-build --from-dir` and `tar c .` send a directory as a tar with no top directory, unlike a build tool.
+    fn piped(file: Span) -> Result<Self> {
+        let is_tar = is_tar(&start_of(&file)?);
+        let mut opened = Self::file(file, None, None)?;
+        let tops: BTreeSet<_> = opened.listing.names().map(|name| name.split('/').next()).collect();
+        if is_tar && tops.len() > 1 {
+            opened.origin.left_out = opened.listing.leave_out_private();
+            tell_left_out(Path::new("the directory on stdin"), &opened.origin.left_out);
+        }
+        Ok(opened)
+    }
+
     pub fn file(file: Span, sha256: Option<Digest>, name: Option<String>) -> Result<Self> {
-        Ok(Self { listing: list_file(&file)?, origin: Origin { name, file: Some((file, sha256)), path: None } })
+        let listing = list_file(&file)?;
+        Ok(Self { listing, origin: Origin { name, file: Some((file, sha256)), path: None, left_out: Vec::new() } })
     }
 
     /// An archive that another one, or a directory, holds.
@@ -85,26 +106,30 @@ pub fn open_file(file: &Span, sha256: Digest, name: &str) -> Result<Bundle> {
     tree.and_then(Bundle::checked).map_err(|error| error.context(format_args!("cannot use the archive {name}")))
 }
 
-/// A directory as it is, with all that it holds.
+/// A directory as it is, with all that it may bring.
 pub fn open_directory(path: &Path) -> Result<Bundle> {
-    let nodes = directory::list(path)?.finish()?;
+    let nodes = directory::list(path)?.0.finish()?;
     Bundle::new(fingerprint(&nodes)?, nodes, None).checked()
 }
 
 fn list_file(file: &Span) -> Result<Listing> {
     check_size(file.size())?;
-    let mut start = [0; 1024];
-    let count = fill(&mut file.reader(), &mut start)?;
-    match &start[..count] {
+    match &start_of(file)?[..] {
         [] => Err(input!("it is empty. Give the file that the application's build made.")),
-        [0x1f, 0x8b, ..] => tar::list(file, true),
-        [b'P', b'K', 3, 4, ..] => zip::list(file, true),
-        start if start.get(257..262) == Some(b"ustar") => tar::list(file, false),
+        start if is_tar(start) => tar::list(file, start.starts_with(GZIP_MARK)),
         start if text::is_html(start) => {
             Err(input!("it is an HTML page, not a zip or a tgz. Check the credentials that it was downloaded with."))
         }
-        _ => zip::list(file, false),
+        _ => zip::list(file),
     }
+}
+
+fn start_of(file: &Span) -> Result<Vec<u8>> {
+    Content::Plain { span: file.clone(), crc: None }.head(1024)
+}
+
+fn is_tar(start: &[u8]) -> bool {
+    start.starts_with(GZIP_MARK) || !start.starts_with(b"PK\x03\x04") && start.get(257..262) == Some(b"ustar")
 }
 
 pub fn check_size(bytes: u64) -> Result<()> {

@@ -13,32 +13,49 @@ pub struct SpareLogin {
     pub password: Result<Password>,
     /// Where the user would mend it.
     pub source: String,
-    /// Meant for this very repository. Any other login goes only to one that refuses a request.
+    /// Meant for this very repository. Any other login goes only to one that asks for a login.
     pub is_its_own: bool,
     /// The repository was named without the settings, so no trouble with this login may stop the build.
     pub is_unasked: bool,
     has_failed: Arc<AtomicBool>,
+    is_demanded: Arc<AtomicBool>,
 }
 
 impl SpareLogin {
     pub const VARIABLES: &str = "NEXUS_USERNAME and NEXUS_PASSWORD";
 
     pub fn of_settings(source: String, password: Result<Password>) -> Self {
-        Self { password, source, is_its_own: true, is_unasked: false, has_failed: Arc::default() }
+        Self {
+            password,
+            source,
+            is_its_own: true,
+            is_unasked: false,
+            has_failed: Arc::default(),
+            is_demanded: Arc::default(),
+        }
     }
 
-    /// A public repository that the settings list must not see this login, so one with no `<server>` has to ask for it.
-    pub fn of_variables(password: Password, has_server: bool) -> Self {
-        Self { is_its_own: has_server, ..Self::of_settings(Self::VARIABLES.to_owned(), Ok(password)) }
+    /// The variables name no host, and a public repository must not see them.
+    pub fn of_variables(password: Password, is_its_own: bool) -> Self {
+        Self { is_its_own, ..Self::of_settings(Self::VARIABLES.to_owned(), Ok(password)) }
     }
 
     pub fn unasked(self) -> Self {
         Self { is_unasked: true, ..self }
     }
 
+    /// The repository has answered 401. A 403 asks for nothing: S3 gives it for a missing file.
+    pub fn note_demand(&self) {
+        self.is_demanded.store(true, Ordering::Relaxed);
+    }
+
+    pub fn may_be_sent(&self) -> bool {
+        self.is_its_own || self.is_demanded.load(Ordering::Relaxed)
+    }
+
     /// What to try for a file that seems absent, since some servers hide protected files.
     pub fn for_hidden_file(&self) -> Option<&Password> {
-        self.password.as_ref().ok().filter(|_| self.is_its_own && !self.has_failed.load(Ordering::Relaxed))
+        self.password.as_ref().ok().filter(|_| self.may_be_sent() && !self.has_failed.load(Ordering::Relaxed))
     }
 
     /// Stops trying it on the off chance, which could lock the account.

@@ -152,7 +152,7 @@ impl Repository {
         let password = match &first {
             Ok(Answer::Found(_)) => None,
             Ok(_) => spare.for_hidden_file(),
-            Err(error) => spare.password.as_ref().ok().filter(|_| error.kind == Kind::Input),
+            Err(error) => spare.password.as_ref().ok().filter(|_| error.kind == Kind::Input && spare.may_be_sent()),
         };
         let Some(password) = password else { return first };
         match (first, request(&Self { login: Some(password.clone()), ..self.clone() }).await) {
@@ -211,7 +211,8 @@ impl Repository {
     ) -> Result<Answer<(Span, Checksums)>> {
         if self.url.scheme() == "file" {
             let Some(file) = self.on_disk(path)? else { return Ok(Answer::Absent) };
-            let (file, summer) = (Span::whole(file)?, Summer::new(algorithms));
+            let file = Span::of_input(file).map_err(|error| unreadable(Path::new(self.locate(path).path()), &error))?;
+            let summer = Summer::new(algorithms);
             bundle::check_size(file.size())?;
             for chunk in Payload::File(file.clone()).chunks() {
                 summer.add(&chunk?).await;
@@ -278,6 +279,9 @@ impl Repository {
 
     async fn refusal(&self, reply: Reply) -> Error {
         let refused = reply.is_refusal();
+        if refused && reply.status == StatusCode::UNAUTHORIZED {
+            self.spare_login.iter().for_each(SpareLogin::note_demand);
+        }
         let error = reply.into_error().await;
         match (refused, &self.login) {
             (false, _) => error,
@@ -291,8 +295,14 @@ impl Repository {
         }
     }
 
-    /// A sentence to append to a message, if Maven's settings have a login that cannot be sent.
+    /// A sentence to append to a message, if there is a login that was not sent.
     pub fn why_no_login(&self) -> String {
+        if self.url.scheme() != "file" && self.spare_login.as_ref().is_some_and(|spare| !spare.may_be_sent()) {
+            let host = self.url.origin().ascii_serialization();
+            return format!(
+                " {host} asked for no login, so it got no NEXUS_PASSWORD. If it needs it, name only that host with --maven-repo."
+            );
+        }
         let fault = self.spare_login.as_ref().and_then(|spare| spare.password.as_ref().err());
         fault.map(|fault| format!(" The login in Maven's settings was not sent: {fault}")).unwrap_or_default()
     }

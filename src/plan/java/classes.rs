@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use crate::image::record::{Compiled, JavaNeed};
-use crate::input::bundle::{Bundle, Jar};
+use crate::input::bundle::{Bundle, Content, Jar};
 use crate::input::class_file::{ClassVersion, file_of, first_class_version, is_ordinary_class};
 use crate::input::jar_manifest::JarManifest;
-use crate::support::error::Result;
-use crate::support::problems::{Problems, Severity};
+use crate::support::error::{Kind, Result};
+use crate::support::problems::Problems;
 
 /// Of a larger jar, classes are taken at even steps.
 const MOST_CLASSES: usize = 1000;
@@ -16,6 +16,8 @@ pub struct Jars<'a> {
     pub bundle: &'a Bundle,
     pub class_path: &'a [String],
     pub own: &'a BTreeSet<&'a str>,
+    /// The files of `--add` that the class path leads to.
+    pub added: &'a [&'a Content],
     pub main_class: Option<&'a str>,
 }
 
@@ -27,16 +29,11 @@ pub struct MainJar {
 
 impl Jars<'_> {
     /// The application's own jars are tried first for the main class, so that a build seldom has to open any other.
-    /// `if_absent` and `key` are for a main class that none holds.
-    pub fn examine(
-        &self,
-        if_absent: Severity,
-        key: &str,
-        problems: &mut Problems,
-    ) -> Result<(JavaNeed, Option<MainJar>)> {
+    /// `key` is for a main class that none holds.
+    pub fn examine(&self, key: &str, problems: &mut Problems) -> Result<(JavaNeed, Option<MainJar>)> {
         let main_file = self.main_class.map(file_of);
         let (mut need, mut is_sought, mut boot_jar) = (JavaNeed::default(), main_file.is_some(), None);
-        let (mut holder, mut declarer) = (None, None);
+        let (mut holder, mut declarer, mut is_all_read) = (None, None, true);
         let others = self.class_path.iter().map(String::as_str).filter(|path| !self.own.contains(path));
         for path in self.own.iter().copied().chain(others) {
             let is_own = self.own.contains(path);
@@ -44,8 +41,16 @@ impl Jars<'_> {
                 let sample = first_class_version(content.reader().map_err(|error| error.context(path))?);
                 need.library = need.library.max(compiled(sample, path));
             }
-            let jar = if is_own || is_sought { Jar::at(self.bundle, path)? } else { None };
-            let Some(mut jar) = jar else { continue };
+            let mut jar = match if is_own || is_sought { Jar::at(self.bundle, path) } else { Ok(None) } {
+                Ok(Some(jar)) => jar,
+                Ok(None) => continue,
+                Err(error) if error.kind == Kind::Input => {
+                    problems.refuse(error);
+                    is_all_read = false;
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
             if is_own {
                 let (own, folded) = newest_classes(&mut jar, self.main_class);
                 need.own = need.own.max(compiled(own, path));
@@ -63,12 +68,17 @@ impl Jars<'_> {
             }
             if is_holder {
                 is_sought = false;
+                problems.check("", jar.check_class(file).map_err(|error| error.context(path)));
                 need.own = need.own.max(compiled(jar.class_version(file), path));
             } else if jar.holds(&format!("BOOT-INF/classes/{file}")) {
                 boot_jar = Some(path);
             }
         }
-        if let Some(class) = self.main_class.filter(|_| is_sought) {
+        for content in self.added {
+            is_sought =
+                is_sought && !Jar::open(content)?.zip(main_file.as_ref()).is_some_and(|(jar, file)| jar.holds(file));
+        }
+        if let Some(class) = self.main_class.filter(|_| is_sought && is_all_read) {
             let message = match boot_jar {
                 Some(jar) if jar.ends_with('/') => {
                     format!("Spring's launcher starts {class}. Name it with --jvm-opts -Dloader.main={class}.")
@@ -80,9 +90,11 @@ impl Jars<'_> {
                 None if self.bundle.application.is_some() => {
                     format!("nothing on the class path holds the main class {class}. Correct the name, or add its jar.")
                 }
-                None => format!("no jar under lib/ or repo/ holds {class}. Correct the name, or add the jar."),
+                None => format!(
+                    "no jar under lib/ or repo/ holds {class}. Correct the name, or add the jar. If the base has the class, name a java.startScript."
+                ),
             };
-            problems.add(if_absent, key, message);
+            problems.error(key, message);
         }
         // A framework's launcher is in a library, and the application's jar only names it.
         Ok((need, declarer.or(holder)))

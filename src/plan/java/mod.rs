@@ -21,7 +21,7 @@ use crate::input::bundle::{Bundle, Entry, Node};
 use crate::input::metadata::{Java, Metadata};
 use crate::input::program::{HEAD_BYTES, Program};
 use crate::support::error::Result;
-use crate::support::problems::{Problems, Severity};
+use crate::support::problems::Problems;
 use crate::support::words;
 use classes::Jars;
 pub use direct::is_asked as is_direct;
@@ -63,12 +63,10 @@ pub fn analyze_bundle(
     if main_class.is_some() {
         class_path::check(&class_path, problems);
     }
-    // The base, or an added file, may hold it.
-    let is_certain = options.thorough || application.is_some_and(|it| !it.names_outside && options.added.is_none());
-    let (if_absent, key) =
-        (if is_certain { Severity::Error } else { Severity::Warning }, if is_chosen { "java.mainClass" } else { "" });
-    let (java_need, main_jar) =
-        Jars { bundle, class_path: &all_jars, own: &own_jars, main_class }.examine(if_absent, key, problems)?;
+    let absent = application.iter().flat_map(|it| &it.absent);
+    let added: Vec<_> = absent.filter_map(|entry| options.added?.on_class_path(entry)).collect();
+    let jars = Jars { bundle, class_path: &all_jars, own: &own_jars, added: &added, main_class };
+    let (java_need, main_jar) = jars.examine(if is_chosen { "java.mainClass" } else { "" }, problems)?;
     let ordered = match application {
         Some(_) => class_path,
         None => class_path::in_order(class_path, &own_jars, main_jar.as_ref()),
@@ -148,11 +146,8 @@ pub fn newest_own_class(layer: &Bundle, facts: &JavaFacts) -> Result<Option<Comp
     let class_path: Vec<String> = facts.class_path.iter().map(|path| format!("application/{path}")).collect();
     let own = class_path.iter().map(String::as_str).filter(|path| layer.nodes.contains_key(*path)).collect();
     let main_class = if let Start::MainClass(class) = &facts.start { Some(class.as_str()) } else { None };
-    let (need, _) = Jars { bundle: layer, class_path: &class_path, own: &own, main_class }.examine(
-        Severity::Warning,
-        "",
-        &mut Problems::default(),
-    )?;
+    let jars = Jars { bundle: layer, class_path: &class_path, own: &own, added: &[], main_class };
+    let (need, _) = jars.examine("", &mut Problems::default())?;
     Ok(need.own.map(|own| Compiled { jar: own.jar.trim_start_matches("application/").to_owned(), ..own }))
 }
 

@@ -45,6 +45,11 @@ pub fn is_executable(_: &Path, metadata: &Metadata) -> bool {
     metadata.mode() & 0o111 != 0
 }
 
+/// Which file it is, and when it was last touched. Unlike the time of modification, no program can set this back.
+pub fn last_change(metadata: &Metadata) -> (u64, i64, i64) {
+    (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+}
+
 pub fn set_mode(place: &Path, mode: u32) -> io::Result<()> {
     fs::set_permissions(place, PermissionsExt::from_mode(mode))
 }

@@ -45,6 +45,11 @@ pub fn is_executable(path: &Path, _: &Metadata) -> bool {
     start.starts_with(b"#!") || start == b"\x7fELF"
 }
 
+/// There is no such time, but a file that is written anew has another time of creation.
+pub fn last_change(metadata: &Metadata) -> Option<std::time::SystemTime> {
+    metadata.created().ok()
+}
+
 pub fn set_mode(_: &Path, _: u32) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }

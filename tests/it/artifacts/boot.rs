@@ -90,8 +90,8 @@ fn a_launcher_that_does_more_than_make_a_class_path_is_kept() {
     let offline = Offline::new();
     offline
         .build(&boot(&boot_attributes(LAUNCHER, "BOOT-INF").replace("a.Main", "a.Gone"), &twins))
-        .ok()
-        .says(&["lacks its Start-Class a.Gone"]);
+        .fails(2, &["lacks its Start-Class a.Gone"]);
+    offline.build(&boot(&boot_attributes(LAUNCHER, "BOOT-INF"), &twins)).ok();
     assert_eq!(main_class(&offline.output.image("1")), LAUNCHER);
 
     let bytes = boot(&boot_attributes("b.Decrypter", "BOOT-INF"), &[("b/Decrypter.class", &class(8))]);

@@ -1,13 +1,17 @@
 //! Java artifacts that are no Delivery Bundles, and the settings that any build takes.
 
 mod boot;
+mod damage;
 mod distributions;
 mod jars;
 mod load;
+mod private;
 mod real;
 mod running;
+mod secrets;
 mod settings;
 mod tags;
+mod variables;
 mod versions;
 mod wars;
 

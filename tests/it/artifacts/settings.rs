@@ -51,7 +51,7 @@ fn a_changed_setting_is_never_ignored() {
     build().ok();
     let before = world.output.state();
     for flags in [
-        "--main-class a.B",
+        "--main-class org.example.Library",
         "--jvm-opts -Da",
         "--launch direct",
         "--image-env A=b",

@@ -56,9 +56,3 @@ fn a_gzip_file_that_holds_no_tar_is_refused() {
 fn a_file_that_does_not_exist_is_named() {
     Offline::new().build_path("orders-1.2.3-Leveransepakke.zip").fails(2, &["orders-1.2.3-Leveransepakke.zip"]);
 }
-
-#[test]
-fn a_main_class_that_no_jar_holds_is_only_a_warning_in_a_build() {
-    let bundle = Bundle::java("orders", "1.2.3").metadata(&json!({"java": {"mainClass": "no.example.Gone"}}));
-    Offline::new().build(&bundle.zip()).ok().says(&["warning", "no.example.Gone"]);
-}

@@ -35,7 +35,8 @@ fn pax(kind: EntryType, key: &str, value: &str) -> Vec<u8> {
 }
 
 fn tar_with(entries: &[Vec<u8>]) -> Vec<u8> {
-    [file("package/metadata/openshift.json", METADATA), entries.concat(), vec![0; 1024]].concat()
+    let main = entry(EntryType::Regular, "package/lib/app.jar", "", &jar(&[("no/example/Main.class", b"main")]));
+    [file("package/metadata/openshift.json", METADATA), main, entries.concat(), vec![0; 1024]].concat()
 }
 
 fn tgz_with(entries: &[Vec<u8>]) -> Vec<u8> {

@@ -106,8 +106,8 @@ fn an_entry_that_far_outgrows_its_declared_size_is_refused() {
 #[test]
 fn entries_that_share_their_bytes_are_refused() {
     let first = Item::deflated("app/first", noise("shared", 1000));
-    let second = Item { name: "app/other".into(), shares_previous: true, ..first.clone() };
-    assert_refused(&bundle_with([first, second]), &["app/first", "app/other", "overlap"]);
+    let second = Item { name: "app/second".into(), shares_previous: true, ..first.clone() };
+    assert_refused(&bundle_with([first, second]), &["app/first", "app/second", "overlap"]);
 }
 
 #[test]

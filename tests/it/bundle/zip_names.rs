@@ -8,13 +8,13 @@ use tar::EntryType;
 #[test]
 fn backslashes_separate_names() {
     let mut items = essentials("app/");
-    items.extend([Item::directory("app/empty/"), Item::deflated("app/lib/a.jar", "a")]);
+    items.extend([Item::directory("app/empty/"), Item::deflated("app/lib/a.jar", jar(&[]))]);
     for item in &mut items {
         item.name = String::from_utf8_lossy(&item.name).replace('/', "\\").into();
         (item.system, item.attributes) = (DOS, 0);
     }
     let files = files_of(&zip(&items));
-    assert_eq!(files["lib/a.jar"].content, b"a");
+    assert_eq!(files["lib/a.jar"].content, jar(&[]));
     assert_eq!(files["empty"].kind, EntryType::Directory);
     assert_refused(&bundle_with([Item::stored(r"app\..\..\x", "")]), &[r"app\..\..\x"]);
 }
@@ -80,21 +80,23 @@ fn what_a_mac_adds_is_dropped_before_the_top_directory_is_found() {
 fn a_bundle_gives_the_same_files_with_or_without_a_top_directory() {
     let flat = files_of(&zip(&essentials("")));
     assert_eq!(flat["lib"].kind, EntryType::Directory);
-    for top in ["app-1.0/", "./", "./app-1.0/", "lib/", "metadata/"] {
+    for top in ["app-1.2.3/", "./", "./app-1.2.3/", "lib/", "metadata/"] {
         assert_eq!(files_of(&zip(&essentials(top))), flat, "under {top}");
     }
 }
 
 #[test]
 fn a_directory_of_the_layout_is_never_taken_for_the_top_directory() {
-    let only_metadata = zip(&[Item::stored("metadata/openshift.json", super::METADATA)]);
+    let metadata = r#"{"java": {"startScript": "metadata/run"}}"#;
+    let only_metadata =
+        zip(&[Item::stored("metadata/openshift.json", metadata), Item::stored("metadata/run", "#!/bin/sh\n")]);
     assert!(files_of(&only_metadata).contains_key("metadata/openshift.json"));
 }
 
 #[test]
 fn identical_copies_of_a_name_are_listed_once() {
     let offline = Offline::new();
-    let copies = [Item::stored("app/lib/a.jar", "same"), Item::deflated("./app//lib/a.jar", "same")];
+    let copies = [Item::stored("app/lib/a.jar", jar(&[])), Item::deflated("./app//lib/a.jar", jar(&[]))];
     let image = offline.image_of(&bundle_with(copies));
     let entries = image.layers().into_iter().flat_map(|layer| image.entries(&layer));
     assert_eq!(entries.filter(|entry| entry.path.ends_with("/a.jar")).count(), 1);
@@ -115,7 +117,7 @@ fn one_name_for_two_things_is_refused() {
 #[test]
 fn a_link_that_stays_inside_is_kept_as_a_link() {
     let files = files_of(&bundle_with([
-        Item::stored("app/lib/a-1.0.jar", "a"),
+        Item::stored("app/lib/a-1.0.jar", jar(&[])),
         Item::link("app/lib/a.jar", "a-1.0.jar"),
         Item::link("app/conf/jars", "../lib"),
     ]));
@@ -173,7 +175,8 @@ fn a_crlf_shebang_fails_only_in_a_script_that_will_run() {
 fn snapshot_jars_keep_their_names_and_share_a_layer_in_both_spellings() {
     let offline = Offline::new();
     let jars = ["lib/other-1.0-SNAPSHOT.jar", "lib/released-1.0.jar", "lib/util-1.0-20240105.101500-7.jar"];
-    let image = offline.image_of(&bundle_with(jars.map(|name| Item::deflated(format!("app/{name}"), name))));
+    let image =
+        offline.image_of(&bundle_with(jars.map(|name| Item::deflated(format!("app/{name}"), jar(&[(name, b"")])))));
     assert_eq!(class_path(&image), [&["lib/app-1.2.3.jar"], &jars[..]].concat());
 
     let layer_of = |jar: &str| {

@@ -19,6 +19,7 @@ fn what_cannot_have_an_archive_is_refused_with_the_cause() {
         bundle::zip([
             ("META-INF/MANIFEST.MF", 0o644, manifest.as_bytes()),
             (class, 0o644, b"\xca\xfe\xba\xbe\0\0\0\x34"),
+            ("BOOT-INF/classes/A.class", 0o644, b"\xca\xfe\xba\xbe\0\0\0\x34"),
         ])
     };
     let launcher = "org/springframework/boot/loader/launch/PropertiesLauncher";

@@ -75,7 +75,7 @@ fn warnings_alone_do_not_fail() {
 #[test]
 fn the_main_class_may_be_in_any_jar() {
     let bundle = Bundle::java("orders", "1.2.3").metadata(&json!({"java": {"mainClass": "org.example.Library"}}));
-    assert_eq!(check(&bundle.file("lib/a-broken-1.0.jar", "no zip")).json()["problems"], json!([]));
+    assert_eq!(check(&bundle).json()["problems"], json!([]));
 }
 
 #[test]

@@ -27,17 +27,19 @@ fn with_field(mut zip: Vec<u8>, offset: usize, value: &[u8]) -> Vec<u8> {
 fn an_archive_that_cannot_be_read_is_named_and_the_rest_is_still_searched() {
     let holder = || jar(&[("inner.jar", &log4j("2.1"))]);
     let nest = |depth| (1..depth).fold(log4j("2.2"), |inner, _| jar(&[("a.jar", &inner)]));
+    // A build refuses a jar that is not whole, but does not open the jars inside it.
     let cases = [
         ("bomb", with_field(holder(), 24, &10_u32.to_le_bytes()), "bomb.jar!/inner.jar: it is damaged"),
         ("crc", with_field(holder(), 16, b"1234"), "crc.jar!/inner.jar: it is damaged"),
-        ("cut", holder()[..200].to_vec(), "cut.jar: it is no zip, or it is cut off"),
+        ("cut", jar(&[("cut.jar", &holder()[..200])]), "cut.jar: it is no zip, or it is cut off"),
         ("deep", nest(9), "a.jar: it lies deeper than the limit of 8 archives"),
         ("encrypted", with_field(jar(&[("data", b"x")]), 8, &[1]), "encrypted.jar!/data: it is encrypted"),
         ("method", with_field(holder(), 10, &[12]), "method.jar!/inner.jar: its compression method"),
         ("overlap", with_field(holder(), 20, &100_000_u32.to_le_bytes()), "its entries overlap"),
-        ("text", b"version https://git-lfs".to_vec(), "text.jar: it is no zip"),
+        ("text", jar(&[("text.jar", b"version https://git-lfs")]), "text.jar: it is no zip"),
     ];
-    let bundle = Bundle::java("orders", "1.2.3").file("sound.jar", nest(8)).file("empty.jar", "");
+    let bundle =
+        Bundle::java("orders", "1.2.3").file("sound.jar", nest(8)).file("empty.jar", jar(&[("empty.jar", b"")]));
     let bundle = cases.iter().fold(bundle, |bundle, (name, bytes, _)| bundle.file(&format!("{name}.jar"), &bytes[..]));
     let offline = Offline::new();
     offline.build(&bundle.zip()).arg("--sbom").ok().says(&["the SBOM is not complete", "bomb.jar", "and 7 more"]);

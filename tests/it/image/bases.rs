@@ -146,7 +146,7 @@ fn a_foreign_layer_keeps_its_descriptor_and_is_not_copied() {
 }
 
 #[test]
-fn the_base_comes_from_the_flag_else_the_variables_else_the_metadata_else_the_default() {
+fn the_base_comes_from_the_flag_else_the_variables_or_the_metadata_else_the_default() {
     let world = World::new();
     for name in ["flag", "variable", "metadata"] {
         Base::new("2.0.0").publish(&world.repo(&format!("aurora/{name}")), "2");
@@ -168,10 +168,11 @@ fn the_base_comes_from_the_flag_else_the_variables_else_the_metadata_else_the_de
         ])
         .stdin(bundle.zip())
     };
-    let with_variables = || build(&choosy).env("DOCKER_BASE_IMAGE", "aurora/variable").env("DOCKER_BASE_VERSION", "2");
+    let with_variables =
+        |bundle| build(bundle).env("DOCKER_BASE_IMAGE", "aurora/variable").env("DOCKER_BASE_VERSION", "2");
     for (command, expected) in [
-        (with_variables().args(["--from", "aurora/flag:2"]), "1.2.3-b1-flag-2.0.0"),
-        (with_variables(), "1.2.3-b1-variable-2.0.0"),
+        (with_variables(&choosy).args(["--from", "aurora/flag:2"]), "1.2.3-b1-flag-2.0.0"),
+        (with_variables(&plain), "1.2.3-b1-variable-2.0.0"),
         (build(&choosy).env("DOCKER_BASE_IMAGE", ""), "1.2.3-b1-metadata-2.0.0"),
         (build(&plain), "1.2.3-b1-wingnut-1.1.2"),
     ] {

@@ -82,7 +82,7 @@ fn long_names_and_long_link_targets_are_never_shortened() {
 #[test]
 fn a_jar_in_any_directory_is_uploaded_again_only_as_often_as_it_changes() {
     let large_layers = |version: &str, options: &str| {
-        let large = |name| bundle::noise(name, 200_000);
+        let large = |name| jar(&[("data", &bundle::noise(name, 200_000))]);
         let bundle = Bundle::java("orders", version)
             .metadata(&serde_json::json!({"java": {"mainClass": bundle::MAIN_CLASS, "jvmOpts": options}}))
             .file("plugins/report/lib/charts-4.1.jar", large("charts"))

@@ -1,6 +1,7 @@
 //! Maven repositories as they are in the field.
 
 mod checksums;
+mod hosts;
 mod layout;
 mod newest;
 mod packagings;

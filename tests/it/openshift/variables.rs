@@ -162,7 +162,7 @@ fn a_value_is_expanded_once_in_a_pod_and_from_a_file() {
 #[test]
 fn an_unknown_application_type_means_java_and_is_named_where_that_is_wrong() {
     let (offline, java) = (Offline::new(), Bundle::java("orders", "1").zip());
-    offline.build(&java).env("APPLICATION_TYPE", "maven").ok().hides(&["APPLICATION_TYPE"]);
+    offline.build(&java).env("APPLICATION_TYPE", "maven").ok().hides(&["warning"]);
     offline.build(&java).env("APPLICATION_TYPE", "nodjs").ok().says(&["warning", "APPLICATION_TYPE=nodjs", "nodejs"]);
     for (bundle, known) in [(samples::web().tgz(), "=nodejs"), (samples::doozer().zip(), "=doozer")] {
         offline.build(&bundle).env("APPLICATION_TYPE", "maven").fails(2, &["APPLICATION_TYPE=maven", known]);

@@ -122,9 +122,9 @@ fn a_snapshot_that_is_deployed_again_is_built_from_its_new_bundle() {
 #[test]
 fn a_library_with_the_same_name_size_and_crc_is_still_told_apart() {
     // Adding the CRC's own polynomial changes the bytes and keeps the CRC.
-    let first = noise("library", 50_000);
+    let first = jar(&[("data", &noise("library", 50_000))]);
     let mut second = first.clone();
-    second.iter_mut().zip([0x41, 0x06, 0x71, 0xdb, 0x01]).for_each(|(byte, flip)| *byte ^= flip);
+    second[1000..].iter_mut().zip([0x41, 0x06, 0x71, 0xdb, 0x01]).for_each(|(byte, flip)| *byte ^= flip);
     assert_eq!(crc32fast::hash(&first), crc32fast::hash(&second));
 
     let offline = Offline::new();

@@ -76,7 +76,7 @@ fn the_applications_own_resource_wins_over_a_librarys() {
 fn the_class_path_is_the_main_jar_what_it_lists_its_modules_and_the_rest() {
     let with = |manifest: &str, class: &str| {
         let text = format!("Manifest-Version: 1.0\n{manifest}\n");
-        let entries = [("META-INF/MANIFEST.MF", text.as_bytes()), (class, b"")];
+        let entries = [("META-INF/MANIFEST.MF", text.as_bytes()), (class, b"class")];
         bundle::zip(entries.map(|(name, content)| (name, 0o644, content)))
     };
     let main = "no/example/Main.class";

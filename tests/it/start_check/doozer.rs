@@ -5,7 +5,7 @@ use super::*;
 fn tool_at(destination: &str, start: Value) -> Bundle {
     let mut doozer = json!({"srcPath": "out", "destPath": destination});
     doozer.as_object_mut().unwrap().extend(start.as_object().cloned().unwrap_or_default());
-    Bundle::empty("tool-1.0.0").metadata(&json!({"doozer": doozer}))
+    Bundle::empty("tool-1.2.3").metadata(&json!({"doozer": doozer}))
 }
 
 fn merged_usr(version: &str) -> Base {
@@ -93,9 +93,9 @@ fn the_file_that_starts_is_made_executable_however_the_entrypoint_leads_to_it() 
     ] {
         let metadata = json!({"doozer": {"srcPath": "out", "destPath": destination, "entrypoint": entrypoint}});
         let bundle = bundle::gzip(&layer(&[
-            ("tool-1.0.0/metadata/openshift.json", File(0o644, metadata.to_string().as_bytes())),
-            ("tool-1.0.0/out/tool", File(0o644, b"x")),
-            ("tool-1.0.0/out/sub/current", Link("../tool")),
+            ("tool-1.2.3/metadata/openshift.json", File(0o644, metadata.to_string().as_bytes())),
+            ("tool-1.2.3/out/tool", File(0o644, b"x")),
+            ("tool-1.2.3/out/sub/current", Link("../tool")),
         ]));
         let offline = Offline::on(&waiting());
         offline.build(&bundle).args(["--start-check", "strict"]).ok();
@@ -115,7 +115,7 @@ fn a_program_that_is_started_by_name_needs_its_directory_on_each_new_bases_path(
     };
     with_path("1", "/usr/bin:/opt/bin");
     let metadata = json!({"doozer": {"fileName": "tool", "destPath": "/opt/bin", "entrypoint": "tool"}});
-    let bundle = Bundle::empty("tool-1.0.0").metadata(&metadata).file("tool", elf(AMD64, ""));
+    let bundle = Bundle::empty("tool-1.2.3").metadata(&metadata).file("tool", elf(AMD64, ""));
     architect(["build", "-f", "-", "--from", &world.base.at("1"), "-o", &world.output.name]).stdin(bundle.zip()).ok();
     with_path("2", "/usr/bin");
     assert_refused(&world, rebase(&world), &["/opt/bin", "not on the base's PATH"]);

@@ -82,8 +82,7 @@ fn a_main_class_in_a_library_counts_and_one_inside_a_spring_boot_jar_is_explaine
     Offline::new()
         .build(&boot)
         .args(["--start-check", "strict"])
-        .ok()
-        .says(&["warning", "inside the Spring Boot jar lib/web-9.0.jar"]);
+        .fails(2, &["inside the Spring Boot jar lib/web-9.0.jar"]);
 }
 
 #[test]

@@ -234,7 +234,7 @@ fn stock_images_without_the_runtime_or_the_tools_are_refused_for_just_that() {
 #[test]
 fn a_doozer_program_starts_on_the_stock_images_of_its_c_library() {
     let doozer = json!({"doozer": {"srcPath": "out", "destPath": "/usr/bin", "entrypoint": "tool"}});
-    let bundle = |loader| Bundle::empty("tool-1.0.0").metadata(&doozer).file("out/tool", elf(AMD64, loader));
+    let bundle = |loader| Bundle::empty("tool-1.2.3").metadata(&doozer).file("out/tool", elf(AMD64, loader));
     for (system, other) in [(distroless as fn() -> Stock, MUSL), (ubi_micro, MUSL), (alpine, GLIBC)] {
         assert_eq!(passes(system(), &bundle(system().loader))["starts"], json!(["doozer"]));
         assert_eq!(found(&bundle(other), &system().base()).0, [format!("program:{other}")]);

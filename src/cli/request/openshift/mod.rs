@@ -16,7 +16,7 @@ use crate::support::error::{Result, input};
 use crate::support::json::items;
 use crate::support::log::warning;
 use crate::support::problems::Problems;
-use crate::support::text;
+use crate::support::{secrets, text};
 use crate::tags::Tag;
 
 /// What a build takes from the builder's own environment where the Build does not set it. The first lines are the
@@ -79,7 +79,7 @@ impl CustomBuild {
         let is_builders =
             build.variables.raw("APP_VERSION").is_none() && build.variables.get("BUILDER_VERSION").is_none();
         if let Some(version) = environment.get("APP_VERSION").filter(|_| is_builders) {
-            build.variables.0.insert("BUILDER_VERSION".to_owned(), version.to_owned());
+            build.variables.values.insert("BUILDER_VERSION".to_owned(), version.to_owned());
         }
         Ok(build)
     }
@@ -89,9 +89,14 @@ impl CustomBuild {
         let mut build = build_file::only_build(&text)
             .and_then(|document| Self::new(document, environment, false))
             .map_err(|error| error.context(flags.file.display()))?;
+        let is_written =
+            |name: &str| build.variables.values.get(name).is_some_and(|it| !it.is_empty() && text.contains(it));
+        if ["NEXUS_PASSWORD", "COSIGN_PASSWORD"].into_iter().any(is_written) {
+            secrets::note("a password", &flags.file, text.as_bytes());
+        }
         for pair in &flags.env {
             let (name, value) = parse_pair(pair).map_err(|error| error.context("--env"))?;
-            build.variables.0.insert(name, value);
+            build.variables.values.insert(name, value);
         }
         let is_required = |source: &Value| source["optional"] != true;
         build.unresolved = items(&build.document["spec"]["strategy"]["customStrategy"]["env"])
@@ -99,7 +104,7 @@ impl CustomBuild {
             .filter(|variable| {
                 variable["valueFrom"].as_object().is_some_and(|sources| sources.values().all(is_required))
             })
-            .filter_map(|variable| variable["name"].as_str().filter(|name| build.variables.raw(name).is_none()))
+            .filter_map(|variable| variable["name"].as_str().filter(|name| !build.variables.values.contains_key(*name)))
             .map(str::to_owned)
             .collect();
         (build.dry_run, build.cds, build.publishing) = (flags.dry_run, flags.cds, flags.publishing.clone());
@@ -113,7 +118,7 @@ impl CustomBuild {
                 "it has no spec.strategy.customStrategy. Give one Build or BuildConfig with the Custom strategy."
             ));
         }
-        let mut variables = Variables::default();
+        let mut variables = Variables::of_build();
         for variable in items(&strategy["env"]) {
             let Some(name) = variable["name"].as_str() else { continue };
             let value = match &variable["value"] {
@@ -132,16 +137,17 @@ impl CustomBuild {
                 }
                 other => Some(other.to_string()),
             };
-            variables.0.extend(value.map(|value| (name.to_owned(), value)));
+            variables.values.extend(value.map(|value| (name.to_owned(), value)));
         }
         for &name in INHERITED {
             if let Some(value) = environment.raw(name).filter(|_| variables.get(name).is_none()) {
-                variables.0.insert(name.to_owned(), value.to_owned());
+                variables.values.insert(name.to_owned(), value.to_owned());
             }
         }
         Ok(Self {
             document,
-            variables,
+            // What was asked of them so far was no setting.
+            variables: variables.unused(),
             unresolved: Vec::new(),
             in_pod,
             dry_run: false,

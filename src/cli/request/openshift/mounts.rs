@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::{CustomBuild, registries_conf};
 use crate::cli::output::build_status::Cluster;
+use crate::cli::request::connections::note_logins;
 use crate::cli::request::{Request, Variables};
 use crate::http::Authority;
 use crate::input::certificates;
 use crate::support::error::Result;
 use crate::support::log::warning;
-use crate::support::text;
+use crate::support::{secrets, text};
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const CLUSTER_BUNDLE: &str = "/var/run/configs/openshift.io/pki/tls-ca-bundle.pem";
@@ -23,6 +24,7 @@ impl CustomBuild {
             };
             environment.get(name).into_iter().flat_map(files).collect()
         };
+        ["PUSH_DOCKERCFG_PATH", "PULL_DOCKERCFG_PATH"].into_iter().flat_map(secret).for_each(|file| note_logins(&file));
         let stores = &mut request.stores;
         stores.push_logins.splice(..0, secret("PUSH_DOCKERCFG_PATH"));
         stores.pull_logins = [secret("PULL_DOCKERCFG_PATH"), stores.push_logins.clone()].concat();
@@ -34,6 +36,9 @@ impl CustomBuild {
         if self.in_pod {
             stores.http.authorities.extend(authorities());
             request.cluster = self.cluster(environment);
+            if let Some(Cluster { token_file, .. }) = &request.cluster {
+                secrets::note("the token", token_file, text::read_file(token_file).unwrap_or_default().as_bytes());
+            }
         }
         Ok(())
     }

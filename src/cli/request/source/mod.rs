@@ -16,28 +16,34 @@ pub fn resolve(
     variables: &Variables,
     problems: &mut Problems,
 ) -> Option<BundleSource> {
-    let version = variables.or_flag("--app-version", &flags.app_version, &["VERSION"]);
+    let version = || variables.or_flag("--app-version", &flags.app_version, &["VERSION"]);
     let settings = repositories::named_settings(flags, variables, problems);
     if let Some(path) = &flags.file {
         let (artifact, version) =
-            (variables.get("ARTIFACT_ID").map(str::to_owned), problems.parse(version, GivenVersion::parse));
+            (variables.get("ARTIFACT_ID").map(str::to_owned), problems.parse(version(), GivenVersion::parse));
         // No repository can say which version is the newest, so the bundle's name has to.
         let version = version.filter(|version| !version.is_newest());
-        return Some(BundleSource::Local(LocalSource { path: path.clone(), artifact, version, snapshots_only: false }));
+        return Some(BundleSource::Local(LocalSource {
+            path: path.clone(),
+            artifact,
+            version,
+            artifact_may_be_stray: !variables.is_of_build,
+            version_may_be_stray: !variables.is_of_build && flags.app_version.is_none(),
+            snapshots_only: false,
+        }));
     }
     let coordinates = match &flags.gav {
         Some(gav) => problems.check("--gav", Coordinates::parse(gav)),
-        None => coordinates(variables, version, problems),
+        None => coordinates(variables, version(), problems),
     };
-    let classifier = problems.parse(variables.or_flag("--classifier", &flags.classifier, &["CLASSIFIER"]), Name::parse);
+    let has_classifier = coordinates.as_ref().and_then(|it| it.file.as_ref()).is_some_and(|it| it.classifier.is_some());
+    let names = if has_classifier { &[][..] } else { &["CLASSIFIER"] };
+    let classifier = problems.parse(variables.or_flag("--classifier", &flags.classifier, names), Name::parse);
     let repositories = repositories::resolve(flags, settings, variables, problems);
     let mut coordinates = coordinates?;
     let flavours = match &mut coordinates.file {
         Some(file) => {
-            // The variable yields to either flag, as variables do.
-            if flags.classifier.is_some()
-                && file.classifier.as_ref().zip(classifier.as_ref()).is_some_and(|(a, b)| a != b)
-            {
+            if file.classifier.as_ref().zip(classifier.as_ref()).is_some_and(|(a, b)| a != b) {
                 problems.refuse("--gav and --classifier name different classifiers. Give only one of them.");
             }
             file.classifier = file.classifier.take().or(classifier);

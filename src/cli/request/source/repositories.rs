@@ -1,5 +1,6 @@
 //! Which Maven repositories are asked, and with which login.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::Value;
@@ -11,13 +12,12 @@ use crate::input::maven::{Repository, Settings, SpareLogin};
 use crate::support::error::{Result, input};
 use crate::support::log::detail;
 use crate::support::problems::Problems;
-use crate::support::system;
-use crate::support::text;
+use crate::support::{secrets, system, text};
 
 const NEXUS_FILE: &str = "/u01/nexus/nexus.json";
 
 pub fn named_settings(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<Settings> {
-    problems.check("--maven-settings", Settings::read(flags.maven_settings.as_ref()?, &variables.0))
+    problems.check("--maven-settings", Settings::read(flags.maven_settings.as_ref()?, &variables.values))
 }
 
 /// The repositories that are named, else those of Maven's settings.
@@ -39,10 +39,11 @@ pub fn resolve(
             settings => problems.check("", of_settings(settings, login.as_ref())).unwrap_or_default(),
         };
     };
-    if repositories.iter().any(|repository| repository.login.is_none()) {
+    let has_none = |repository: &Repository| repository.login.is_none() && repository.spare_login.is_none();
+    if repositories.iter().any(has_none) {
         // A fault in a file that nobody asked for matters only once a repository wants a login.
         let settings = settings().inspect_err(|error| detail!("Maven's settings are not used: {error}"));
-        for repository in repositories.iter_mut().filter(|repository| repository.login.is_none()) {
+        for repository in repositories.iter_mut().filter(|repository| has_none(repository)) {
             let login = match &settings {
                 Ok(settings) => settings.as_ref().and_then(|settings| settings.login_at(&repository.url)),
                 Err(error) => Some(SpareLogin::of_settings("Maven's settings".to_owned(), Err(error.clone()))),
@@ -55,7 +56,7 @@ pub fn resolve(
 
 fn default_settings(variables: &Variables) -> Result<Option<Settings>> {
     let file = variables.first(&system::HOME_VARIABLES).map(|home| Path::new(home.value).join(".m2/settings.xml"));
-    file.filter(|file| file.is_file()).map(|file| Settings::read(&file, &variables.0)).transpose()
+    file.filter(|file| file.is_file()).map(|file| Settings::read(&file, &variables.values)).transpose()
 }
 
 fn of_settings(settings: Result<Option<Settings>>, login: Option<&Password>) -> Result<Vec<Repository>> {
@@ -71,11 +72,19 @@ fn of_settings(settings: Result<Option<Settings>>, login: Option<&Password>) -> 
         ));
     }
     if let Some(login) = login {
+        let is_one_host = is_one_host(repositories.iter().filter(|repository| repository.spare_login.is_some()));
         for repository in &mut repositories {
-            repository.spare_login = Some(SpareLogin::of_variables(login.clone(), repository.spare_login.is_some()));
+            let is_its_own = is_one_host && repository.spare_login.is_some();
+            repository.spare_login = Some(SpareLogin::of_variables(login.clone(), is_its_own));
         }
     }
     Ok(repositories)
+}
+
+/// The variables' login names no host, so only then is it known whom it is for.
+fn is_one_host<'a>(repositories: impl Iterator<Item = &'a Repository>) -> bool {
+    let servers = repositories.filter(|repository| repository.url.scheme() != "file");
+    servers.map(|repository| repository.url.origin()).collect::<HashSet<_>>().len() <= 1
 }
 
 fn login(variables: &Variables, problems: &mut Problems) -> Option<Password> {
@@ -116,8 +125,14 @@ fn named(
     }
     // The mounted login is for the server that it is mounted with, whatever server a BuildConfig names.
     let mounted_login = |url: &url::Url| mounted.iter().find(|known| known.url.origin() == url.origin())?.login.clone();
+    let is_one_host = is_one_host(repositories.iter());
     for repository in &mut repositories {
-        repository.login = login.cloned().or_else(|| mounted_login(&repository.url));
+        match login {
+            Some(login) if !is_one_host => {
+                repository.spare_login = Some(SpareLogin::of_variables(login.clone(), false))
+            }
+            login => repository.login = login.cloned().or_else(|| mounted_login(&repository.url)),
+        }
     }
     Some(repositories)
 }
@@ -126,10 +141,14 @@ fn mounted(file: &Path) -> Result<Vec<Repository>> {
     if !file.exists() {
         return Ok(Vec::new());
     }
-    let secret: Value = serde_json::from_str(&text::read_file(file)?)
-        .map_err(|error| input!("not valid JSON: {error}. Mend the secret."))?;
+    let text = text::read_file(file)?;
+    let secret: Value =
+        serde_json::from_str(&text).map_err(|error| input!("not valid JSON: {error}. Mend the secret."))?;
     let field = |name: &str| secret[name].as_str().filter(|value| !value.is_empty()).map(str::to_owned);
     let login = field("username").zip(field("password")).map(|(user, secret)| Password { user, secret });
+    if login.is_some() {
+        secrets::note("the Maven login", file, text.as_bytes());
+    }
     let url = field("nexusUrl").ok_or_else(|| input!("it has no nexusUrl. Add it to the secret."))?;
     Ok(Repository::on_nexus(url.trim())?
         .into_iter()

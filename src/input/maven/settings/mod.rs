@@ -15,7 +15,7 @@ use super::repository::{Repository, Serves};
 use crate::http::Password;
 use crate::support::error::{Result, input};
 use crate::support::log::warning;
-use crate::support::{limits, text};
+use crate::support::{limits, secrets, text};
 use element::Element;
 use mirrors::Original;
 
@@ -39,7 +39,13 @@ impl Settings {
         let name = file.display().to_string();
         File::open(file)
             .map_err(|error| input!("{error}"))
-            .and_then(|file| Self::parse(&name, &text::read_bounded(file, limits::XML_BYTES)?, variables))
+            .and_then(|opened| {
+                let bytes = text::read_bounded(opened, limits::XML_BYTES)?;
+                if holds_secret(&Element::parse(&bytes)?) {
+                    secrets::note("the Maven logins", file, &bytes);
+                }
+                Self::parse(&name, &bytes, variables)
+            })
             .map_err(|error| error.context(format_args!("cannot read {name}")))
     }
 
@@ -153,6 +159,18 @@ impl Settings {
     fn describe(&self, entry: &Element) -> String {
         format!("the {} {:?} in {}", entry.name, entry.text_at("id"), self.name)
     }
+}
+
+/// A reference to a variable is none.
+fn holds_secret(root: &Element) -> bool {
+    let places = [
+        "servers/server/password",
+        "servers/server/passphrase",
+        "servers/server/configuration/httpHeaders/property/value",
+        "proxies/proxy/password",
+    ];
+    let is_written = |text: &str| !text.is_empty() && !matches!(values::reference(text), Some(("", _, "")));
+    places.into_iter().flat_map(|path| root.all(path)).any(|element| is_written(element.text.trim()))
 }
 
 /// A mirror of several repositories is asked once, at the place of the first, for all that they serve.

@@ -1,0 +1,49 @@
+//! The files from which this run has read a secret. They are known by their content, so that a link, a copy and an
+//! archive's entry are known too.
+//!
+//! Like the log, this belongs to the process: secrets are read in many places, and no image may hold any of them.
+
+use std::path::Path;
+use std::sync::{PoisonError, RwLock};
+
+use crate::support::error::{Result, input};
+use crate::support::text;
+
+/// A zip's directory gives these two numbers for each entry, so no entry has to be inflated to be compared.
+struct Secret {
+    size: u64,
+    crc: u32,
+    description: String,
+}
+
+static NOTED: RwLock<Vec<Secret>> = RwLock::new(Vec::new());
+
+/// `what` names the secret in `file`, such as "the signing key".
+pub fn note(what: &str, file: &Path, bytes: &[u8]) {
+    let text = text::decode(bytes).unwrap_or_default();
+    if text.trim().is_empty() {
+        return;
+    }
+    // Git and editors change the line ends of a copy.
+    let forms = [bytes, text.as_bytes(), text.trim_end().as_bytes(), &text.replace('\n', "\r\n").into_bytes()];
+    NOTED.write().unwrap_or_else(PoisonError::into_inner).extend(forms.map(|form| Secret {
+        size: form.len() as u64,
+        crc: crc32fast::hash(form),
+        description: format!("{what} of {}", file.display()),
+    }));
+}
+
+/// Refuses content that is one of those files. `crc` is asked only where the size fits.
+pub fn check(size: u64, crc: impl FnOnce() -> Result<u32>) -> Result<()> {
+    let noted = NOTED.read().unwrap_or_else(PoisonError::into_inner);
+    if noted.iter().all(|secret| secret.size != size) {
+        return Ok(());
+    }
+    let crc = crc()?;
+    match noted.iter().find(|secret| (secret.size, secret.crc) == (size, crc)) {
+        Some(Secret { description, .. }) => Err(input!(
+            "it holds {description}, and would be packed into the image. Keep that file, and its copies, apart from the application."
+        )),
+        None => Ok(()),
+    }
+}
