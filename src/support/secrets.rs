@@ -3,11 +3,12 @@
 //!
 //! Like the log, this belongs to the process: secrets are read in many places, and no image may hold any of them.
 
+use std::fs::File;
 use std::path::Path;
 use std::sync::{PoisonError, RwLock};
 
 use crate::support::error::{Result, input};
-use crate::support::text;
+use crate::support::{limits, text};
 
 /// A zip's directory gives these two numbers for each entry, so no entry has to be inflated to be compared.
 struct Secret {
@@ -18,14 +19,21 @@ struct Secret {
 
 static NOTED: RwLock<Vec<Secret>> = RwLock::new(Vec::new());
 
-/// `what` names the secret in `file`, such as "the signing key".
-pub fn note(what: &str, file: &Path, bytes: &[u8]) {
-    let text = text::decode(bytes).unwrap_or_default();
+/// `what` names the secret in `file`, such as "the signing key". `read` is its content, decoded or not: a pipe gives that only once.
+pub fn note(what: &str, file: &Path, read: &[u8]) {
+    let text = text::decode(read).unwrap_or_else(|_| String::from_utf8_lossy(read).into_owned());
     if text.trim().is_empty() {
         return;
     }
+    let opened = file.is_file().then(|| File::open(file).ok()).flatten();
+    let stored = opened.and_then(|file| text::read_bounded(file, limits::TEXT_FILE_BYTES).ok());
     // Git and editors change the line ends of a copy.
-    let forms = [bytes, text.as_bytes(), text.trim_end().as_bytes(), &text.replace('\n', "\r\n").into_bytes()];
+    let forms = [
+        stored.as_deref().unwrap_or(read),
+        text.as_bytes(),
+        text.trim_end().as_bytes(),
+        &text.replace('\n', "\r\n").into_bytes(),
+    ];
     NOTED.write().unwrap_or_else(PoisonError::into_inner).extend(forms.map(|form| Secret {
         size: form.len() as u64,
         crc: crc32fast::hash(form),

@@ -76,11 +76,15 @@ fn login_files(variables: &Variables) -> Vec<PathBuf> {
 /// Before the work starts: a login is read only when a registry asks for one, and a layer may be on its way by then.
 pub fn note_logins(file: &Path) {
     let Some(Ok(text)) = file.is_file().then(|| text::read_file(file)) else { return };
-    let config: Value = serde_json::from_str(&text).unwrap_or_default();
-    // The old `.dockercfg` has its hosts at the top.
-    let mut entries = config.get("auths").unwrap_or(&config).as_object().into_iter().flatten();
-    let is_set = |value: &Value| value.as_str().is_some_and(|value| !value.trim().is_empty());
-    if entries.any(|(_, entry)| ["auth", "password", "identitytoken"].iter().any(|name| is_set(&entry[name]))) {
+    // A file with a slip in it has its secrets all the same.
+    if serde_json::from_str(&text).map_or(true, |config| has_login(&config)) {
         secrets::note("the registry logins", file, text.as_bytes());
     }
+}
+
+fn has_login(config: &Value) -> bool {
+    // The old `.dockercfg` has its hosts at the top.
+    let mut entries = config.get("auths").unwrap_or(config).as_object().into_iter().flatten();
+    let is_set = |value: &Value| value.as_str().is_some_and(|value| !value.trim().is_empty());
+    entries.any(|(_, entry)| ["auth", "password", "identitytoken"].iter().any(|name| is_set(&entry[name])))
 }

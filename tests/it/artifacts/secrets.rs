@@ -87,6 +87,22 @@ fn files_of_logins_are_not_packed_unless_they_hold_no_secret() {
 }
 
 #[test]
+fn a_file_of_logins_is_known_in_any_encoding_and_with_a_slip_in_it() {
+    let offline = Offline::new();
+    let adding = |file: &str| offline.build(&runnable("", &[])).arg(format!("--add={file}:/opt/file"));
+    let text = format!("\u{feff}{}", json!({"auths": {"registry.example": {"identitytoken": "s3cret"}}}));
+    let slip = text.replace("}}}", "},}}").into_bytes();
+    for bytes in [slip, text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        let auth = offline.dir.write("auth.json", bytes);
+        assert_kept_out(&offline, adding(&auth).env("REGISTRY_AUTH_FILE", &auth), "s3cret", &["the registry logins"]);
+    }
+    let latin = b"<?xml version='1.0' encoding='ISO-8859-1'?>\
+        <settings><servers><server><id>bl\xe5</id><password>s3cret</password></server></servers></settings>";
+    let maven = offline.dir.write("maven.xml", latin);
+    assert_kept_out(&offline, adding(&maven).args(["--maven-settings", &maven]), "s3cret", &["the Maven logins"]);
+}
+
+#[test]
 fn a_key_in_the_wrong_place_is_not_repeated() {
     let offline = Offline::new();
     let key = Key::new(&offline.dir, "release");
