@@ -199,7 +199,7 @@ async fn lacking(
     let Some(wanted) = wanted.filter(|wanted| !is_doozer && record.trust != Some(wanted.fingerprint())) else {
         return Ok(None);
     };
-    let lacking = wanted.without(certificates.of(store, record).await?.as_ref()).certificates();
+    let lacking = wanted.without(&certificates.of(store, record).await?.unwrap_or_default()).certificates();
     Ok(match &lacking[..] {
         [] => None,
         [only] => Some(format!("it lacks the certificate {}", only.subject.as_ref().unwrap_or(&only.sha256))),

@@ -5,6 +5,7 @@ pub mod bundle;
 pub mod certificates;
 pub mod class_file;
 pub mod jar_manifest;
+pub mod key_store;
 pub mod keys;
 pub mod maven;
 pub mod metadata;

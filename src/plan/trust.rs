@@ -1,4 +1,6 @@
-//! The application's trust store, made of the user's certificates.
+//! The application's trust store: the base's roots, and the certificates that the user adds.
+//!
+//! The layer `architect` keeps the added ones as PEM. The layer `trust` has the sum, and is made again for each base.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -10,13 +12,23 @@ use rustls::pki_types::pem::PemObject;
 use serde::Serialize;
 use x509_cert::certificate::Raw;
 
-use crate::input::bundle::Bundle;
+use super::wrapper::HOME;
+use crate::image::Base;
+use crate::image::contents::{NODE_TRUST_VARIABLE, RootFile, Roots};
+use crate::image::layer::LayerSpec;
+use crate::input::bundle::{Bundle, Node};
 use crate::input::certificates::read_certificates;
+use crate::input::key_store::{self, PASSWORD};
+use crate::input::metadata::Technology;
 use crate::support::digest::{Digest, Hashed, Hasher};
-use crate::support::error::{Result, failed};
+use crate::support::error::{Result, failed, input};
 use crate::support::limits;
 
-const PASSWORD: &[u8] = b"changeit";
+pub const TRUST_LAYER: &str = "trust";
+/// Raise this when the same base and certificates would give another layer.
+const TRUST_FORMAT: u32 = 1;
+/// The option that gives a JVM another store than Architect's.
+pub const STORE_OPTION: &str = "-Djavax.net.ssl.trustStore=";
 const ADDED: &str = "added";
 /// Where a Java and a web image have their certificates, under `/u01`.
 pub const KEY_STORE: &str = "architect/cacerts";
@@ -30,8 +42,8 @@ pub struct Certificate {
     pub sha256: String,
 }
 
-/// The user's certificates, in an order that does not depend on how they were given.
-#[derive(Clone, Debug)]
+/// Certificates, in an order that does not depend on how they were given.
+#[derive(Clone, Debug, Default)]
 pub struct TrustStore(BTreeSet<Vec<u8>>);
 
 impl TrustStore {
@@ -45,21 +57,49 @@ impl TrustStore {
     }
 
     /// The certificates that were added to an image, from the files of its `architect` layer.
-    pub fn in_layer(layer: &Bundle) -> Result<Self> {
-        let read = |path| layer.file(path).map(|file| file.head(limits::TEXT_FILE_BYTES)).transpose();
-        if let Some(pem) = read(PEM_FILE)? {
-            return Ok(Self(CertificateDer::pem_slice_iter(&pem).flatten().map(|der| der.to_vec()).collect()));
-        }
-        let mut store = jks::KeyStore::new();
-        store.load(&read(KEY_STORE)?.unwrap_or_default()[..], PASSWORD).map_err(|error| failed!("{error}"))?;
-        let added = store.aliases().into_iter().filter(|alias| alias.starts_with(ADDED));
-        let entries = added.filter_map(|alias| store.get_trusted_certificate_entry(&alias).ok());
-        Ok(Self(entries.map(|entry| entry.certificate.content).collect()))
+    pub fn added_in(layer: &Bundle) -> Result<Self> {
+        Self::in_files(layer, ADDED)
     }
 
-    /// Those that `other` does not have.
-    pub fn without(&self, other: Option<&Self>) -> Self {
-        Self(other.map_or_else(|| self.0.clone(), |other| &self.0 - &other.0))
+    /// All that an image trusts, from the last of its layers that has a store.
+    pub fn all_in(layer: &Bundle) -> Result<Self> {
+        Self::in_files(layer, "")
+    }
+
+    fn in_files(layer: &Bundle, alias_prefix: &str) -> Result<Self> {
+        let read = |path| layer.file(path).map(|file| file.head(2 * limits::TRUST_STORE_BYTES)).transpose();
+        let Some(store) = read(KEY_STORE)? else { return Ok(Self::from_pem(&read(PEM_FILE)?.unwrap_or_default())) };
+        let chosen = key_store::certificates(&store)?.into_iter().filter(|(alias, _)| alias.starts_with(alias_prefix));
+        Ok(Self(chosen.map(|(_, der)| der).collect()))
+    }
+
+    fn from_pem(text: &[u8]) -> Self {
+        Self(CertificateDer::pem_slice_iter(text).flatten().map(|der| der.to_vec()).collect())
+    }
+
+    /// What the runtime of one platform of a base trusts. The error has no remedy.
+    pub fn of_base(roots: &Roots, technology: Technology) -> Result<Self> {
+        let file = if technology == Technology::Web { &roots.node } else { &roots.java };
+        match file.clone()? {
+            None => Ok(Self::default()),
+            Some(RootFile { bytes, .. }) if technology == Technology::Web => Ok(Self::from_pem(&bytes)),
+            Some(RootFile { path, bytes }) => {
+                let entries = key_store::certificates(&bytes).map_err(|error| error.context(path))?;
+                Ok(Self(entries.into_iter().map(|(_, der)| der).collect()))
+            }
+        }
+    }
+
+    pub fn without(&self, other: &Self) -> Self {
+        Self(&self.0 - &other.0)
+    }
+
+    pub fn shared_with(&self, other: &Self) -> Self {
+        Self(&self.0 & &other.0)
+    }
+
+    pub fn with(&self, other: &Self) -> Self {
+        Self(&self.0 | &other.0)
     }
 
     /// The first to expire comes first.
@@ -84,8 +124,7 @@ impl TrustStore {
         hasher.finish()
     }
 
-    /// The user's certificates alone, for Node, which adds them to its own roots.
-    pub fn added_as_pem(&self) -> Vec<u8> {
+    pub fn as_pem(&self) -> Vec<u8> {
         let encode = |line: &[u8]| base64::Engine::encode(&base64::prelude::BASE64_STANDARD, line) + "\n";
         let block = |der: &Vec<u8>| {
             let lines: String = der.chunks(48).map(encode).collect();
@@ -94,21 +133,60 @@ impl TrustStore {
         self.0.iter().map(block).collect::<String>().into_bytes()
     }
 
-    /// The public roots and the user's certificates as JKS, which every Java reads and which needs no random salt.
-    pub fn java_key_store(&self) -> Result<Vec<u8>> {
+    /// Equal for two images on `base` that can share the layer `trust`. `None` if the image needs no such layer.
+    pub fn layer_fingerprint(&self, base: &Base, technology: Technology) -> Result<Option<Digest>> {
+        let configs = || base.images.iter().map(|(_, image)| &image.config);
+        if technology == Technology::Web && configs().all(|config| config.env(NODE_TRUST_VARIABLE).is_none()) {
+            return Ok(None);
+        }
+        let sets_store = |name: &&str| configs().any(|it| it.env(name).is_some_and(|text| text.contains(STORE_OPTION)));
+        if let Some(variable) = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].into_iter().find(sets_store)
+            && technology == Technology::Java
+        {
+            return Err(input!(
+                "the base names a trust store in {variable}, so its Java would not trust the added certificates. Have \
+                 the base name that store in TRUST_STORE, or put the certificates in it."
+            ));
+        }
+        let images = Vec::from_iter(base.images.iter().map(|(_, image)| &image.manifest.digest));
+        let inputs = serde_json::json!([TRUST_LAYER, TRUST_FORMAT, technology, images, self.fingerprint()]);
+        Ok(Some(Digest::of(inputs.to_string().as_bytes())))
+    }
+
+    /// These certificates and the roots of all the base's platforms, which share the layer.
+    pub fn layer(&self, roots: &[Roots], technology: Technology) -> Result<LayerSpec> {
+        let mut of_base = Self::default();
+        for platform in roots {
+            of_base = of_base.with(&Self::of_base(platform, technology).map_err(|error| {
+                input!(
+                    "cannot add certificates to the base's trust store, since that cannot be read: {error}. Put them \
+                     in the base, or mend its store."
+                )
+            })?);
+        }
+        let (path, bytes) = match technology {
+            Technology::Web => (PEM_FILE, self.with(&of_base).as_pem()),
+            _ => (KEY_STORE, self.java_key_store(&of_base.without(self))?),
+        };
+        let mut layer = LayerSpec::new(TRUST_LAYER);
+        layer.insert(HOME, path, Node::file(bytes));
+        Ok(layer)
+    }
+
+    /// As JKS, which every Java reads and which needs no random salt.
+    fn java_key_store(&self, of_base: &Self) -> Result<Vec<u8>> {
         let mut store =
             jks::KeyStore::with_options(jks::KeyStoreOptions { ordered_aliases: true, ..Default::default() });
-        let public = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().map(|root| ("public", &root[..]));
         let mut bytes = Vec::new();
-        (public.chain(self.0.iter().map(|certificate| (ADDED, &certificate[..]))))
+        (of_base.0.iter().map(|der| ("base", der)).chain(self.0.iter().map(|der| (ADDED, der))))
             .try_for_each(|(origin, der)| {
                 let entry = jks::TrustedCertificateEntry {
                     creation_time: SystemTime::UNIX_EPOCH + Duration::from_secs(1),
-                    certificate: jks::Certificate { cert_type: "X.509".to_owned(), content: der.to_vec() },
+                    certificate: jks::Certificate { cert_type: "X.509".to_owned(), content: der.clone() },
                 };
                 store.set_trusted_certificate_entry(&format!("{origin}-{}", Digest::of(der).hex()), entry)
             })
-            .and_then(|()| store.store(&mut bytes, PASSWORD))
+            .and_then(|()| store.store(&mut bytes, PASSWORD.as_bytes()))
             .map_err(|error| failed!("cannot write the trust store: {error}"))?;
         Ok(bytes)
     }

@@ -4,11 +4,11 @@ use futures_util::future::{join_all, try_join_all};
 use tokio::sync::{Semaphore, oneshot};
 
 use super::Store;
-use crate::image::contents::{Reader, describe};
+use crate::image::contents::{Reader, Roots, describe};
 use crate::image::record::{BASE_FACTS_FORMAT, BaseFacts, PlatformFacts};
 use crate::image::{Base, Image, attachment, is_foreign};
 use crate::support::digest::{Digest, Hashed};
-use crate::support::error::{Error, Kind, Result, failed};
+use crate::support::error::{Kind, Result, failed};
 use crate::support::log::{detail, step};
 use crate::support::shared::Memo;
 use crate::support::{limits, threads};
@@ -21,7 +21,7 @@ const LAYERS_AHEAD: usize = 4;
 pub struct BaseReader {
     turns: Semaphore,
     attached: Memo<Digest, Option<BaseFacts>>,
-    read: Memo<(Digest, String, bool), PlatformFacts>,
+    read: Memo<(Digest, String, bool), (PlatformFacts, Roots)>,
 }
 
 /// Whose layers are read.
@@ -55,6 +55,17 @@ impl BaseReader {
     }
 
     pub async fn read(&self, store: &Store, base: &Base, layers: Layers) -> Result<BaseFacts> {
+        let facts = self.platforms(store, base, layers).await?.into_iter().map(|(facts, _)| facts);
+        let platforms = base.platforms().into_iter().zip(facts).collect();
+        Ok(BaseFacts { format: BASE_FACTS_FORMAT, digest: base.digest.clone(), platforms })
+    }
+
+    /// One for each platform. They are too large for a record, so they always come from the layers.
+    pub async fn roots(&self, store: &Store, base: &Base, layers: Layers) -> Result<Vec<Roots>> {
+        Ok(self.platforms(store, base, layers).await?.into_iter().map(|(_, roots)| roots).collect())
+    }
+
+    async fn platforms(&self, store: &Store, base: &Base, layers: Layers) -> Result<Vec<(PlatformFacts, Roots)>> {
         let one = async |(platform, (_, image)): (String, &(_, Image))| {
             // An image's config is not quite its base's, so the two are remembered apart.
             let key = (base.digest.clone(), platform.clone(), layers == Layers::UnderImage);
@@ -63,20 +74,17 @@ impl BaseReader {
                 step!("Reading the layers of {} for {platform}", base.name);
                 read_image(store, image, layers).await
             };
-            let facts = self.read.get(key, read).await?;
-            Ok::<_, Error>((platform, facts))
+            self.read.get(key, read).await
         };
-        let platforms = try_join_all(base.platforms().into_iter().zip(&base.images).map(one)).await?;
-        Ok(BaseFacts {
-            format: BASE_FACTS_FORMAT,
-            digest: base.digest.clone(),
-            platforms: platforms.into_iter().collect(),
-        })
+        try_join_all(base.platforms().into_iter().zip(&base.images).map(one)).await
     }
 }
 
-async fn read_image(store: &Store, image: &Image, layers: Layers) -> Result<PlatformFacts> {
-    let unreadable = |why: String| Ok(PlatformFacts { unreadable: Some(why), ..PlatformFacts::default() });
+async fn read_image(store: &Store, image: &Image, layers: Layers) -> Result<(PlatformFacts, Roots)> {
+    let unreadable = |why: String| {
+        let roots = Roots::unreadable(&why);
+        Ok((PlatformFacts { unreadable: Some(why), ..PlatformFacts::default() }, roots))
+    };
     if let Some(foreign) = image.layers.iter().find(|layer| is_foreign(layer)) {
         return unreadable(format!("its layer {} is kept outside the registry", foreign.digest().short()));
     }
@@ -114,7 +122,12 @@ async fn read_image(store: &Store, image: &Image, layers: Layers) -> Result<Plat
             };
         }
         let config = image.config.clone();
-        threads::compute(move || Ok(describe(&reader, &config))).await
+        threads::compute(move || {
+            let facts = describe(&reader, &config);
+            let roots = Roots::find(&reader, &config, &facts);
+            Ok((facts, roots))
+        })
+        .await
     };
     tokio::select! {
         facts = reading => facts,

@@ -149,8 +149,12 @@ impl Layout {
         }))
     }
 
-    pub fn has_blob(&self, digest: &Digest) -> bool {
-        self.root.join(blob_path(digest)).is_file()
+    /// A file that is cut off or damaged counts as absent, and so is written again.
+    pub async fn has_blob(&self, digest: &Digest) -> Result<bool> {
+        match self.open(&blob_path(digest))? {
+            Some(file) => is_intact(&Span::whole(file)?, digest).await,
+            None => Ok(false),
+        }
     }
 
     pub fn small_blob(&self, digest: &Digest, limit: u64) -> Result<Option<Vec<u8>>> {
@@ -162,12 +166,7 @@ impl Layout {
 
     pub async fn large_blob(&self, digest: &Digest) -> Result<Option<Span>> {
         let Some(file) = self.open(&blob_path(digest))?.map(Span::whole).transpose()? else { return Ok(None) };
-        let (copy, hasher) = (file.clone(), digest.hasher());
-        if threads::compute(move || copy.digest(hasher)).await? == *digest {
-            Ok(Some(file))
-        } else {
-            Err(self.damaged(digest))
-        }
+        if is_intact(&file, digest).await? { Ok(Some(file)) } else { Err(self.damaged(digest)) }
     }
 
     fn damaged(&self, digest: &Digest) -> Error {
@@ -240,7 +239,7 @@ impl Layout {
 
     /// Setting a tag needs the lock.
     pub async fn put_manifest(&self, manifest: &Manifest, tag: Option<&Tag>) -> Result<()> {
-        if !self.has_blob(&manifest.digest) {
+        if !self.has_blob(&manifest.digest).await? {
             self.put_blob(&manifest.digest, &Payload::Memory(manifest.bytes.clone())).await?;
         }
         let Some(tag) = tag else { return Ok(()) };
@@ -288,6 +287,11 @@ impl Layout {
             }
         }
     }
+}
+
+async fn is_intact(file: &Span, digest: &Digest) -> Result<bool> {
+    let (file, hasher) = (file.clone(), digest.hasher());
+    Ok(threads::compute(move || file.digest(hasher)).await? == *digest)
 }
 
 fn empty_index() -> Value {

@@ -168,7 +168,7 @@ impl Store {
     pub async fn has_blob(&self, digest: &Digest) -> Result<bool> {
         let ask = async || match &self.backend {
             Backend::Registry(registry) => registry.has_blob(digest).await,
-            Backend::Layout(layout) => Ok(layout.has_blob(digest)),
+            Backend::Layout(layout) => layout.has_blob(digest).await,
         };
         self.blobs.get(digest.clone(), ask).await
     }

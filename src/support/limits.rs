@@ -73,6 +73,7 @@ pub const BASE_PATH_BYTES: usize = 4096;
 pub const BASE_TREE_BYTES: u64 = 32 * MIB;
 /// The document that `check-base --attach` stores.
 pub const BASE_FACTS_BYTES: u64 = 4 * MIB;
+pub const TRUST_STORE_BYTES: u64 = 4 * MIB;
 
 /// These three bound the search for libraries in one layer or one bundle, with all that is nested in it.
 pub const SCAN_BYTES: u64 = 32 * GIB;

@@ -13,6 +13,7 @@ use futures_util::future::OptionFuture;
 use tokio::sync::oneshot;
 
 use crate::commands::cds::{Archiver, Subject};
+use crate::commands::certificates::trust_layer;
 use crate::commands::publish::layers::{self, Wanted};
 use crate::commands::publish::{Assembly, ImageReport, LayerReport, Publication, adopt_base, check_immutability};
 use crate::commands::start_check::{Examined, Mode, StartCheck, examine};
@@ -158,7 +159,13 @@ impl Context<'_> {
             let mut examined = self.examine(obtained, draft, existing.as_deref()).await?;
             examined.check.refuse_hidden_links()?;
             let wanted = Vec::from_iter(examined.directories.take().map(|spec| Wanted::spec(spec, false)));
-            layers::put_all(target, &wanted, earlier).await.map(|put| (examined, put))
+            let (added, source) = (self.request.trust.as_ref(), &draft.source);
+            let (mut last, mut reports) =
+                trust_layer(self.stores, target, source, &draft.record, added, earlier).await?;
+            let put = layers::put_all(target, &wanted, earlier).await?;
+            last.extend(put.0);
+            reports.extend(put.1);
+            Ok((examined, (last, reports)))
         };
         // The config needs these too, and they are made while the layers are.
         let (sender, receiver) = oneshot::channel();

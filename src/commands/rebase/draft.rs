@@ -6,7 +6,7 @@ use crate::image::{Record, RecordedBase};
 use crate::input::metadata::Technology;
 use crate::plan;
 use crate::plan::start_check::DIRECTORIES_LAYER;
-use crate::plan::trust::TrustStore;
+use crate::plan::trust::{TRUST_LAYER, TrustStore};
 use crate::store::ResolvedBase;
 use crate::support::error::{Error, Result, input};
 use crate::support::problems::{Problems, Severity};
@@ -23,7 +23,8 @@ impl Draft {
     pub fn on_base(record: &Record, source: &ResolvedBase) -> Result<Self> {
         let facts = record.facts().ok_or_else(too_new)?;
         plan::check_fit(&facts, &source.base)?;
-        let kept = record.layers.iter().filter(|layer| ![CDS_LAYER, DIRECTORIES_LAYER].contains(&&*layer.name));
+        let kept =
+            record.layers.iter().filter(|layer| ![TRUST_LAYER, CDS_LAYER, DIRECTORIES_LAYER].contains(&&*layer.name));
         Ok(Self {
             needs: plan::needs_of(record),
             layers: kept.cloned().map(Wanted::Recorded).collect(),

@@ -11,14 +11,14 @@ use super::job::Job;
 use super::report::{Outcome, Standing};
 use super::request::RebaseRequest;
 use crate::commands::cds::{Archiver, Subject};
-use crate::commands::certificates::TrustReader;
+use crate::commands::certificates::{TrustReader, trust_layer};
 use crate::commands::publish::layers::{self, Wanted};
 use crate::commands::publish::{
     Assembly, Carried, ImageReport, LayerReport, Publication, adopt_base, check_immutability, consult, lost_layers,
 };
 use crate::commands::selection::pin_of;
 use crate::commands::start_check::{Mode, examine};
-use crate::image::{ImageName, Location, Published, Record, RecordedBase};
+use crate::image::{ImageName, Location, Published, Record, RecordedBase, RecordedLayer};
 use crate::plan;
 use crate::plan::provenance::Origin;
 use crate::store::{Access, ResolvedBase, Store, Stores, TagCache};
@@ -253,7 +253,14 @@ impl<'a> Run<'a> {
             Wanted::Recorded(layer) => Some(&layer.digest),
             Wanted::Spec { .. } => None,
         });
-        let configure = async |layers| {
+        let configure = async |mut layers: Vec<RecordedLayer>| {
+            let added = match self.request.refresh.as_ref().and_then(|refresh| refresh.trust.clone()) {
+                Some(given) => Some(given),
+                None => self.certificates.of(target, old).await?,
+            };
+            let place = layers.iter().take_while(|layer| layer.name != plan::start_check::DIRECTORIES_LAYER).count();
+            let (trust, _) = trust_layer(self.stores, target, source, record, added.as_ref(), &old.layers).await?;
+            layers.splice(place..place, trust);
             let mut record = Record { layers, ..record.clone() };
             let subject = Subject { target, source, wanted, earlier: Some(old) };
             let archive_report = self.archiver.add_to(&mut record, &subject).await?;

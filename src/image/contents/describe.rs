@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::file::Detail;
 use super::layer::Reader;
-use super::tree::{Kind, Tree, is_root_only, join};
+use super::release::Release;
+use super::tree::{Kind, Tree, detail, is_root_only, join};
 use crate::image::Config;
 use crate::image::record::{
     Accounts, Agent, Directory, LOADER_DIRECTORIES, PlatformFacts, Runtime, SYSTEM_DIRECTORIES, User,
@@ -59,10 +60,6 @@ pub fn describe(reader: &Reader, config: &Config) -> PlatformFacts {
     }
 }
 
-fn detail(kind: Option<&Kind>) -> Option<&Detail> {
-    if let Some(Kind::File { detail, .. }) = kind { Some(detail) } else { None }
-}
-
 /// `Some` for a program, with whether users other than root can run it.
 fn access(tree: &Tree, path: &str) -> Option<bool> {
     let found = tree.find(path)?;
@@ -93,37 +90,6 @@ fn runtime(tree: &Tree, path: &str) -> Option<Runtime> {
         runtime.lacks = program.interpreters.first().filter(|first| access(tree, first).is_none()).cloned();
     }
     Some(runtime)
-}
-
-/// The file in which a Java describes itself.
-struct Release<'a> {
-    home: String,
-    text: &'a str,
-}
-
-impl<'a> Release<'a> {
-    fn find(tree: &'a Tree, java: &str, given_home: Option<&str>) -> Option<Self> {
-        let real = tree.find(java)?.path;
-        let own_home = real.strip_suffix("/bin/java");
-        // A JDK 8 keeps its `java` in `jre/`, and its `release` above that.
-        let homes = [own_home, own_home.and_then(|home| home.strip_suffix("/jre")), given_home];
-        homes.into_iter().flatten().find_map(|home| match detail(tree.find(&format!("{home}/release"))?.kind)? {
-            Detail::Text(Some(text)) => Some(Self { home: home.to_owned(), text }),
-            _ => None,
-        })
-    }
-
-    fn value(&self, key: &str) -> Option<&'a str> {
-        let value = self.text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))?;
-        Some(value.trim().trim_matches('"')).filter(|value| !value.is_empty())
-    }
-
-    /// HotSpot has come with one since Java 12. OpenJ9 shares classes in another way.
-    fn has_class_data_archive(&self, tree: &Tree) -> Option<bool> {
-        let major: u32 = self.value("JAVA_VERSION")?.split(['.', '-', '+']).next()?.parse().ok()?;
-        let archive = tree.find(&format!("{}/lib/server/classes.jsa", self.home))?;
-        (major >= 12 && !self.text.to_ascii_lowercase().contains("openj9")).then_some(archive.kind.is_some())
-    }
 }
 
 fn user(tree: &Tree, name: &str, group: Option<&str>) -> User {

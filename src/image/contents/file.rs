@@ -1,14 +1,18 @@
 //! The few files of a base whose content matters, boiled down while they stream past.
 
 use std::io::{self, Read};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::bytes::Regex;
 
+use crate::image::Config;
 use crate::input::class_file::first_class_version;
 use crate::input::program::{HEAD_BYTES, Program};
 use crate::support::spool::{CHUNK, fill};
-use crate::support::text;
+use crate::support::{limits, text};
+
+pub const JAVA_TRUST_VARIABLE: &str = "TRUST_STORE";
+pub const NODE_TRUST_VARIABLE: &str = "NODE_EXTRA_CA_CERTS";
 
 /// Far more than any `release` or `passwd`.
 const TEXT_BYTES: u64 = 1024 * 1024;
@@ -32,30 +36,59 @@ pub enum Detail {
     Agent {
         java: Option<u32>,
     },
+    /// What may be a trust store. `None` for one that is too large.
+    Certificates(Option<Arc<[u8]>>),
+}
+
+/// The names of the files that an image's variables point to.
+pub struct NamedFiles {
+    agent: Option<String>,
+    trust_stores: Vec<String>,
+}
+
+impl NamedFiles {
+    pub fn of(config: &Config) -> Self {
+        let name = |variable| Some(config.env(variable)?.rsplit('/').next()?.to_owned());
+        let trust_stores = [JAVA_TRUST_VARIABLE, NODE_TRUST_VARIABLE].into_iter().filter_map(name).collect();
+        Self { agent: name("JOLOKIA_PATH"), trust_stores }
+    }
+
+    /// A trust store is often a link to a file of another name, which streams past before the link is known.
+    fn may_hold_certificates(&self, name: &str) -> bool {
+        ["cacerts", "ca-bundle", "truststore"].iter().any(|word| name.contains(word))
+            || [".jks", ".p12"].iter().any(|ending| name.ends_with(ending))
+            || self.trust_stores.iter().any(|named| named == name)
+    }
 }
 
 impl Detail {
-    /// `None` for a file that cannot matter. `agent` is the file name in `JOLOKIA_PATH`.
+    /// `None` for a file that cannot matter.
     pub fn read(
         name: &str,
         is_executable: bool,
-        agent: Option<&str>,
+        named: &NamedFiles,
         mut content: impl Read,
     ) -> io::Result<Option<Self>> {
+        let agent = named.agent.as_deref();
         let is_agent = agent == Some(name) || (agent.is_some() && name.contains("jolokia") && name.ends_with(".jar"));
         if is_agent {
             return Ok(Some(Self::Agent { java: first_class_version(content).map(|class| class.java) }));
         }
         let mut head = Vec::new();
-        content.by_ref().take(if is_executable || is_text(name) { HEAD_BYTES } else { 0 }).read_to_end(&mut head)?;
+        let is_kept = is_text(name) || named.may_hold_certificates(name);
+        content.by_ref().take(if is_executable || is_kept { HEAD_BYTES } else { 0 }).read_to_end(&mut head)?;
         // `/usr/bin/passwd` is a program, and some bases mark every file as executable.
-        if is_text(name) && !head.starts_with(b"\x7fELF") && !head.starts_with(b"#!") {
+        if is_kept && !head.starts_with(b"\x7fELF") && !head.starts_with(b"#!") {
+            if !is_text(name) {
+                let bytes = text::read_bounded(head.chain(content), limits::TRUST_STORE_BYTES);
+                return Ok(Some(Self::Certificates(bytes.ok().map(Arc::from))));
+            }
             let bytes = text::read_bounded(head.chain(content), TEXT_BYTES).ok();
             // Only ASCII is looked for, and a remark in `passwd` may be in any encoding.
             return Ok(Some(Self::Text(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))));
         }
         if !is_executable {
-            return Ok(Self::unread(name));
+            return Ok(Self::unread(name, named));
         }
         let program = Program::read(&head);
         let nginx_version = if name.starts_with("nginx") { nginx_version(head.chain(content))? } else { None };
@@ -63,7 +96,10 @@ impl Detail {
     }
 
     /// For a file whose content is not at hand, such as a hard link to one that was passed over.
-    pub fn unread(name: &str) -> Option<Self> {
+    pub fn unread(name: &str, named: &NamedFiles) -> Option<Self> {
+        if named.may_hold_certificates(name) {
+            return Some(Self::Certificates(None));
+        }
         if is_text(name) {
             return Some(Self::Text(None));
         }
@@ -74,6 +110,7 @@ impl Detail {
     pub fn size(&self) -> usize {
         match self {
             Self::Text(Some(text)) => text.len(),
+            Self::Certificates(Some(bytes)) => bytes.len(),
             Self::Program { program, .. } => {
                 program.interpreters.iter().map(|name| name.len() + size_of::<String>()).sum()
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tar::EntryType;
 
 use super::entries::{self, Entry, OPAQUE, WHITEOUT, broken, split};
-use super::file::Detail;
+use super::file::{Detail, NamedFiles};
 use super::tree::{Kind, Tree, join};
 use crate::image::Config;
 use crate::image::record::Directory;
@@ -15,7 +15,7 @@ use crate::support::limits;
 
 pub struct Reader {
     pub(super) tree: Tree,
-    agent: Option<String>,
+    named: NamedFiles,
     bytes: u64,
     /// The last entry's directory, as the layer names it and as it really is. Most entries share it with the next.
     directory: Option<(String, String)>,
@@ -23,8 +23,7 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(config: &Config) -> Self {
-        let agent = config.env("JOLOKIA_PATH").and_then(|path| path.rsplit('/').next()).map(str::to_owned);
-        Self { tree: Tree::default(), agent, bytes: 0, directory: None }
+        Self { tree: Tree::default(), named: NamedFiles::of(config), bytes: 0, directory: None }
     }
 
     /// An error of the kind `Input` says what is wrong with the layer. Any other is this machine's.
@@ -66,11 +65,11 @@ impl Reader {
             // The oldest tar format marks a directory only by its name.
             EntryType::Regular if ends_in_slash => Some(Kind::Directory(Directory { mode, uid, gid })),
             EntryType::Symlink => target.map(Kind::Link),
-            EntryType::Link => target
-                .and_then(|original| self.hard_linked(&original))
-                .or_else(|| Detail::unread(name).map(|detail| Kind::File { mode, uid, detail: Arc::new(detail) })),
+            EntryType::Link => target.and_then(|original| self.hard_linked(&original)).or_else(|| {
+                Detail::unread(name, &self.named).map(|detail| Kind::File { mode, uid, detail: Arc::new(detail) })
+            }),
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
-                let detail = Detail::read(name, mode & 0o111 != 0, self.agent.as_deref(), entry).map_err(broken)?;
+                let detail = Detail::read(name, mode & 0o111 != 0, &self.named, entry).map_err(broken)?;
                 detail.map(|detail| Kind::File { mode, uid, detail: Arc::new(detail) })
             }
             _ => None,

@@ -7,9 +7,13 @@ mod describe;
 mod entries;
 mod file;
 mod layer;
+mod release;
 mod root;
+mod roots;
 mod tree;
 
 pub use describe::describe;
+pub use file::NODE_TRUST_VARIABLE;
 pub use layer::Reader;
 pub use root::{Root, make_directory, set_mode, symlink};
+pub use roots::{RootFile, Roots};

@@ -49,6 +49,10 @@ pub fn join(directory: &str, name: &str) -> String {
     if directory.is_empty() { name.to_owned() } else { format!("{directory}/{name}") }
 }
 
+pub fn detail(kind: Option<&Kind>) -> Option<&Detail> {
+    if let Some(Kind::File { detail, .. }) = kind { Some(detail) } else { None }
+}
+
 pub fn is_root_only(mode: u32, uid: u32) -> bool {
     uid == 0 && mode & 0o011 == 0
 }

@@ -5,7 +5,7 @@ use crate::image::record::{JavaFacts, Start};
 use crate::input::bundle::Node;
 use crate::input::metadata::Metadata;
 use crate::plan::RuntimeFiles;
-use crate::plan::trust::{KEY_STORE, TrustStore};
+use crate::plan::trust::{KEY_STORE, PEM_FILE, TrustStore};
 use crate::plan::wrapper::{self, APPLICATION, HOME, template};
 use crate::support::error::Result;
 use crate::support::words;
@@ -50,7 +50,7 @@ pub fn generate_runtime_files(
         _ => with_scripts(metadata, facts)?,
     };
     if let Some((trust, common)) = trust.zip(files.common.as_mut()) {
-        common.insert(HOME, KEY_STORE, Node::file(trust.java_key_store()?));
+        common.insert(HOME, PEM_FILE, Node::file(trust.as_pem()));
         files.launch.env.insert("TRUST_STORE".to_owned(), format!("{HOME}/{KEY_STORE}"));
     }
     if let Some((tomcat, generated)) = facts.tomcat.as_ref().zip(files.generated.as_mut()) {

@@ -108,7 +108,7 @@ pub fn generate_runtime_files(metadata: &Metadata, _: &WebFacts, trust: Option<&
     }
     wrapper::add_templates(&mut common, &LIBRARY);
     if let Some(trust) = trust {
-        common.insert(HOME, PEM_FILE, Node::file(trust.added_as_pem()));
+        common.insert(HOME, PEM_FILE, Node::file(trust.as_pem()));
         launch.env.insert("NODE_EXTRA_CA_CERTS".to_owned(), format!("{HOME}/{PEM_FILE}"));
     }
 
