@@ -1,7 +1,6 @@
 //! Architect builds container images from Delivery Bundles, without a daemon, and tags them with care.
 //!
-//! The command line is the interface, so this library offers [`run`] and nothing else. Data flows
-//! `cli` → `input` → `plan` → `image` → `tags` → `store`, and `commands` drives it. A folder imports only from those
+//! The command line is the interface, so this library offers [`run`] and nothing else. A folder imports only from those
 //! that are declared after it here, which `tests/it/structure.rs` checks.
 
 #[cfg(any(test, fuzzing))]
@@ -10,11 +9,20 @@ pub mod fuzz;
 // What the user asks for, and what is said in return.
 mod cli;
 
-// The order of each command's reading and writing.
+// One module for each command: read, decide, execute.
 mod commands;
+
+// Which images a pattern means, one job over many, and events.
+mod fleet;
+
+// Pushes an image plan, and carries out a publication plan.
+mod execute;
 
 // Registries, layouts and archives.
 mod store;
+
+// Every decision about a repository, as a pure function.
+mod policy;
 
 // What goes into an image.
 mod plan;

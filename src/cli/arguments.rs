@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Parser, Subcommand};
 
-use crate::commands::start_check::Mode;
 use crate::input::metadata::Technology;
+use crate::policy::Droppable;
+use crate::policy::start::Mode;
 
 /// Builds container images from Java artifacts, without a daemon, and tags them with care.
 ///
@@ -36,7 +37,7 @@ pub enum Command {
 Examples:
   architect build -f target/orders-1.2.3.jar --from docker.io/library/eclipse-temurin:21-jre --load
   architect build --gav org.example:orders:1.2.3 --maven-repo https://nexus.example/repository/releases \\
-      --from registry.example/aurora/wingnut:1 --output registry.example/shop/orders --start-check strict
+      --from registry.example/aurora/wingnut:1 --output registry.example/shop/orders
   architect build -f target/orders-1.2.3-Leveransepakke.zip --from oci:wingnut:1 -o oci:orders --dry-run")]
     Build(Box<BuildFlags>),
     /// Run the build that a Build or BuildConfig file describes
@@ -54,7 +55,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   architect rebase registry.example/shop/orders:1.2.3
-  architect rebase --list fleet.txt --jobs 32 --max-fail-percentage 5 --start-check strict
+  architect rebase --list fleet.txt --jobs 32 --max-fail-percentage 5
   architect rebase 'registry.example/shop/*' --verify ./smoke-test --move-tag production")]
     Rebase(Box<RebaseFlags>),
     /// Show which images are behind their base
@@ -169,7 +170,7 @@ pub struct BuildFlags {
     /// Such as linux/amd64,linux/arm64, or all; several give an index [env: PLATFORMS] [default: linux/amd64]
     #[arg(long, value_name = "LIST", help_heading = "Image")]
     pub platform: Vec<String>,
-    /// PEM file or directory for the application's trust store; repeatable [env: TRUST_CERTS] [default: /u01/trust]
+    /// PEM file or directory to add to the base's trust store; repeatable [env: TRUST_CERTS] [default: /u01/trust]
     #[arg(long, value_name = "PATH", help_heading = "Image")]
     pub trust_cert: Vec<PathBuf>,
     /// Add a label; repeatable
@@ -181,6 +182,9 @@ pub struct BuildFlags {
     /// Add a class-data archive, made by the base's own JVM, for a faster start [env: CDS]
     #[arg(long, help_heading = "Image")]
     pub cds: bool,
+    /// Run the base's JVM with your own rights where no sandbox works [env: CDS_WITHOUT_SANDBOX]
+    #[arg(long, help_heading = "Image")]
+    pub cds_without_sandbox: bool,
 
     #[command(flatten)]
     pub settings: SettingsFlags,
@@ -203,8 +207,7 @@ pub struct BuildFlags {
     /// Let floating tags move backwards
     #[arg(long, help_heading = "Output")]
     pub tag_overwrite: bool,
-    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict; for a Delivery
-    /// Bundle, regressions]
+    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict]
     #[arg(long, value_name = "MODE", ignore_case = true, help_heading = "Output")]
     pub start_check: Option<Mode>,
     /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
@@ -300,6 +303,12 @@ pub struct PromoteFlags {
 pub struct PublishingFlags {
     #[command(flatten)]
     pub signing: SigningFlags,
+    /// Let a tag go to an image without this, though its old one has it; with rebase, leave it out [env: ARCHITECT_DROP]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, help_heading = "Replacing an image")]
+    pub drop: Vec<Droppable>,
+    /// Let a tag go to an application of another name than its old one [env: ALLOW_RENAME]
+    #[arg(long, help_heading = "Replacing an image")]
+    pub allow_rename: bool,
     /// Send CloudEvents here when the work on an image starts and ends [env: EVENTS_URL, K_SINK]
     #[arg(long, value_name = "URL", help_heading = "Events")]
     pub events: Option<String>,
@@ -330,8 +339,7 @@ pub struct TaggingFlags {
     /// Let floating tags move backwards
     #[arg(long)]
     pub tag_overwrite: bool,
-    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict; for a Delivery
-    /// Bundle, regressions]
+    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict]
     #[arg(long, value_name = "MODE", ignore_case = true)]
     pub start_check: Option<Mode>,
     /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
@@ -377,9 +385,12 @@ pub struct StatusFlags {
     /// Exit with 1 unless all is known to be current, and signed by a given --source-key
     #[arg(long)]
     pub check: bool,
-    /// An image that lacks these certificates is stale; repeatable
+    /// An image that does not trust these certificates is stale; repeatable
     #[arg(long, value_name = "PATH")]
     pub trust_cert: Vec<PathBuf>,
+    /// An image that still trusts one of these certificates is stale; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub distrust_cert: Vec<PathBuf>,
     /// An image with another builder version is stale
     #[arg(long, value_name = "VERSION")]
     pub builder_version: Option<String>,
@@ -446,6 +457,9 @@ pub struct RebaseFlags {
     /// Drop the class-data archive of each image that gets a new AuroraVersion, so that no JVM has to run here
     #[arg(long)]
     pub no_cds: bool,
+    /// Run the base's JVM with your own rights where no sandbox works [env: CDS_WITHOUT_SANDBOX]
+    #[arg(long)]
+    pub cds_without_sandbox: bool,
     /// Move this custom tag to the rebase of the image that it names; repeatable
     #[arg(long, value_name = "TAG")]
     pub move_tag: Vec<String>,
@@ -455,8 +469,7 @@ pub struct RebaseFlags {
     /// Start no more images once more than this share of all has failed
     #[arg(long, value_name = "P", default_value_t = 100, value_parser = clap::value_parser!(u8).range(0..=100))]
     pub max_fail_percentage: u8,
-    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict; for a Delivery
-    /// Bundle, regressions]
+    /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict]
     #[arg(long, value_name = "MODE", ignore_case = true)]
     pub start_check: Option<Mode>,
     /// Print what would change and write nothing

@@ -14,8 +14,8 @@ use std::sync::Arc;
 use clap::{CommandFactory, Parser};
 
 use crate::commands;
-use crate::commands::check::Subject;
-use crate::commands::events::Events;
+use crate::commands::check::CheckSubject;
+use crate::fleet::events::Events;
 use crate::input::metadata;
 use crate::support::error::{Result, failed};
 use crate::support::log::{self, Level};
@@ -28,7 +28,7 @@ use request::{Request, Variables};
 /// What is left to do once the arguments, and the files that they name, are read.
 enum Task {
     Perform(Box<Request>),
-    Check(Box<Subject>),
+    Check(Box<CheckSubject>),
     Print(String),
 }
 

@@ -7,9 +7,9 @@ use futures_util::FutureExt;
 use super::output::{Report, build_status};
 use super::request::{Job, Request};
 use crate::commands;
-use crate::commands::events::Events;
-use crate::commands::publish::ImageReport;
-use crate::commands::timeout::within;
+use crate::execute::ImageReport;
+use crate::fleet::events::Events;
+use crate::fleet::within;
 use crate::store::Stores;
 use crate::support::error::{Result, failed};
 

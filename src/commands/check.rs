@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::settings::Given;
-use super::start_check::base_facts;
+use crate::execute::base_facts;
 use crate::image::record::{BaseFacts, Needs, Tomcat};
 use crate::image::{Host, ImageName, Platforms};
 use crate::input::artifact;
 use crate::input::bundle::{Bundle, Held, check_jar, is_jar};
 use crate::input::metadata::{Docker, Technology};
+use crate::plan::Given;
 use crate::plan::start_check::{compare, directories_layer, needs};
 use crate::plan::{self, Analysis, PlanOptions};
 use crate::store::Stores;
@@ -52,14 +52,14 @@ impl CheckReport {
     }
 }
 
-pub struct Subject {
+pub struct CheckSubject {
     pub bundle: PathBuf,
     pub technology: Option<Technology>,
     pub given: Given,
 }
 
 pub struct CheckRequest {
-    pub subject: Subject,
+    pub subject: CheckSubject,
     pub base: ImageName,
     pub platforms: Platforms,
 }
@@ -71,20 +71,20 @@ struct KnownBase {
     facts: BaseFacts,
 }
 
-pub fn check(subject: &Subject) -> Result<CheckReport> {
+pub fn check(subject: &CheckSubject) -> Result<CheckReport> {
     check_bundle(subject, None)
 }
 
 /// Runs the start check too, strictly.
 pub async fn check_on_base(stores: &Stores, request: CheckRequest) -> Result<CheckReport> {
     let source = stores.base(&request.base, &request.platforms).await?;
-    let facts = base_facts(stores, &source, None, &[], &Needs::default()).await?;
+    let facts = base_facts(stores, &source, None, &Needs::default()).await?;
     let base =
         KnownBase { destination: source.base.destination().map(str::to_owned), tomcat: source.base.tomcat(), facts };
     threads::compute(move || check_bundle(&request.subject, Some(&base))).await
 }
 
-fn check_bundle(subject: &Subject, base: Option<&KnownBase>) -> Result<CheckReport> {
+fn check_bundle(subject: &CheckSubject, base: Option<&KnownBase>) -> Result<CheckReport> {
     let mut problems = Problems::default();
     let (mut found, mut kind) = (None, None);
     let bundle = artifact::open_local(&subject.bundle, subject.given.expected(subject.technology));
@@ -99,7 +99,7 @@ fn check_bundle(subject: &Subject, base: Option<&KnownBase>) -> Result<CheckRepo
 
 fn examine(
     bundle: &Bundle,
-    Subject { technology, given, .. }: &Subject,
+    CheckSubject { technology, given, .. }: &CheckSubject,
     base: Option<&KnownBase>,
     problems: &mut Problems,
 ) -> Result<Option<Technology>> {

@@ -94,8 +94,7 @@ async fn attach(stores: &Stores, name: &ImageName, facts: &BaseFacts) -> Result<
         subject.ok_or_else(|| failed!("{name} is only in a mirror. Attach to the image where it is published."))?;
     let document = attachment::embedding(attachment::BASE_FACTS, &bytes);
     store.put_blob(document.digest(), &Payload::Memory(bytes.into()), "facts").await?;
-    let _lock = store.lock_tags().await?;
-    store.attach(&subject, &document).await?;
+    store.attach(&store.lock_tags().await?, &subject, &document).await?;
     Ok(document.digest().clone())
 }
 

@@ -1,20 +1,18 @@
 //! Shows what an image is made of, and whether its base tag has moved since.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use serde::Serialize;
 
-use super::certificates::TrustReader;
-use super::publish::LayerReport;
-use super::selection::standing::Unmanaged;
-use super::selection::{BaseRegistry, pin_of};
-use super::signature::SignatureStatus;
+use crate::execute::{LayerReport, TrustReader};
+use crate::fleet::SignatureStatus;
+use crate::fleet::selection::{BaseRegistry, RecordedBases, pin_of};
 use crate::image::record::Settings;
-use crate::image::{Descriptor, ImageName, Location, Published, Record, RecordedBase, RecordedBundle, attachment};
+use crate::image::{Descriptor, ImageName, Published, RecordedBase, RecordedBundle, attachment};
 use crate::input::metadata::Technology;
 use crate::plan::trust::{Certificate, TrustStore};
-use crate::store::{Access, Attached, ResolvedBase, Stores};
+use crate::policy::staleness::Unmanaged;
+use crate::store::{Access, Attached, Stores};
 use crate::support::digest::Digest;
 use crate::support::error::Result;
 use crate::support::log::{self, warning};
@@ -110,8 +108,8 @@ impl Inspection {
             app_version: image.env("APP_VERSION").map(str::to_owned),
             aurora_version: image.env("AURORA_VERSION").map(str::to_owned),
             builder_version: record.map(|record| record.builder_version.clone()),
-            technology: record.and_then(Record::facts).map(|facts| facts.technology()),
-            kind: record.and_then(Record::kind).map(str::to_owned),
+            technology: record.and_then(|record| record.facts()).map(|facts| facts.technology()),
+            kind: record.and_then(|record| record.kind()).map(str::to_owned),
             settings: record.map(|record| record.settings.clone()),
             platforms: record.map(|record| record.platforms.clone()).unwrap_or_default(),
             base: record.map(|record| InspectedBase::new(&record.base, base_now)),
@@ -140,7 +138,7 @@ pub async fn inspect(stores: &Stores, request: &InspectRequest) -> Result<Inspec
             return None;
         };
         let current = log::SUBJECT
-            .scope(name.to_string(), current_base(stores, &request.base_registry, &name.location, record))
+            .scope(name.to_string(), RecordedBases::new(stores, &request.base_registry).current(&name.location, record))
             .await;
         let current = current.map_err(|error| warning!("cannot tell whether the base has moved: {error}")).ok()?;
         if image.belies(&current.base) {
@@ -153,23 +151,13 @@ pub async fn inspect(stores: &Stores, request: &InspectRequest) -> Result<Inspec
         Some(current.base.recorded())
     };
     let certificates = async {
-        let trust = TrustReader::default().of(&store, image.record.as_ref()?).await;
+        let trust = TrustReader::default().added(&store, image.record.as_ref()?).await;
         Some(trust.map_err(|error| warning!("{error}")).ok()?.iter().flat_map(TrustStore::certificates).collect())
     };
     let (attachments, base_now, certificates) =
-        tokio::join!(store.attachments(&image.top.digest, &attachment::CARRIED), base_now, certificates);
+        tokio::join!(store.attachments(&image.top.digest, &attachment::INHERITED), base_now, certificates);
     let Attached { documents, refusal } = attachments?;
     refusal.iter().for_each(|refusal| warning!("cannot tell whether an SBOM is attached: {refusal}."));
     let signature = SignatureStatus::of(stores.signing(), &store, &image.top.digest).await;
     Ok(Inspection { signature, certificates, ..Inspection::new(name, &image, base_now, &documents) })
-}
-
-/// What the base tag of an image in `repository` names now.
-pub async fn current_base(
-    stores: &Stores,
-    registry: &BaseRegistry,
-    repository: &Location,
-    record: &Record,
-) -> Result<Rc<ResolvedBase>> {
-    stores.base(&registry.base_of(repository, &record.base)?, &record.platform_choice()?).await
 }

@@ -1,19 +1,21 @@
 //! Says which images of a fleet are behind their base, their certificates or their builder. It only reads.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde::Serialize;
 
-use super::certificates::TrustReader;
-use super::inspect::{InspectedBase, current_base};
-use super::selection::standing::{Findings, Pin, Status, custom_tags};
-use super::selection::{BaseRegistry, Chosen, Omissions, Selection, pin_of, survey};
-use super::signature::SignatureStatus;
+use super::inspect::InspectedBase;
+use crate::execute::{Repository, TrustReader};
+use crate::fleet::SignatureStatus;
+use crate::fleet::selection::{BaseRegistry, Chosen, Omissions, RecordedBases, Selection, pin_of, scan};
 use crate::image::{Base, Published, Record};
 use crate::input::metadata::Technology;
 use crate::plan::trust::TrustStore;
-use crate::store::{Store, Stores, TagCache};
+use crate::policy::coverage::custom_tags;
+use crate::policy::staleness::{self, Findings, Pin, Status};
+use crate::store::{Store, Stores};
 use crate::support::digest::Digest;
 use crate::support::error::{Error, Result};
 use crate::tags::Tag;
@@ -22,6 +24,8 @@ pub struct StatusRequest {
     pub selection: Selection,
     pub base_registry: BaseRegistry,
     pub trust: Option<TrustStore>,
+    /// Certificates that no image may trust.
+    pub distrust: Option<TrustStore>,
     pub builder_version: Option<String>,
     pub check: bool,
 }
@@ -54,13 +58,13 @@ pub struct ImageStatus {
     pub digest: Option<Digest>,
     pub tags: Vec<Tag>,
     #[serde(flatten)]
-    pub standing: Standing,
+    pub standing: Assessment,
     pub signature: SignatureStatus,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Standing {
+pub struct Assessment {
     pub status: Status,
     /// Why it fails the check.
     pub reason: Option<String>,
@@ -72,7 +76,7 @@ pub struct Standing {
     pub base: Option<InspectedBase>,
 }
 
-impl Standing {
+impl Assessment {
     fn bare(status: Status, reason: Option<String>) -> Self {
         Self {
             status,
@@ -90,7 +94,7 @@ impl StatusReport {
     fn new(images: Vec<ImageStatus>, omissions: Omissions, check: bool) -> Self {
         let none = || Counts::from(Status::ALL.map(|status| (status, 0)));
         let (mut counts, mut bases) = (none(), BTreeMap::new());
-        for Standing { status, base, .. } in images.iter().map(|image| &image.standing) {
+        for Assessment { status, base, .. } in images.iter().map(|image| &image.standing) {
             *counts.entry(*status).or_default() += 1;
             if let Some(base) = base {
                 *bases.entry(base.name.clone()).or_insert_with(none).entry(*status).or_default() += 1;
@@ -107,15 +111,16 @@ impl StatusReport {
 }
 
 pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration) -> Result<StatusReport> {
-    let certificates = TrustReader::default();
-    let standing = async |store: &Store, chosen: &Chosen, image: &Published| {
+    let (certificates, bases) = (TrustReader::default(), RecordedBases::new(stores, &request.base_registry));
+    let standing = async |repository: &Repository<'_>, chosen: &Chosen, image: &Published| {
+        let store = repository.store;
         let app_version = image.env("APP_VERSION").map(str::to_owned);
         let custom = custom_tags(&chosen.tags, &image.summary());
         let remedy = |status: Status| status.remedy(&chosen.location.to_string(), &chosen.tags, &custom);
         let Some(record) = &image.record else {
             let status = if chosen.unmanaged.is_some() { Status::Unmanaged } else { Status::Foreign };
             let reason = chosen.unmanaged.map(|why| why.to_string());
-            return Standing { app_version, remedy: remedy(status), ..Standing::bare(status, reason) };
+            return Assessment { app_version, remedy: remedy(status), ..Assessment::bare(status, reason) };
         };
         let (mut found, mut now) = (Findings::default(), None);
         let moved = async {
@@ -123,7 +128,7 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
                 found.pin = Some(Pin::Digest);
                 return Ok(None);
             }
-            let source = current_base(stores, &request.base_registry, &store.location, record).await?;
+            let source = bases.current(&store.location, record).await?;
             let now = now.insert(source.base.recorded());
             if now.digest != record.base.digest {
                 return Ok(Some(format!("its base is now version {}", now.version)));
@@ -135,11 +140,11 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
         let moved = moved.await;
         let builder = request.builder_version.as_ref().filter(|wanted| **wanted != record.builder_version);
         let builder = builder.map(|wanted| format!("its builder is {}, not {wanted}", record.builder_version));
-        let findings = [moved, Ok(builder), lacking(&certificates, store, record, request.trust.as_ref()).await];
+        let findings = [moved, Ok(builder), trust_faults(&certificates, repository, image, request).await];
         found.behind = findings.iter().flatten().flatten().cloned().collect();
-        found.doubt = findings.into_iter().find_map(Result::err).map(|error| error.message);
+        found.unknown = findings.into_iter().find_map(Result::err).map(|error| error.message);
         let (status, reason) = found.judge();
-        Standing {
+        Assessment {
             status,
             reason,
             remedy: remedy(status),
@@ -149,15 +154,16 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
             base: Some(InspectedBase::new(&record.base, now)),
         }
     };
-    let look = async |&TagCache { store, .. }: &TagCache<'_>, chosen: &Chosen, image: &Published| {
+    let read = async |repository: &Repository<'_>, chosen: &Chosen, image: &Rc<Published>| {
         Ok(tokio::join!(
-            standing(store, chosen, image),
-            SignatureStatus::of(stores.signing(), store, &image.top.digest)
+            standing(repository, chosen, image),
+            SignatureStatus::of(stores.signing(), repository.store, &image.top.digest)
         ))
     };
-    let found = survey(stores, &request.selection, timeout, look).await?;
-    let entry = |(chosen, seen): (Chosen, Result<(Standing, SignatureStatus)>)| {
-        let unread = |error: Error| (Standing::bare(Status::Unknown, Some(error.message)), SignatureStatus::default());
+    let found = scan(stores, &request.selection, timeout, read).await?;
+    let entry = |(chosen, seen): (Chosen, Result<(Assessment, SignatureStatus)>)| {
+        let unread =
+            |error: Error| (Assessment::bare(Status::Unknown, Some(error.message)), SignatureStatus::default());
         let (standing, signature) = seen.unwrap_or_else(unread);
         ImageStatus {
             image: chosen.location.to_string(),
@@ -180,7 +186,7 @@ async fn is_changed(store: &Store, image: &Published, record: &Record, base: &Ba
     for entry in entries.iter().flatten().skip(1) {
         let part = store.platform_image(entry).await?;
         part.check_readable()?;
-        let is_same = |other: &Record| other.build() == record.build() && other.base.digest == base.digest;
+        let is_same = |other: &Record| other.id() == record.id() && other.base.digest == base.digest;
         if !part.record.as_ref().is_some_and(is_same) || part.belies(base) {
             return Ok(true);
         }
@@ -188,21 +194,19 @@ async fn is_changed(store: &Store, image: &Published, record: &Record, base: &Ba
     Ok(false)
 }
 
-/// Says which of the wanted certificates the image lacks, if any. A Doozer image has no trust store to lack them in.
-async fn lacking(
+/// What is amiss with the certificates that the image will trust. A Doozer image has no trust store to judge.
+async fn trust_faults(
     certificates: &TrustReader,
-    store: &Store,
-    record: &Record,
-    wanted: Option<&TrustStore>,
+    Repository { stores, store, .. }: &Repository<'_>,
+    image: &Published,
+    request: &StatusRequest,
 ) -> Result<Option<String>> {
-    let is_doozer = record.facts().is_some_and(|facts| facts.technology() == Technology::Doozer);
-    let Some(wanted) = wanted.filter(|wanted| !is_doozer && record.trust != Some(wanted.fingerprint())) else {
-        return Ok(None);
-    };
-    let lacking = wanted.without(&certificates.of(store, record).await?.unwrap_or_default()).certificates();
-    Ok(match &lacking[..] {
-        [] => None,
-        [only] => Some(format!("it lacks the certificate {}", only.subject.as_ref().unwrap_or(&only.sha256))),
-        many => Some(format!("it lacks {} of the certificates", many.len())),
-    })
+    let technology = image.require_record()?.facts().map(|facts| facts.technology());
+    match technology.filter(|it| *it != Technology::Doozer && (request.trust.is_some() || request.distrust.is_some())) {
+        Some(technology) => {
+            let trusted = certificates.trusted(stores, store, image, technology).await?;
+            Ok(staleness::trust_faults(&trusted, request.trust.as_ref(), request.distrust.as_ref()))
+        }
+        None => Ok(None),
+    }
 }

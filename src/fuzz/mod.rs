@@ -5,7 +5,6 @@ mod tests;
 
 use std::io::Read;
 
-use crate::commands::find::{self, Query};
 use crate::image::layer::{self, LayerSpec, test_support};
 use crate::image::record::BaseFacts;
 use crate::image::signature::{Signed, Signers, words};
@@ -13,9 +12,10 @@ use crate::image::{self, Base, Config, Contents, Host, Image, ImageName, Manifes
 use crate::input::bundle::{self, BundlePath, Node};
 use crate::input::jar_manifest::JarManifest;
 use crate::input::keys::{PublicKey, SigningKey};
-use crate::input::maven::{ArtifactMetadata, Coordinates, Flavour, Repository, Settings, SnapshotMetadata};
+use crate::input::maven::{ArtifactMetadata, Coordinates, Flavour, MavenRepository, MavenSettings, SnapshotMetadata};
 use crate::input::metadata::Technology;
 use crate::input::{artifact, certificates, class_file, metadata};
+use crate::plan::libraries::{Query, search_layer};
 use crate::plan::start_check::{self, needs};
 use crate::plan::{self, JarName, PlanOptions, sbom};
 use crate::store::registry::token::Challenge;
@@ -107,7 +107,7 @@ pub fn artifact(data: &[u8], reached: &mut Reached) {
         return;
     }
     reached.note(application.kind.word(), true);
-    if application.kind == bundle::Kind::SpringBoot {
+    if application.kind == bundle::ArtifactKind::SpringBoot {
         assert!(bundle::Jar::at(bundle, &application.own[0]).unwrap().is_some());
     }
     bundle.named(&[]);
@@ -127,7 +127,7 @@ pub fn libraries(data: &[u8], reached: &mut Reached) {
     for (stage, query) in queries.into_iter().filter_map(|(stage, query)| Some((stage, query.ok()?))) {
         for layer in [&tar[..], data] {
             let gzip = flate2::read::GzEncoder::new(layer, flate2::Compression::none());
-            let findings = find::search_layer("layer", gzip, &query).unwrap();
+            let findings = search_layer("layer", gzip, &query).unwrap();
             reached.note(stage, findings.found.iter().any(|found| stage == "query" || found.path.contains(".jar")));
         }
     }
@@ -184,7 +184,7 @@ pub fn names(data: &[u8], reached: &mut Reached) {
         if let Ok(name) = ImageName::parse_whole(line).map(|name| name.to_string()) {
             reached.note("image name", ImageName::parse_whole(&name).is_ok());
         }
-        let _ = (Host::parse(line), Repository::urls(line));
+        let _ = (Host::parse(line), MavenRepository::urls(line));
         reached.note("coordinates", Coordinates::parse(line).is_ok());
         reached.note("platforms", matches!(Platforms::parse(line), Ok(Platforms::These(_))));
         let _ = (Tag::temporary(line), ExtraTags::parse(line), BundlePath::parse(line), Digest::parse(line));
@@ -206,7 +206,7 @@ pub fn names(data: &[u8], reached: &mut Reached) {
         base_name: String::new(),
         base_digest: digest.clone(),
         overwrite: false,
-        free_tags: Vec::new(),
+        custom_tags: Vec::new(),
     };
     // Each listed tag names an image of the version that it suggests.
     let image = |tag: &str| ImageSummary {
@@ -258,7 +258,7 @@ pub fn documents(data: &[u8], reached: &mut Reached) {
     {
         let _ = metadata.newest(&word);
     }
-    if let Ok(settings) = Settings::parse("settings.xml", data, &Default::default()) {
+    if let Ok(settings) = MavenSettings::parse("settings.xml", data, &Default::default()) {
         let found = settings.repositories().unwrap_or_default();
         reached.note("settings", found.iter().any(|it| settings.login_at(&it.url).is_some()));
     }
@@ -292,7 +292,7 @@ pub fn documents(data: &[u8], reached: &mut Reached) {
     }
 }
 
-/// Key files, and signatures in each form. Nothing that a stranger writes vouches for an image.
+/// Key files, and signatures in each form. Nothing that is not signed by a key vouches for an image.
 pub fn signatures(data: &[u8], reached: &mut Reached) {
     static KEY: std::sync::LazyLock<SigningKey> =
         std::sync::LazyLock::new(|| SigningKey::from_pkcs8(&new_key()).unwrap());
@@ -311,7 +311,7 @@ pub fn signatures(data: &[u8], reached: &mut Reached) {
         let claimed = signed.subjects.first().and_then(|digest| Digest::parse(digest).ok());
         let signers = Signers { own: Some(&KEY.public), ..Signers::default() };
         let place = image::Location::Layout("/".into());
-        assert!(signers.doubt(&signed, &claimed.unwrap_or(Digest::of(b"")), &place).is_some());
+        assert!(signers.failure(&signed, &claimed.unwrap_or(Digest::of(b"")), &place).is_some());
         reached.note(stage, true);
     }
 }

@@ -46,7 +46,7 @@ const MOST_REFUSALS: u32 = 12;
 const IDLE_CONNECTIONS_PER_HOST: usize = 64;
 const IDLE_TIME: Duration = Duration::from_secs(10);
 
-pub struct Settings {
+pub struct HttpSettings {
     pub authorities: Vec<Authority>,
     pub verify: bool,
     pub http_proxy: Option<Url>,
@@ -69,7 +69,7 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(settings: &Settings) -> Result<Self> {
+    pub fn new(settings: &HttpSettings) -> Result<Self> {
         let proxies = Proxies {
             http: settings.http_proxy.clone(),
             https: settings.https_proxy.clone(),
@@ -101,7 +101,7 @@ impl Client {
     }
 
     /// For an address whose path may be a secret, and whose 429 is nothing to slow down for.
-    pub fn for_webhook(settings: &Settings) -> Result<Self> {
+    pub fn for_webhook(settings: &HttpSettings) -> Result<Self> {
         Ok(Self { is_webhook: true, ..Self::new(settings)? })
     }
 

@@ -21,8 +21,11 @@ pub struct Authority {
 pub fn config(authorities: &[Authority], verify: bool) -> Result<ClientConfig> {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere with only a C compiler")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let verifier =
-        Verifier { authorities: authorities.to_vec(), verify, algorithms: provider.signature_verification_algorithms };
+    let verifier = CertificateVerifier {
+        authorities: authorities.to_vec(),
+        verify,
+        algorithms: provider.signature_verification_algorithms,
+    };
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
     let builder = builder.map_err(|error| failed!("cannot set up TLS: {error}"))?;
     Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth())
@@ -42,13 +45,13 @@ fn system_roots() -> &'static RootCertStore {
 }
 
 #[derive(Debug)]
-struct Verifier {
+struct CertificateVerifier {
     authorities: Vec<Authority>,
     verify: bool,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-impl ServerCertVerifier for Verifier {
+impl ServerCertVerifier for CertificateVerifier {
     fn verify_server_cert(
         &self,
         leaf: &CertificateDer<'_>,

@@ -5,6 +5,7 @@ use oci_spec::image::{Descriptor, MediaType};
 use serde_json::{Value, json};
 
 use super::manifest::{Manifest, describe};
+use super::signature::write;
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::Result;
 use crate::tags::Tag;
@@ -18,7 +19,24 @@ pub const EMPTY_CONFIG: &[u8] = b"{}";
 const MOST_EMBEDDED_BYTES: usize = 256 * 1024;
 
 /// The kinds that describe the application alone, and so stay true on another base.
-pub const CARRIED: [&str; 1] = [SBOM];
+pub const INHERITED: [&str; 1] = [SBOM];
+
+/// What stands beside an image, by whoever. Nothing here has been verified.
+#[derive(Clone, Debug, Default)]
+pub struct Attachments {
+    pub is_signed: bool,
+    /// The digests of what was signed, each of which has one name of the image.
+    pub payloads: Vec<Digest>,
+    pub has_provenance: bool,
+    pub has_sbom: bool,
+    pub has_attested_sbom: bool,
+}
+
+impl Attachments {
+    pub fn is_signed_as(&self, repository: &str, tag: &Tag, image: &Digest) -> bool {
+        self.payloads.contains(&Digest::of(&write::payload(&format!("{repository}:{tag}"), image)))
+    }
+}
 
 pub fn find<'a>(attachments: &'a [Descriptor], kind: &str) -> Option<&'a Descriptor> {
     attachments.iter().find(|document| document.media_type().as_ref() == kind)
@@ -65,13 +83,16 @@ pub enum CosignTag {
 impl CosignTag {
     pub const ALL: [Self; 3] = [Self::Signatures, Self::Attestations, Self::Sbom];
 
+    pub fn ending(self) -> &'static str {
+        match self {
+            Self::Signatures => ".sig",
+            Self::Attestations => ".att",
+            Self::Sbom => ".sbom",
+        }
+    }
+
     pub fn of(self, subject: &Digest) -> Result<Tag> {
-        let ending = match self {
-            Self::Signatures => "sig",
-            Self::Attestations => "att",
-            Self::Sbom => "sbom",
-        };
-        Tag::parse(&format!("{}.{ending}", fallback_tag(subject)?))
+        Tag::parse(&format!("{}{}", fallback_tag(subject)?, self.ending()))
     }
 }
 

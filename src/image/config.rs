@@ -65,6 +65,11 @@ impl Config {
         self.0["config"]["User"].as_str()?.split(':').nth(1).filter(|group| !group.is_empty())
     }
 
+    /// Its variables as `NAME=VALUE`, and the words of its command.
+    pub fn start_texts(&self) -> impl Iterator<Item = &str> {
+        ["Env", "Entrypoint", "Cmd"].into_iter().flat_map(|key| items(&self.0["config"][key])).filter_map(Value::as_str)
+    }
+
     pub fn has_entrypoint(&self) -> bool {
         !items(&self.0["config"]["Entrypoint"]).is_empty()
     }

@@ -5,7 +5,6 @@ mod base;
 mod compose;
 mod config;
 pub mod contents;
-pub mod immutability;
 pub mod layer;
 mod manifest;
 mod platform;
@@ -21,7 +20,7 @@ pub use manifest::{Contents, Family, Manifest, accepted_types, describe, is_fore
 pub use oci_spec::image::Descriptor;
 pub use platform::{Platform, Platforms};
 pub use published::Published;
-pub use record::{Record, RecordedBase, RecordedBundle, RecordedLayer, Unknown};
+pub use record::{Record, RecordedBase, RecordedBuild, RecordedBundle, RecordedLayer, Unknown};
 pub use reference::{DOCKER_HUB, Host, ImageName, Location};
 
 /// The image of one platform.

@@ -1,9 +1,11 @@
 //! An image as a repository holds it, with its build record.
 
+use std::sync::OnceLock;
+
 use oci_spec::image::{ANNOTATION_BASE_IMAGE_DIGEST, MediaType};
 use serde_json::Value;
 
-use super::record::{RECORD_FORMAT, RECORD_LABEL, Record};
+use super::record::{RECORD_FORMAT, RECORD_LABEL, Record, RecordedBuild};
 use super::{Base, Config, Contents, Descriptor, Image, Manifest, Platform, is_of_type};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Result, failed, input};
@@ -17,12 +19,13 @@ pub struct Published {
     /// For an index, its first image. `None` for something that is no image.
     pub image: Option<Image>,
     pub record: Option<Record>,
+    summary: OnceLock<ImageSummary>,
 }
 
 impl Published {
     pub fn new(top: Manifest, image: Option<Image>) -> Self {
         let record = image.as_ref().and_then(read_record);
-        Self { top, image, record }
+        Self { top, image, record, summary: OnceLock::new() }
     }
 
     pub fn env(&self, name: &str) -> Option<&str> {
@@ -95,22 +98,25 @@ impl Published {
 
     /// Images from other builders count too, by their variables.
     pub fn summary(&self) -> ImageSummary {
+        self.summary.get_or_init(|| self.summarize()).clone()
+    }
+
+    fn summarize(&self) -> ImageSummary {
         let config = self.image.as_ref().map(|image| &image.config);
         let labelled_base = || Digest::parse(config?.label(ANNOTATION_BASE_IMAGE_DIGEST)?).ok();
         let asked = || ExtraTags::parse(config?.raw_env("PUSH_EXTRA_TAGS")?).ok();
-        let record = self.record.as_ref();
+        let record = self.record.as_deref();
         ImageSummary {
             digest: self.top.digest.clone(),
-            version: record.map(Record::version).or_else(|| self.env("APP_VERSION").map(AppVersion::parse)),
+            version: record.map(RecordedBuild::version).or_else(|| self.env("APP_VERSION").map(AppVersion::parse)),
             aurora_version: record.map(|record| record.aurora_version.clone()),
             builder_version: record.map(|record| record.builder_version.clone()),
-            build: record.map(Record::build),
+            build: record.map(RecordedBuild::id),
             base_name: record.map(|record| record.base.name.clone()),
             base_digest: record.map(|record| record.base.digest.clone()).or_else(labelled_base),
-            extra_tags: record.map(Record::extra_tags).or_else(asked).unwrap_or_default(),
+            extra_tags: record.map(RecordedBuild::extra_tags).or_else(asked).unwrap_or_default(),
             latest_for_snapshot: record.is_some_and(|record| record.latest_for_snapshot),
-            checksum_tag: record.and_then(Record::checksum_tag),
-            was_no_release: record.is_some_and(|record| record.version().is_padded() && !record.padded_release),
+            checksum_tag: record.and_then(RecordedBuild::checksum_tag),
             created: config.and_then(Config::created),
         }
     }

@@ -6,25 +6,25 @@ use crate::support::problems::{Problems, Severity};
 const MOST_SHOWN: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Role {
+enum TextRole {
     Space,
     Invisible,
     Quote,
     Dash,
 }
 
-fn lookalike(letter: char) -> Option<(Role, &'static str)> {
+fn lookalike(letter: char) -> Option<(TextRole, &'static str)> {
     Some(match letter {
-        '\u{a0}' | '\u{202f}' | '\u{2007}' => (Role::Space, "a no-break space"),
-        _ if letter.is_whitespace() && !letter.is_ascii() => (Role::Space, "a typographic space"),
+        '\u{a0}' | '\u{202f}' | '\u{2007}' => (TextRole::Space, "a no-break space"),
+        _ if letter.is_whitespace() && !letter.is_ascii() => (TextRole::Space, "a typographic space"),
         '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}' => {
-            (Role::Invisible, "an invisible character")
+            (TextRole::Invisible, "an invisible character")
         }
-        '\u{2018}'..='\u{201f}' => (Role::Quote, "a curly quote"),
-        '«' | '»' => (Role::Quote, "an angle quote"),
-        '\u{2013}' => (Role::Dash, "an en dash"),
-        '\u{2014}' => (Role::Dash, "an em dash"),
-        '\u{2010}'..='\u{2015}' | '\u{2212}' | '\u{ff0d}' => (Role::Dash, "a typographic dash"),
+        '\u{2018}'..='\u{201f}' => (TextRole::Quote, "a curly quote"),
+        '«' | '»' => (TextRole::Quote, "an angle quote"),
+        '\u{2013}' => (TextRole::Dash, "an en dash"),
+        '\u{2014}' => (TextRole::Dash, "an em dash"),
+        '\u{2010}'..='\u{2015}' | '\u{2212}' | '\u{ff0d}' => (TextRole::Dash, "a typographic dash"),
         _ => return None,
     })
 }
@@ -35,10 +35,10 @@ pub fn check(key: &str, text: &Text, thorough: bool, problems: &mut Problems) {
     for at in find(&letters) {
         let Some((role, name)) = lookalike(letters[at]) else { continue };
         let remedy = match role {
-            Role::Space => "which does not separate words. Type a space in its place",
-            Role::Invisible => "which becomes part of the word. Remove it",
-            Role::Quote => "which does not quote. Type ' or \\\" in its place",
-            Role::Dash => "which is no option's dash. Type - or -- in its place",
+            TextRole::Space => "which does not separate words. Type a space in its place",
+            TextRole::Invisible => "which becomes part of the word. Remove it",
+            TextRole::Quote => "which does not quote. Type ' or \\\" in its place",
+            TextRole::Dash => "which is no option's dash. Type - or -- in its place",
         };
         let (place, code) = (at + 1, u32::from(letters[at]));
         problems.add(
@@ -54,7 +54,7 @@ pub fn check(key: &str, text: &Text, thorough: bool, problems: &mut Problems) {
 /// The places where one stands for syntax. In a value, as in `-Dname=O’Brien`, or inside real quotes, it is text.
 fn find(letters: &[char]) -> Vec<usize> {
     let role = |letter: char| lookalike(letter).map(|(role, _)| role);
-    let is_dash = |letter: char| letter == '-' || role(letter) == Some(Role::Dash);
+    let is_dash = |letter: char| letter == '-' || role(letter) == Some(TextRole::Dash);
     let last_quotes = ['"', '\''].map(|quote| letters.iter().rposition(|&letter| letter == quote));
     let (mut found, mut at) = (Vec::new(), 0);
     // The word so far, without its quotes, and whether it has come to its value.
@@ -65,16 +65,18 @@ fn find(letters: &[char]) -> Vec<usize> {
         let next = letters.get(at + 1).copied().unwrap_or(' ');
         let ends_word = next.is_whitespace();
         let is_syntax = match (role(letter), quote) {
-            (Some(Role::Dash), _) if word.is_empty() => next.is_ascii_alphabetic() || is_dash(next),
-            (Some(Role::Quote), Some((_, is_closed))) => !is_closed && ends_word,
+            (Some(TextRole::Dash), _) if word.is_empty() => next.is_ascii_alphabetic() || is_dash(next),
+            (Some(TextRole::Quote), Some((_, is_closed))) => !is_closed && ends_word,
             (None, _) | (_, Some(_)) => false,
-            (Some(Role::Dash), None) => !in_value && word.first().copied().is_some_and(is_dash),
-            (Some(Role::Quote), None) if in_curly => !next.is_alphanumeric(),
-            (Some(Role::Quote), None) => matches!(word.last(), None | Some('=' | ':')),
-            (Some(Role::Space | Role::Invisible), None) => !in_value || ends_word || is_dash(next) || next == '$',
+            (Some(TextRole::Dash), None) => !in_value && word.first().copied().is_some_and(is_dash),
+            (Some(TextRole::Quote), None) if in_curly => !next.is_alphanumeric(),
+            (Some(TextRole::Quote), None) => matches!(word.last(), None | Some('=' | ':')),
+            (Some(TextRole::Space | TextRole::Invisible), None) => {
+                !in_value || ends_word || is_dash(next) || next == '$'
+            }
         };
         found.extend(is_syntax.then_some(at));
-        in_curly ^= is_syntax && quote.is_none() && role(letter) == Some(Role::Quote);
+        in_curly ^= is_syntax && quote.is_none() && role(letter) == Some(TextRole::Quote);
         match (letter, quote.map(|(open, _)| open)) {
             ('\\', None | Some('"')) => {
                 word.push(letter);
@@ -82,10 +84,10 @@ fn find(letters: &[char]) -> Vec<usize> {
             }
             ('"' | '\'', None) => quote = Some((letter, last_quotes[usize::from(letter == '\'')] > Some(at))),
             (_, Some(open)) if letter == open => quote = None,
-            (_, None) if letter.is_ascii_whitespace() || is_syntax && role(letter) == Some(Role::Space) => {
+            (_, None) if letter.is_ascii_whitespace() || is_syntax && role(letter) == Some(TextRole::Space) => {
                 (word, in_value) = (Vec::new(), false);
             }
-            _ if is_syntax && role(letter) != Some(Role::Dash) => {}
+            _ if is_syntax && role(letter) != Some(TextRole::Dash) => {}
             _ => {
                 in_value |= matches!(letter, '=' | '/');
                 word.push(letter);

@@ -13,9 +13,9 @@ use serde::Serialize;
 use x509_cert::certificate::Raw;
 
 use super::wrapper::HOME;
-use crate::image::Base;
 use crate::image::contents::{NODE_TRUST_VARIABLE, RootFile, Roots};
 use crate::image::layer::LayerSpec;
+use crate::image::{Base, Config};
 use crate::input::bundle::{Bundle, Node};
 use crate::input::certificates::read_certificates;
 use crate::input::key_store::{self, PASSWORD};
@@ -29,10 +29,16 @@ pub const TRUST_LAYER: &str = "trust";
 const TRUST_FORMAT: u32 = 1;
 /// The option that gives a JVM another store than Architect's.
 pub const STORE_OPTION: &str = "-Djavax.net.ssl.trustStore=";
-const ADDED: &str = "added";
+pub const ADDED_ALIAS: &str = "added";
 /// Where a Java and a web image have their certificates, under `/u01`.
 pub const KEY_STORE: &str = "architect/cacerts";
 pub const PEM_FILE: &str = "architect/certificates.pem";
+
+/// Whether an image's variables or its command give its JVM another store than the base's or Architect's.
+pub fn names_own_store(config: &Config) -> bool {
+    let architects = format!("{STORE_OPTION}{HOME}/{KEY_STORE}");
+    config.start_texts().any(|text| text.contains(STORE_OPTION) && text != architects)
+}
 
 #[derive(Serialize)]
 pub struct Certificate {
@@ -56,17 +62,8 @@ impl TrustStore {
         Ok((!certificates.is_empty()).then_some(Self(certificates)))
     }
 
-    /// The certificates that were added to an image, from the files of its `architect` layer.
-    pub fn added_in(layer: &Bundle) -> Result<Self> {
-        Self::in_files(layer, ADDED)
-    }
-
-    /// All that an image trusts, from the last of its layers that has a store.
-    pub fn all_in(layer: &Bundle) -> Result<Self> {
-        Self::in_files(layer, "")
-    }
-
-    fn in_files(layer: &Bundle, alias_prefix: &str) -> Result<Self> {
+    /// The certificates in one of an image's layers. Of a Java key store, only those whose alias starts so.
+    pub fn in_layer(layer: &Bundle, alias_prefix: &str) -> Result<Self> {
         let read = |path| layer.file(path).map(|file| file.head(2 * limits::TRUST_STORE_BYTES)).transpose();
         let Some(store) = read(KEY_STORE)? else { return Ok(Self::from_pem(&read(PEM_FILE)?.unwrap_or_default())) };
         let chosen = key_store::certificates(&store)?.into_iter().filter(|(alias, _)| alias.starts_with(alias_prefix));
@@ -178,7 +175,7 @@ impl TrustStore {
         let mut store =
             jks::KeyStore::with_options(jks::KeyStoreOptions { ordered_aliases: true, ..Default::default() });
         let mut bytes = Vec::new();
-        (of_base.0.iter().map(|der| ("base", der)).chain(self.0.iter().map(|der| (ADDED, der))))
+        (of_base.0.iter().map(|der| ("base", der)).chain(self.0.iter().map(|der| (ADDED_ALIAS, der))))
             .try_for_each(|(origin, der)| {
                 let entry = jks::TrustedCertificateEntry {
                     creation_time: SystemTime::UNIX_EPOCH + Duration::from_secs(1),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::registry::Referrers;
-use super::{Backend, Listing, Selector, Store};
+use super::{Backend, ReferrerList, Selector, Store, TagLock};
 use crate::http::Payload;
 use crate::image::attachment::{self, EMPTY_CONFIG, fallback_tag};
 use crate::image::signature::words;
@@ -44,7 +44,7 @@ enum Asking {
 
 impl Store {
     /// From the API, or else from the fallback tag.
-    async fn list_referrers(&self, subject: &Digest, asking: Asking) -> Result<Listing> {
+    async fn list_referrers(&self, subject: &Digest, asking: Asking) -> Result<ReferrerList> {
         let (tag, index) = (fallback_tag(subject)?, OnceCell::new());
         let fallback = || index.get_or_init(|| self.manifest(Selector::Tag(&tag)));
         let api = async {
@@ -62,18 +62,18 @@ impl Store {
             Asking::Patiently | Asking::Once => api.await?,
         };
         let refusal = match answer {
-            Referrers::Listed(entries) => return Ok(Listing { entries, refusal: None }),
+            Referrers::Listed(entries) => return Ok(ReferrerList { entries, refusal: None }),
             Referrers::NoApi => None,
             Referrers::Refused(answer) => Some(answer),
         };
         Ok(match fallback().await.clone()? {
-            Some(index) => Listing { entries: index.entries("manifests"), refusal: None },
-            None => Listing { entries: Vec::new(), refusal },
+            Some(index) => ReferrerList { entries: index.entries("manifests"), refusal: None },
+            None => ReferrerList { entries: Vec::new(), refusal },
         })
     }
 
     /// As they were when this store first asked, or last added one.
-    pub(super) async fn referrers(&self, subject: &Digest) -> Result<Rc<Listing>> {
+    pub(super) async fn referrers(&self, subject: &Digest) -> Result<Rc<ReferrerList>> {
         if let Some(known) = self.listings.borrow().get(subject) {
             return Ok(Rc::clone(known));
         }
@@ -98,7 +98,7 @@ impl Store {
         if kinds.is_empty() {
             return Ok(Attached::default());
         }
-        let Listing { entries: referrers, refusal } = &*self.referrers(subject).await?;
+        let ReferrerList { entries: referrers, refusal } = &*self.referrers(subject).await?;
         let entries = kinds.iter().filter_map(|kind| {
             Descriptor::deserialize(referrers.iter().find(|entry| entry["artifactType"] == *kind)?).ok()
         });
@@ -137,30 +137,36 @@ impl Store {
         Ok(Some(document))
     }
 
-    /// The document's blob must be in the store, and `lock_tags` be held.
-    pub async fn attach(&self, subject: &Manifest, document: &Descriptor) -> Result<()> {
+    /// The document's blob must be in the store.
+    pub async fn attach(&self, lock: &TagLock, subject: &Manifest, document: &Descriptor) -> Result<()> {
         let referrer = attachment::referrer(subject, document);
         let mut entry = referrer.descriptor();
         entry.set_artifact_type(Some(document.media_type().clone()));
         self.put_blob(&Digest::of(EMPTY_CONFIG), &Payload::Memory(Bytes::from_static(EMPTY_CONFIG)), "config").await?;
-        self.add_referrer(&subject.digest, &referrer, json!(entry)).await
+        self.add_referrer(lock, &subject.digest, &referrer, json!(entry)).await
     }
 
-    /// `entry` is how a list of referrers describes it. Its blobs must be in the store, and `lock_tags` be held.
-    pub(super) async fn add_referrer(&self, subject: &Digest, referrer: &Manifest, entry: Value) -> Result<()> {
-        let has_it = |listing: &Listing| listing.entries.iter().any(|it| it["digest"] == referrer.digest.as_ref());
+    /// `entry` is how a list of referrers describes it. Its blobs must be in the store.
+    pub(super) async fn add_referrer(
+        &self,
+        lock: &TagLock,
+        subject: &Digest,
+        referrer: &Manifest,
+        entry: Value,
+    ) -> Result<()> {
+        let has_it = |listing: &ReferrerList| listing.entries.iter().any(|it| it["digest"] == referrer.digest.as_ref());
         if self.listings.borrow().get(subject).is_some_and(|known| has_it(known)) {
             return Ok(());
         }
         let mut listing = self.list_referrers(subject, Asking::Once).await?;
         if !has_it(&listing) {
             listing.entries.push(entry);
-            if !self.put_manifest(referrer, None).await? {
+            if !self.put_manifest(referrer).await? {
                 // OpenShift's registry answers 500 to an index with an entry that has no platform.
                 for entry in listing.entries.iter_mut().filter_map(Value::as_object_mut) {
                     entry.entry("platform").or_insert_with(|| json!({ "os": "unknown", "architecture": "unknown" }));
                 }
-                self.put_manifest(&Family::Oci.index(&listing.entries), Some(&fallback_tag(subject)?)).await?;
+                self.put_tag(lock, &Family::Oci.index(&listing.entries), &fallback_tag(subject)?).await?;
             }
         }
         self.listings.borrow_mut().insert(subject.clone(), Rc::new(listing));

@@ -41,7 +41,10 @@ impl<'a> Copier<'a> {
     /// Gives the image no tag.
     pub async fn with_attachments(&self, top: &Manifest) -> Result<()> {
         self.contents(top, true).await?;
-        self.target.put_manifest(top, None).await?;
+        self.target.put_manifest(top).await?;
+        if self.target.is_dry() {
+            return Ok(());
+        }
         let mut has_warned = false;
         for position in 0.. {
             let Some(subject) = self.manifests.borrow().get(position).cloned() else { break };
@@ -58,8 +61,8 @@ impl<'a> Copier<'a> {
                 // A list may still name what has been deleted.
                 let Some(referrer) = self.source.manifest(Selector::Digest(digest.digest())).await? else { continue };
                 self.contents(&referrer, false).await?;
-                let _lock = self.target.lock_tags().await?;
-                self.target.add_referrer(&subject, &referrer, entry.clone()).await?;
+                let lock = self.target.lock_tags().await?;
+                self.target.add_referrer(&lock, &subject, &referrer, entry.clone()).await?;
             }
             for (tag, manifest) in tags.iter().zip(tagged) {
                 if let Some(manifest) = manifest {
@@ -73,12 +76,12 @@ impl<'a> Copier<'a> {
     /// The destination may have signatures of its own under the same tag, and keeps them.
     async fn cosign_tag(&self, tag: &Tag, manifest: Manifest) -> Result<()> {
         self.contents(&manifest, false).await?;
-        let _lock = self.target.lock_tags().await?;
+        let lock = self.target.lock_tags().await?;
         let is_written = match self.target.manifest(Selector::Tag(tag)).await? {
-            None => self.target.put_manifest(&manifest, Some(tag)).await.map(|_| true)?,
-            Some(_) => self.target.merge_cosign(tag, &manifest.entries("layers")).await?,
+            None => self.target.put_tag(&lock, &manifest, tag).await.map(|()| true)?,
+            Some(_) => self.target.merge_cosign(&lock, tag, &manifest.entries("layers")).await?,
         };
-        if is_written && !self.target.is_dry() {
+        if is_written {
             step!("Copied {tag}");
         }
         Ok(())
@@ -108,7 +111,7 @@ impl<'a> Copier<'a> {
                         failed!("{} has lost the manifest {}. Build it again.", self.source.location, entry.digest())
                     })?;
                     Box::pin(self.contents(&child, is_the_image)).await?;
-                    self.target.put_manifest(&child, None).await?;
+                    self.target.put_manifest(&child).await?;
                 }
             }
         }
@@ -116,6 +119,6 @@ impl<'a> Copier<'a> {
     }
 
     pub async fn blob(&self, blob: &Descriptor) -> Result<Action> {
-        self.blobs.get(blob.digest().clone(), async || self.target.adopt_blob(blob, self.source, false).await).await
+        self.blobs.get(blob.digest().clone(), async || self.target.mount_or_copy(blob, self.source, false).await).await
     }
 }

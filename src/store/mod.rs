@@ -1,6 +1,5 @@
 //! Where images are kept: a registry's repository or an OCI layout, behind one interface.
 
-mod adopt;
 mod archive;
 mod attachments;
 mod base_facts;
@@ -9,6 +8,7 @@ mod cosign_tags;
 mod engine;
 mod images;
 mod layout;
+mod mount;
 mod open;
 pub mod registry;
 mod selector;
@@ -28,6 +28,7 @@ use crate::http::Payload;
 use crate::image::{Descriptor, ImageName, Location, Manifest, Published};
 use crate::support::digest::Digest;
 use crate::support::error::{Error, Kind, Result, failed};
+use crate::support::log::step;
 use crate::support::shared::Memo;
 use crate::support::text;
 use crate::tags::{Tag, is_of_attachments};
@@ -35,7 +36,7 @@ pub use attachments::Attached;
 pub use base_facts::Layers;
 pub use copy::Copier;
 use layout::Layout;
-pub use open::{Access, ResolvedBase, Settings, Stores};
+pub use open::{Access, ResolvedBase, StoreSettings, Stores};
 use registry::Registry;
 pub use selector::Selector;
 pub use signatures::Form;
@@ -58,17 +59,22 @@ enum Backend {
 }
 
 /// What refers to one manifest.
-struct Listing {
+struct ReferrerList {
     /// As JSON, since other tools' entries are written back.
     entries: Vec<serde_json::Value>,
     /// The answer of a registry that would not list them, so that some may be missing.
     refusal: Option<String>,
 }
 
+/// Keeps other runs from a layout's tags until it is dropped. Whatever writes a tag takes one, though a registry has no lock.
+pub struct TagLock {
+    _file: Option<std::fs::File>,
+}
+
 pub struct Store {
     pub location: Location,
     backend: Backend,
-    /// Writes succeed and do nothing, so a dry run takes the same path as a real one.
+    /// Uploads succeed and do nothing, so that a dry run can tell an image's digest and what it would send.
     dry: bool,
     /// Holds an archive's layout until it is packed.
     _staging: Option<tempfile::TempDir>,
@@ -83,9 +89,9 @@ pub struct Store {
     /// By the digest of their top manifest, so these never go stale.
     images: RefCell<HashMap<Digest, Rc<OnceCell<Rc<Published>>>>>,
     /// By their subject, once asked.
-    listings: RefCell<HashMap<Digest, Rc<Listing>>>,
-    /// What speaks against trusting each image, once asked.
-    doubts: Memo<Digest, Option<Error>>,
+    listings: RefCell<HashMap<Digest, Rc<ReferrerList>>>,
+    /// Why each image fails verification, once asked.
+    verifications: Memo<(Digest, Option<Tag>), Option<Error>>,
     /// The entries that this run has put under cosign's tags.
     cosigned: RefCell<BTreeMap<Tag, Vec<serde_json::Value>>>,
 }
@@ -101,6 +107,14 @@ impl Store {
 
     pub fn name_of(&self, digest: &Digest) -> ImageName {
         ImageName { location: self.location.clone(), tag: None, digest: Some(digest.clone()) }
+    }
+
+    /// What signatures and statements call the repository. A layout has no name, and gets the one podman would give it.
+    pub fn signed_name(&self) -> String {
+        match &self.location {
+            Location::Registry { .. } => self.location.to_string(),
+            on_disk => format!("localhost/{}", on_disk.short_name()),
+        }
     }
 
     pub async fn check_push(&self) -> Result<()> {
@@ -227,8 +241,17 @@ impl Store {
         Ok(())
     }
 
-    /// A tag may be set only while `lock_tags` is held. Says whether the store has noted the manifest's `subject`.
-    pub async fn put_manifest(&self, manifest: &Manifest, tag: Option<&Tag>) -> Result<bool> {
+    /// Stores it without a tag. Says whether the store has noted the manifest's `subject`.
+    pub async fn put_manifest(&self, manifest: &Manifest) -> Result<bool> {
+        self.put_manifest_as(manifest, None).await
+    }
+
+    pub async fn put_tag(&self, _: &TagLock, manifest: &Manifest, tag: &Tag) -> Result<()> {
+        self.transfers.note_tag(&self.location, tag);
+        self.put_manifest_as(manifest, Some(tag)).await.map(drop)
+    }
+
+    async fn put_manifest_as(&self, manifest: &Manifest, tag: Option<&Tag>) -> Result<bool> {
         match &self.backend {
             _ if self.dry => Ok(true),
             Backend::Registry(registry) => {
@@ -238,21 +261,31 @@ impl Store {
         }
     }
 
-    /// Keeps other builds from a layout's tags until it is dropped. Registries have no such thing.
-    pub async fn lock_tags(&self) -> Result<Option<std::fs::File>> {
+    /// The AuroraVersions that this process has written here, or is writing.
+    pub fn written_in_run(&self) -> Vec<String> {
+        self.transfers.tags(&self.location)
+    }
+
+    pub async fn lock_tags(&self) -> Result<TagLock> {
         match &self.backend {
-            Backend::Layout(layout) if !self.dry => layout.lock().await.map(Some),
-            _ => Ok(None),
+            Backend::Layout(layout) if !self.dry => Ok(TagLock { _file: Some(layout.lock().await?) }),
+            _ => Ok(TagLock { _file: None }),
+        }
+    }
+
+    pub fn log_upload(&self, what: &str, bytes: u64) {
+        if !self.dry {
+            step!("Uploaded {what} ({})", text::size(bytes));
         }
     }
 
     /// Hands the image over, where it is written whole.
     pub async fn finish(&self, image: &Published, tags: &[Tag]) -> Result<()> {
         match (&self.backend, &self.location) {
-            (Backend::Layout(staged), Location::Archive(file)) if !self.dry => {
+            (Backend::Layout(staged), Location::Archive(file)) => {
                 archive::pack(staged, file, image, &archive::names(file, tags)).await
             }
-            (Backend::Layout(staged), Location::Engine { program, name }) if !self.dry => {
+            (Backend::Layout(staged), Location::Engine { program, name }) => {
                 engine::load(program, staged, image, name, tags).await
             }
             _ => Ok(()),

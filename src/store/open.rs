@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::base_facts::BaseReader;
 use super::layout::Layout;
-use super::registry::{Endpoint, Purpose, Registry, Rules, Session, SessionSettings};
+use super::registry::{Endpoint, Registry, Rules, Session, SessionPurpose, SessionSettings};
 use super::signing::Signing;
 use super::transfers::Transfers;
 use super::{Backend, Store};
@@ -23,8 +23,8 @@ use crate::support::spool::unwritable;
 /// So long the images of a fleet share one look at their base tag.
 const BASE_TAG_STANDS: Duration = Duration::from_secs(1);
 
-pub struct Settings {
-    pub http: http::Settings,
+pub struct StoreSettings {
+    pub http: http::HttpSettings,
     /// Where to look for the login to a base, in order.
     pub pull_logins: Vec<PathBuf>,
     /// Where to look for the login to the output, in order.
@@ -49,7 +49,7 @@ pub struct ResolvedBase {
 pub struct Stores {
     pub client: Rc<Client>,
     pub base_reader: BaseReader,
-    settings: Settings,
+    settings: StoreSettings,
     transfers: Rc<Transfers>,
     endpoints: RefCell<HashMap<Host, Rc<Endpoint>>>,
     base_stores: RefCell<HashMap<Location, Rc<Store>>>,
@@ -60,14 +60,8 @@ pub struct Stores {
     base_tag_lists: Memo<Location, Rc<Vec<String>>>,
 }
 
-impl Access {
-    pub fn write_unless(dry_run: bool) -> Self {
-        if dry_run { Self::DryRun } else { Self::Write }
-    }
-}
-
 impl Stores {
-    pub fn new(settings: Settings) -> Result<Self> {
+    pub fn new(settings: StoreSettings) -> Result<Self> {
         let client = Rc::new(Client::new(&settings.http)?);
         Ok(Self {
             client,
@@ -88,13 +82,13 @@ impl Stores {
 
     /// The store that images are published to.
     pub fn open(&self, location: &Location, access: Access) -> Result<Store> {
-        self.open_for(location, if access == Access::Write { Purpose::Push } else { Purpose::Pull })
+        self.open_for(location, if access == Access::Write { SessionPurpose::Push } else { SessionPurpose::Pull })
     }
 
     /// The repositories whose names start with `path`, sorted.
     pub async fn repositories(&self, host: &Host, path: &str) -> Result<Vec<Location>> {
         let location = Location::Registry { host: host.clone(), name: path.trim_end_matches('/').to_owned() };
-        let store = self.open_for(&location, Purpose::Catalog)?;
+        let store = self.open_for(&location, SessionPurpose::Catalog)?;
         let Backend::Registry(registry) = &store.backend else { return Ok(Vec::new()) };
         let without = format!("Name each repository as {host}/{path}NAME:*, which needs no catalog");
         let mut names = match registry.catalog().await {
@@ -116,7 +110,7 @@ impl Stores {
         names.into_iter().map(located).collect()
     }
 
-    fn open_for(&self, location: &Location, purpose: Purpose) -> Result<Store> {
+    fn open_for(&self, location: &Location, purpose: SessionPurpose) -> Result<Store> {
         let repository = location.to_string();
         let rule = self.settings.rules.find(&repository).map(|(rule, _)| rule);
         if rule.is_some_and(|rule| rule.blocked) {
@@ -127,7 +121,7 @@ impl Stores {
     }
 
     fn store(&self, location: &Location, settings: SessionSettings) -> Result<Store> {
-        let (dry, mut staging) = (settings.purpose != Purpose::Push, None);
+        let (dry, mut staging) = (settings.purpose != SessionPurpose::Push, None);
         let backend = match location {
             Location::Registry { host, name } => {
                 let endpoint = Rc::clone(self.endpoints.borrow_mut().entry(host.clone()).or_default());
@@ -157,7 +151,7 @@ impl Stores {
             attachment_tags: RefCell::default(),
             images: RefCell::default(),
             listings: RefCell::default(),
-            doubts: Memo::default(),
+            verifications: Memo::default(),
             cosigned: RefCell::default(),
         })
     }
@@ -195,7 +189,7 @@ impl Stores {
             let known = self.base_stores.borrow().get(location).cloned();
             let settings = SessionSettings {
                 insecure: *insecure,
-                purpose: Purpose::Pull,
+                purpose: SessionPurpose::Pull,
                 login_files: self.settings.pull_logins.clone(),
             };
             let store = known.map_or_else(|| self.store(location, settings).map(Rc::new), Ok)?;

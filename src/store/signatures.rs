@@ -6,14 +6,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Selector, Store};
-use crate::image::Descriptor;
-use crate::image::attachment::{CosignTag, fallback_tag};
-use crate::image::signature::words::{self, SIGNATURE, SIMPLE_SIGNING};
-use crate::image::signature::{Doubt, Says, Signed, Signers};
+use crate::image::attachment::{self, Attachments, CosignTag};
+use crate::image::signature::words::{self, CYCLONEDX, PROVENANCE, SIGNATURE, SIMPLE_SIGNING, STATEMENT};
+use crate::image::signature::{Says, Signed, Signers, VerificationFailure};
+use crate::image::{Descriptor, Published};
 use crate::support::digest::Digest;
 use crate::support::error::{Error, Result, failed, input};
 use crate::support::limits;
-use crate::tags::Tag;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -61,22 +60,28 @@ impl Store {
         self.unlisted(subject).await?.map_or(Ok(false), Err)
     }
 
-    /// As `is_signed`, from the repository's `tags` and from what is known already. It makes a request only where
-    /// they show that something is attached, so it misses a bundle that only the referrers API lists.
-    pub async fn looks_signed(&self, subject: &Digest, tags: &[String]) -> Result<bool> {
-        let is_listed = |tag: &Tag| tags.iter().any(|listed| listed == tag.as_str());
-        if is_listed(&CosignTag::Signatures.of(subject)?) {
-            return Ok(true);
-        }
-        let (known, fallback) = (self.listings.borrow().get(subject).cloned(), fallback_tag(subject)?);
-        let referrers = match known {
-            Some(known) => Some(known.entries.clone()),
-            None if is_listed(&fallback) => {
-                self.manifest(Selector::Tag(&fallback)).await?.map(|index| index.entries("manifests"))
-            }
-            None => None,
+    /// What stands beside an image. Where the whole tag list shows that the repository has none of cosign's tags, those
+    /// are not asked for.
+    pub async fn attachments_of(&self, image: &Published, (tags, is_whole): (&[String], bool)) -> Result<Attachments> {
+        let subject = &image.top.digest;
+        let tagged = async |kind: CosignTag| {
+            let may_exist = !is_whole || tags.iter().any(|tag| tag.ends_with(kind.ending()));
+            if may_exist { self.cosign_blobs(kind, subject).await } else { Ok(Vec::new()) }
         };
-        Ok(has_signature(&self.bundles_among(&referrers.unwrap_or_default()).await?))
+        let (signatures, statements, listing) =
+            tokio::try_join!(tagged(CosignTag::Signatures), tagged(CosignTag::Attestations), self.referrers(subject))?;
+        let bundles = self.bundles_among(&listing.entries).await?;
+        let is_attested = |kind: &str| statements.iter().chain(&bundles).any(|blob| words::kind_of(blob) == Some(kind));
+        let is_attached = |kind: &str| listing.entries.iter().any(|entry| entry["artifactType"] == kind);
+        let noted = image.record.iter().flat_map(|record| record.attachments.iter().flatten());
+        Ok(Attachments {
+            is_signed: signatures.iter().any(|blob| blob.media_type().as_ref() == SIMPLE_SIGNING)
+                || has_signature(&bundles),
+            payloads: signatures.iter().map(|blob| blob.digest().clone()).collect(),
+            has_provenance: is_attested(PROVENANCE) || is_attached(STATEMENT),
+            has_sbom: is_attached(attachment::SBOM) || { noted }.any(|it| it.media_type == attachment::SBOM),
+            has_attested_sbom: is_attested(CYCLONEDX),
+        })
     }
 
     async fn unlisted(&self, subject: &Digest) -> Result<Option<Error>> {
@@ -86,24 +91,26 @@ impl Store {
 
     /// Why none of `signers` is known to have signed `subject`, without a remedy. `None` if one has.
     pub async fn verify(&self, subject: &Digest, signers: Signers<'_>) -> Result<Option<Error>> {
-        let (mut worst, mut is_over_limit) = (Doubt::Unsigned, false);
+        let (mut worst, mut is_over_limit) = (VerificationFailure::Unsigned, false);
         for form in [Form::Tag, Form::Bundle] {
             let blobs = self.blobs_in(form, CosignTag::Signatures, subject).await?;
             is_over_limit |= blobs.len() > limits::SIGNATURES;
             for blob in blobs.iter().take(limits::SIGNATURES) {
-                let doubt = match words::may_be(blob, SIGNATURE) {
+                let failure = match words::may_be(blob, SIGNATURE) {
                     true => match self.signed(blob, limits::SIGNATURE_BYTES).await? {
-                        Some(signed) => signers.doubt(&signed, subject, &self.location),
-                        None => Some(Doubt::Unreadable),
+                        Some(signed) => signers.failure(&signed, subject, &self.location),
+                        None => Some(VerificationFailure::Unreadable),
                     },
-                    false => Some(Doubt::OnlyAttested),
+                    false => Some(VerificationFailure::OnlyAttested),
                 };
-                let Some(doubt) = doubt else { return Ok(None) };
-                worst = worst.max(doubt);
+                let Some(failure) = failure else { return Ok(None) };
+                worst = worst.max(failure);
             }
         }
-        if worst == Doubt::Unsigned && !self.cosign_blobs(CosignTag::Attestations, subject).await?.is_empty() {
-            worst = Doubt::OnlyAttested;
+        if worst == VerificationFailure::Unsigned
+            && !self.cosign_blobs(CosignTag::Attestations, subject).await?.is_empty()
+        {
+            worst = VerificationFailure::OnlyAttested;
         }
         Ok(Some(match self.unlisted(subject).await? {
             Some(refusal) => failed!("as far as can be seen {worst}, and {refusal}"),

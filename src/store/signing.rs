@@ -1,9 +1,4 @@
-//! The keys of a run, and which images they let it build on.
-//!
-//! Anyone who can push can write an image with a build record. So once there is a key, nothing is taken from an existing
-//! image, and nothing is signed, on the word of its record alone.
-
-use std::rc::Rc;
+//! The keys of a run, and the signatures that they are checked against. `policy::trust` decides what a failure means.
 
 use super::Store;
 use crate::image::Published;
@@ -17,7 +12,6 @@ use crate::tags::Tag;
 #[derive(Default)]
 pub struct Signing {
     pub key: Option<SigningKey>,
-    pub provenance: bool,
     pub base_keys: Vec<PublicKey>,
     pub source_keys: Vec<PublicKey>,
     /// Existing images are taken as they are, and get signed.
@@ -45,87 +39,36 @@ impl Signing {
         }
         let verdict = store.verify(digest, Signers { keys: &self.base_keys, ..Signers::default() }).await;
         let name = store.name_of(digest);
-        if let Some(doubt) = verdict.map_err(|error| error.context("cannot read its signatures"))? {
+        if let Some(failure) = verdict.map_err(|error| error.context("cannot read its signatures"))? {
             let remedy = "Have its publisher sign that digest, or check the key.";
-            return Err(input!("no --base-key has signed {name}: {doubt}. {remedy}").with_kind(doubt.kind));
+            return Err(input!("no --base-key has signed {name}: {failure}. {remedy}").with_kind(failure.kind));
         }
         step!("A --base-key has signed {name}");
         Ok(())
     }
 
-    /// What speaks against building on `image`, without a remedy.
-    async fn doubt(&self, store: &Store, image: &Published) -> Result<Option<Error>> {
-        if !self.checks_sources() {
-            return Ok(None);
-        }
-        let digest = &image.top.digest;
+    /// Why none of the keys is known to have signed `image`, without a remedy. With a `tag`, the signing key counts only
+    /// for that name.
+    pub async fn verification_failure(
+        &self,
+        store: &Store,
+        image: &Published,
+        tag: Option<&Tag>,
+    ) -> Result<Option<Error>> {
+        let (digest, name) = (&image.top.digest, store.name_of(&image.top.digest));
         let verify = async || {
-            let name = store.name_of(digest);
-            let verdict = store.verify(digest, self.sources()).await;
-            match verdict.map_err(|error| error.context(format_args!("cannot read the signatures of {name}")))? {
-                Some(doubt) if self.trust_unsigned => {
-                    warning!("--trust-unsigned takes {name} for your own, although {doubt}.");
-                    Ok(None)
+            let failure = store.verify(digest, Signers { own_tag: tag, ..self.sources() }).await;
+            let failure =
+                failure.map_err(|error| error.context(format_args!("cannot read the signatures of {name}")))?;
+            match &failure {
+                Some(failure) if self.trust_unsigned => {
+                    warning!("--trust-unsigned takes {name} for your own, although {failure}.")
                 }
-                doubt => Ok(doubt),
+                Some(failure) => detail!("Taking nothing from {name}: {failure}"),
+                None => {}
             }
+            Ok(failure)
         };
-        store.doubts.get(digest.clone(), verify).await
-    }
-
-    /// For an image that saves work, and can be done without.
-    pub async fn trusts(&self, store: &Store, image: &Published) -> Result<bool> {
-        let doubt = self.doubt(store, image).await?;
-        doubt.iter().for_each(|doubt| detail!("Taking nothing from {}: {doubt}", store.name_of(&image.top.digest)));
-        Ok(doubt.is_none())
-    }
-
-    pub async fn trusted(&self, store: &Store, image: Option<Rc<Published>>) -> Result<Option<Rc<Published>>> {
-        let Some(image) = image else { return Ok(None) };
-        Ok(self.trusts(store, &image).await?.then_some(image))
-    }
-
-    /// As `doubt`, for an image that only its tags show to be released. Whoever can push can give a rejected candidate
-    /// such a tag, but not a signature for it.
-    pub async fn doubt_of_release(&self, store: &Store, image: &Published) -> Result<Option<Error>> {
-        let candidate = image.record.as_ref().filter(|record| record.temporary && self.key.is_some());
-        match (self.doubt(store, image).await?, candidate.filter(|_| !self.trust_unsigned)) {
-            (None, Some(record)) => {
-                let signers = Signers { own_tag: Some(&record.aurora_version), ..self.sources() };
-                store.verify(&image.top.digest, signers).await
-            }
-            (doubt, _) => Ok(doubt),
-        }
-    }
-
-    /// The same for the image under an AuroraVersion, where another signed image may have been put.
-    pub async fn doubt_of_kept(&self, store: &Store, aurora: &Tag, image: &Published) -> Result<Option<Error>> {
-        let is_misplaced = !image.require_whole().is_ok_and(|record| record.aurora_version == *aurora);
-        let misplaced = is_misplaced && self.checks_sources() && !self.trust_unsigned;
-        Ok(self.doubt_of_release(store, image).await?.or(misplaced.then(|| input!("it was not built as {aurora}"))))
-    }
-
-    /// For the image that a command works on.
-    pub async fn require(&self, store: &Store, image: &Published) -> Result<()> {
-        self.doubt(store, image).await?.map_or(Ok(()), |doubt| Err(self.refusal("the image", &doubt)))
-    }
-
-    pub async fn require_release(&self, store: &Store, image: &Published) -> Result<()> {
-        self.doubt_of_release(store, image).await?.map_or(Ok(()), |doubt| Err(self.refusal("the image", &doubt)))
-    }
-
-    pub async fn require_kept(&self, store: &Store, aurora: &Tag, image: &Published) -> Result<()> {
-        let doubt = self.doubt_of_kept(store, aurora, image).await?;
-        doubt.map_or(Ok(()), |doubt| Err(self.refusal(&format!("the image that {aurora} names already"), &doubt)))
-    }
-
-    fn refusal(&self, what: &str, doubt: &Error) -> Error {
-        let remedy = match self.key {
-            Some(_) => {
-                "If another key signed it, give that one's public half with --source-key. If you know it to be yours, adopt it once with --trust-unsigned."
-            }
-            None => "Check the --source-key, or have the image signed.",
-        };
-        input!("{what} may be anyone's work: {doubt}. {remedy}").with_kind(doubt.kind)
+        store.verifications.get((digest.clone(), tag.cloned()), verify).await
     }
 }

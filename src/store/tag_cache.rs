@@ -1,4 +1,4 @@
-//! A repository's tags at one moment. Each question is asked once; to look again, take a new `TagCache`.
+//! A repository's tags at one moment. Each question is asked once; to ask again, take a new `TagCache`.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -9,14 +9,13 @@ use tokio::sync::OnceCell;
 
 use super::Store;
 use super::images::not_found;
-use crate::image::{ImageName, Published, Record};
+use crate::image::{ImageName, Published};
 use crate::support::error::{Kind, Result};
-use crate::tags::version::{AppVersion, GivenVersion};
-use crate::tags::{Lookalikes, Named, Tag, earlier};
+use crate::tags::{Named, Tag};
 
 type Lookup = Rc<OnceCell<Result<Option<Rc<Published>>>>>;
 
-/// A clone is the same look.
+/// A clone shares what has been read.
 #[derive(Clone)]
 pub struct TagCache<'a> {
     pub store: &'a Store,
@@ -52,13 +51,7 @@ impl<'a> TagCache<'a> {
         Ok((tags, *is_whole))
     }
 
-    /// The tags of images that probably share most layers with this version, best first.
-    pub async fn neighbours(&self, given: &GivenVersion) -> Result<Vec<Tag>> {
-        let (tags, is_whole) = self.some_tags().await?;
-        Ok(if is_whole { earlier::neighbours(given, tags) } else { earlier::floating(given) })
-    }
-
-    /// Whether this look has found that `tag` names an image.
+    /// Whether it has been found that `tag` names an image.
     pub fn has_seen(&self, tag: &Tag) -> bool {
         self.images.borrow().get(tag).is_some_and(|lookup| matches!(lookup.get(), Some(Ok(Some(_)))))
     }
@@ -111,31 +104,5 @@ impl<'a> TagCache<'a> {
     /// Asks for the list and for these tags in one round trip.
     pub async fn look_ahead(&self, tags: impl IntoIterator<Item = &Tag>) -> Result<()> {
         tokio::try_join!(self.tags(), try_join_all(tags.into_iter().map(|tag| self.named(tag)))).map(drop)
-    }
-
-    /// An image of this very version that has a record. Without `version`, a snapshot's newest.
-    pub async fn build_of(&self, given: &GivenVersion, version: Option<&AppVersion>) -> Result<Option<Rc<Published>>> {
-        let builds = match version {
-            Some(version) => earlier::builds_of(version, self.some_tags().await?.0),
-            None => Vec::new(),
-        };
-        let following = earlier::following(given);
-        let mut lookalikes = Lookalikes::default();
-        for tag in following.iter().chain(&builds) {
-            if version.is_some_and(|version| lookalikes.holds(tag, version)) {
-                continue;
-            }
-            let image = self.image_unless_withheld(tag).await?;
-            if let Some((version, image)) = version.zip(image.as_ref()) {
-                lookalikes.learn(tag, version, &image.summary());
-            }
-            // A temporary tag can start like an AuroraVersion, and its candidate binds nobody.
-            let is_own_tag = |record: &&Record| following.as_ref() == Some(tag) || record.aurora_version == *tag;
-            let record = image.as_ref().and_then(|image| image.record.as_ref()).filter(is_own_tag);
-            if record.is_some_and(|record| version.is_none_or(|version| record.version() == *version)) {
-                return Ok(image);
-            }
-        }
-        Ok(None)
     }
 }

@@ -6,9 +6,10 @@ use std::rc::{Rc, Weak};
 
 use tokio::sync::{Mutex, OnceCell, Semaphore};
 
-use crate::image::Host;
+use crate::image::{Host, Location};
 use crate::support::digest::Digest;
 use crate::support::spool::Span;
+use crate::tags::Tag;
 
 /// Each holds a connection or two, a temporary file and a thread that hashes. More would not be faster.
 const MOST_TRANSFERS: usize = 8;
@@ -18,14 +19,15 @@ const MOST_KEPT: usize = 32;
 /// A repository that is known to hold a blob. It is locked while the first copy is on its way.
 pub type Holder = Rc<Mutex<Option<String>>>;
 
-type Download = Rc<OnceCell<Span>>;
+type SharedDownload = Rc<OnceCell<Span>>;
 
 pub struct Transfers {
     pub turns: Semaphore,
     holders: RefCell<HashMap<(Host, Digest), Holder>>,
     downloads: RefCell<HashMap<Digest, Weak<OnceCell<Span>>>>,
-    kept: RefCell<VecDeque<Download>>,
+    kept: RefCell<VecDeque<SharedDownload>>,
     declining: RefCell<HashSet<Host>>,
+    aurora_versions: RefCell<HashMap<Location, Vec<String>>>,
 }
 
 impl Transfers {
@@ -36,6 +38,7 @@ impl Transfers {
             downloads: RefCell::default(),
             kept: RefCell::default(),
             declining: RefCell::default(),
+            aurora_versions: RefCell::default(),
         }
     }
 
@@ -44,7 +47,7 @@ impl Transfers {
     }
 
     /// The place for a blob's download. It lasts while anyone uses it, and with `keep` until newer ones push it out.
-    pub fn download(&self, blob: &Digest, keep: bool) -> Download {
+    pub fn download(&self, blob: &Digest, keep: bool) -> SharedDownload {
         let mut downloads = self.downloads.borrow_mut();
         let place = downloads.get(blob).and_then(Weak::upgrade).unwrap_or_default();
         downloads.insert(blob.clone(), Rc::downgrade(&place));
@@ -55,6 +58,17 @@ impl Transfers {
             kept.truncate(MOST_KEPT);
         }
         place
+    }
+
+    /// One job must not take another's AuroraVersion for a new release.
+    pub fn note_tag(&self, repository: &Location, tag: &Tag) {
+        if tag.looks_like_aurora_version() {
+            self.aurora_versions.borrow_mut().entry(repository.clone()).or_default().push(tag.to_string());
+        }
+    }
+
+    pub fn tags(&self, repository: &Location) -> Vec<String> {
+        self.aurora_versions.borrow().get(repository).cloned().unwrap_or_default()
     }
 
     pub fn declines(&self, host: &Host) -> bool {

@@ -11,13 +11,13 @@ use crate::support::error::{Result, input};
 use crate::support::{limits, text};
 
 /// A zip's directory gives these two numbers for each entry, so no entry has to be inflated to be compared.
-struct Secret {
+struct SecretFile {
     size: u64,
     crc: u32,
     description: String,
 }
 
-static NOTED: RwLock<Vec<Secret>> = RwLock::new(Vec::new());
+static NOTED: RwLock<Vec<SecretFile>> = RwLock::new(Vec::new());
 
 /// `what` names the secret in `file`, such as "the signing key". `read` is its content, decoded or not: a pipe gives that only once.
 pub fn note(what: &str, file: &Path, read: &[u8]) {
@@ -34,7 +34,7 @@ pub fn note(what: &str, file: &Path, read: &[u8]) {
         text.trim_end().as_bytes(),
         &text.replace('\n', "\r\n").into_bytes(),
     ];
-    NOTED.write().unwrap_or_else(PoisonError::into_inner).extend(forms.map(|form| Secret {
+    NOTED.write().unwrap_or_else(PoisonError::into_inner).extend(forms.map(|form| SecretFile {
         size: form.len() as u64,
         crc: crc32fast::hash(form),
         description: format!("{what} of {}", file.display()),
@@ -49,7 +49,7 @@ pub fn check(size: u64, crc: impl FnOnce() -> Result<u32>) -> Result<()> {
     }
     let crc = crc()?;
     match noted.iter().find(|secret| (secret.size, secret.crc) == (size, crc)) {
-        Some(Secret { description, .. }) => Err(input!(
+        Some(SecretFile { description, .. }) => Err(input!(
             "it holds {description}, and would be packed into the image. Keep that file, and its copies, apart from the application."
         )),
         None => Ok(()),

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use futures_util::future::{Either, select};
 use tokio::sync::Semaphore;
 
 use crate::support::error::Result;
@@ -20,4 +21,15 @@ pub async fn compute<T: Send + 'static>(job: impl FnOnce() -> Result<T> + Send +
         job()
     });
     running.await.map_err(std::io::Error::from)?
+}
+
+/// Runs `work`, and beside it `background` for as long as both last.
+pub async fn with_background<T>(
+    work: impl Future<Output = T> + Unpin,
+    background: impl Future<Output = ()> + Unpin,
+) -> T {
+    match select(work, background).await {
+        Either::Left((outcome, _)) => outcome,
+        Either::Right(((), work)) => work.await,
+    }
 }

@@ -11,22 +11,22 @@ pub const LONGEST_ARGUMENT: usize = 120 * 1024;
 
 /// A `$` is text like any other.
 pub fn split(text: &str) -> Result<Vec<String>> {
-    Reader::new(text, Variables::Text).words()
+    WordReader::new(text, KnownVariables::Text).words()
 }
 
 /// A command for this machine. On Windows, a backslash is a part of a path.
 pub fn split_command(text: &str) -> Result<Vec<String>> {
-    Reader { escapes: system::BACKSLASH_ESCAPES, ..Reader::new(text, Variables::Text) }.words()
+    WordReader { escapes: system::BACKSLASH_ESCAPES, ..WordReader::new(text, KnownVariables::Text) }.words()
 }
 
 /// Whether the start script can split this text, in which it also expands variables.
 pub fn check_expandable(text: &str) -> Result<()> {
-    Reader::new(text, Variables::Unknown).words().map(drop)
+    WordReader::new(text, KnownVariables::Unknown).words().map(drop)
 }
 
 /// Puts these values in, which are never split. Any other variable is an error.
 pub fn expand(text: &str, values: &[(&str, &str)]) -> Result<Vec<String>> {
-    Reader::new(text, Variables::Known(values)).words()
+    WordReader::new(text, KnownVariables::Known(values)).words()
 }
 
 /// Text that the start script splits into just these words.
@@ -35,22 +35,22 @@ pub fn join(words: &[String]) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Variables<'a> {
+enum KnownVariables<'a> {
     Text,
     /// Until the start.
     Unknown,
     Known(&'a [(&'a str, &'a str)]),
 }
 
-struct Reader<'a> {
+struct WordReader<'a> {
     rest: &'a str,
-    variables: Variables<'a>,
+    variables: KnownVariables<'a>,
     escapes: bool,
     depth: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn new(text: &'a str, variables: Variables<'a>) -> Self {
+impl<'a> WordReader<'a> {
+    fn new(text: &'a str, variables: KnownVariables<'a>) -> Self {
         Self { rest: text, variables, escapes: true, depth: 0 }
     }
 
@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
     fn piece(&mut self, quoted: bool, word: &mut String) -> Result<()> {
         match self.take() {
             Some('"') => self.pieces_until("\"", true, word, "the quote \"")?,
-            Some('$') if self.variables != Variables::Text => self.variable(quoted, word)?,
+            Some('$') if self.variables != KnownVariables::Text => self.variable(quoted, word)?,
             Some('\'') if !quoted => {
                 let (inside, rest) = self.rest.split_once('\'').ok_or_else(|| unclosed("the quote '"))?;
                 word.push_str(inside);
@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         self.rest = rest;
-        if let Variables::Known(values) = self.variables {
+        if let KnownVariables::Known(values) = self.variables {
             let value = values.iter().find(|(known, _)| *known == name && default.is_none());
             word.push_str(value.ok_or_else(|| input!("it uses the variable {name}"))?.1);
         }

@@ -18,7 +18,7 @@ pub struct Claim {
     /// Floating tags may move backwards.
     pub overwrite: bool,
     /// Those of `--also-tag`, which no rule holds back.
-    pub free_tags: Vec<Tag>,
+    pub custom_tags: Vec<Tag>,
 }
 
 impl Claim {

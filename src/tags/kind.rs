@@ -89,7 +89,7 @@ pub fn builder_in(tag: &Tag) -> Option<&str> {
 }
 
 /// A tag beside a build's own. It must not pass for one of the rules', whose names alone decide where others go.
-pub fn free_tag(text: &str) -> Result<Tag> {
+pub fn custom_tag(text: &str) -> Result<Tag> {
     let tag = Tag::parse(text)?;
     let is_aurora_version = tag.looks_like_aurora_version() && tag.is_full_version();
     let is_of_snapshot = text.ends_with(SNAPSHOT) || text.starts_with("SNAPSHOT-") || text.contains("-SNAPSHOT-");

@@ -1,4 +1,4 @@
-//! Which tags an image gets. Everything here is pure; `commands::publish` does the looking and writing.
+//! Which tags an image gets. Everything here is pure; `policy` asks these rules, and `execute` writes the tags.
 
 mod base_version;
 mod claim;
@@ -10,8 +10,6 @@ mod numbers;
 mod rebase;
 mod role;
 mod rules;
-#[cfg(test)]
-mod simulation;
 mod summary;
 mod tag;
 pub mod version;
@@ -19,11 +17,11 @@ mod view;
 
 pub use base_version::BaseVersion;
 pub use claim::{Claim, checksum_tag, release_tag};
-pub use kind::{TagKind, TagKinds, builder_in, free_tag};
+pub use kind::{TagKind, TagKinds, builder_in, custom_tag};
 pub use lookalikes::Lookalikes;
 pub use rebase::Rebase;
 pub use role::{ExtraTags, Role};
-pub use rules::{decide, decide_free, decide_promoted, describe, successor};
+pub use rules::{decide, decide_custom, decide_promoted, describe, has_fresher_base, successor};
 pub use summary::ImageSummary;
 pub use tag::{Tag, is_of_attachments, spell};
 pub use view::{Named, Need, Verdict, View};

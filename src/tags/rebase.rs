@@ -14,6 +14,7 @@ use super::view::{Named, Need, Verdict, View};
 use super::{earlier, rules};
 use crate::support::digest::Digest;
 
+#[derive(Clone)]
 pub struct Rebase {
     /// The image that the user named.
     pub old: ImageSummary,
@@ -25,14 +26,14 @@ pub struct Rebase {
     /// The build that the image becomes, where Architect's own files are made anew or its archive is dropped.
     pub refreshed: Option<Digest>,
     /// Custom tags that the user asked to have moved.
-    pub hand_set: Vec<Tag>,
+    pub custom_tags: Vec<Tag>,
 }
 
 impl Rebase {
     /// Every tag that may move.
     pub fn tags(&self) -> Vec<Tag> {
         let mut tags = self.own_tags();
-        for tag in &self.hand_set {
+        for tag in &self.custom_tags {
             if !tags.contains(tag) {
                 tags.push(tag.clone());
             }
@@ -124,7 +125,7 @@ impl Rebase {
                 base_name: image.base_name.clone().unwrap_or_else(|| self.base_name.clone()),
                 base_digest: image.base_digest.clone().unwrap_or_else(|| self.base_digest.clone()),
                 overwrite: false,
-                free_tags: Vec::new(),
+                custom_tags: Vec::new(),
             };
             if rules::decide(&claim, &image.digest, role, tag, view)? == Verdict::Write {
                 return Ok(Some(evidence));

@@ -17,9 +17,8 @@ fn confirmed<'a>(
     view: &'a View<'_>,
     lookalikes: &mut Lookalikes,
 ) -> Result<Option<&'a ImageSummary>, Need> {
-    let is_own_tag = |image: &ImageSummary| {
-        newer.is_short || !image.was_no_release && image.aurora_version.as_ref().is_none_or(|own| *own == newer.tag)
-    };
+    let is_own_tag =
+        |image: &ImageSummary| newer.is_short || image.aurora_version.as_ref().is_none_or(|own| *own == newer.tag);
     if lookalikes.holds(&newer.tag, &newer.version) {
         return Ok(None);
     }
@@ -54,14 +53,14 @@ pub fn decide(claim: &Claim, digest: &Digest, role: Role, tag: &Tag, view: &View
         }
     }
     match current.filter(|_| named == Some(&claim.version)) {
-        Some(current) if has_fresher_base(current, claim, view)? => Ok(Verdict::Hold(
+        Some(current) if has_fresher_base(current, &claim.base_name, &claim.base_digest, view)? => Ok(Verdict::Hold(
             "it names the same version on the base tag's current digest, and this image is on another".to_owned(),
         )),
         _ => Ok(Verdict::Write),
     }
 }
 
-pub fn decide_free(digest: &Digest, tag: &Tag, view: &View<'_>) -> Result<Verdict, Need> {
+pub fn decide_custom(digest: &Digest, tag: &Tag, view: &View<'_>) -> Result<Verdict, Need> {
     let is_there = view.image(tag)?.is_some_and(|current| current.digest == *digest);
     Ok(if is_there { Verdict::AlreadyThere } else { Verdict::Write })
 }
@@ -88,12 +87,12 @@ pub fn decide_promoted(
     Ok(verdict)
 }
 
-/// Whether `other` is on the current digest of a base tag, while the claim's base tag has moved on.
-fn has_fresher_base(other: &ImageSummary, claim: &Claim, view: &View<'_>) -> Result<bool, Need> {
-    let Some(other_digest) = other.base_digest.as_ref().filter(|digest| **digest != claim.base_digest) else {
+/// Whether `other` is on the current digest of a base tag, while the tag `base_name` has moved on from `base`.
+pub fn has_fresher_base(other: &ImageSummary, base_name: &str, base: &Digest, view: &View<'_>) -> Result<bool, Need> {
+    let Some(other_digest) = other.base_digest.as_ref().filter(|digest| *digest != base) else {
         return Ok(false);
     };
-    let Some(moved_to) = view.base_tag(&claim.base_name)?.filter(|now| **now != claim.base_digest) else {
+    let Some(moved_to) = view.base_tag(base_name)?.filter(|now| *now != base) else {
         return Ok(false);
     };
     match &other.base_name {

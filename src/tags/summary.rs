@@ -21,9 +21,6 @@ pub struct ImageSummary {
     pub extra_tags: ExtraTags,
     pub latest_for_snapshot: bool,
     pub checksum_tag: Option<Tag>,
-    /// Its version has leading zeros, and the Architect that built it took that for no release. Nobody has followed such
-    /// an image, so its AuroraVersion neither holds a tag nor is handed one.
-    pub was_no_release: bool,
     pub created: Option<jiff::Timestamp>,
 }
 
@@ -58,7 +55,6 @@ impl ImageSummary {
             extra_tags: ExtraTags::default(),
             latest_for_snapshot: false,
             checksum_tag: None,
-            was_no_release: false,
             created: None,
         }
     }

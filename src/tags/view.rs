@@ -46,6 +46,12 @@ impl From<Option<ImageSummary>> for Named {
     }
 }
 
+impl Named {
+    pub fn image(&self) -> Option<&ImageSummary> {
+        if let Self::Image(image) = self { Some(image) } else { None }
+    }
+}
+
 impl View<'_> {
     pub fn named(&self, tag: &Tag) -> Result<&Named, Need> {
         self.images.get(tag).ok_or_else(|| Need::Image(tag.clone()))
@@ -53,7 +59,7 @@ impl View<'_> {
 
     /// `None` also for an image that is withheld.
     pub fn image(&self, tag: &Tag) -> Result<Option<&ImageSummary>, Need> {
-        Ok(if let Named::Image(image) = self.named(tag)? { Some(image) } else { None })
+        self.named(tag).map(Named::image)
     }
 
     pub fn base_tag(&self, name: &str) -> Result<Option<&Digest>, Need> {

@@ -135,3 +135,47 @@ fn only_one_module_and_the_sandbox_know_which_system_this_is() {
         ["support/sandbox", "support/system"].map(Into::into).into()
     );
 }
+
+/// The files under `src/` whose code, without their tests, has one of these words.
+fn files_with(words: &[&str]) -> BTreeSet<String> {
+    let mut modules = BTreeMap::new();
+    read(Vec::new(), &mut modules);
+    let text = |path: &Path| {
+        let stem = source(&format!("src/{}", path.join("/")));
+        let text = fs::read_to_string(format!("{stem}.rs")).or_else(|_| fs::read_to_string(format!("{stem}/mod.rs")));
+        text.unwrap_or_default().split("#[cfg(test)]\nmod tests").next().unwrap().to_owned()
+    };
+    modules
+        .keys()
+        .filter(|path| words.iter().any(|word| text(path).contains(word)))
+        .map(|path| path.join("/"))
+        .collect()
+}
+
+#[test]
+fn policy_neither_waits_nor_reads_nor_logs() {
+    let impure = [
+        "tokio",
+        "futures_util",
+        "async ",
+        "crate::store",
+        "crate::http",
+        "std::fs",
+        "std::env",
+        "support::log",
+        "::now()",
+    ];
+    let files = files_with(&impure);
+    assert!(files.contains("execute/publish"));
+    assert_eq!(
+        Vec::from_iter(files.iter().filter(|file| file.starts_with("policy") || file.starts_with("tags"))),
+        [""; 0]
+    );
+}
+
+#[test]
+fn one_file_writes_the_tags_of_images() {
+    let files = files_with(&[".put_tag("]);
+    // The store writes the tags of signatures and attachments.
+    assert_eq!(Vec::from_iter(files.iter().filter(|file| !file.starts_with("store/"))), ["execute/publish"]);
+}

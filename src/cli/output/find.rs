@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::rows::joined;
-use crate::commands::find::{Doubt, FindReport, Found, Match, Place, Unread};
+use crate::commands::find::{FindReport, Match, Place, Unread};
+use crate::plan::libraries::{LibraryMatch, Uncertainty};
 
 impl fmt::Display for FindReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -46,14 +47,14 @@ fn list<'a>(
     Ok(images.len())
 }
 
-fn line(Found { path, group, name, version, doubt }: &Found) -> String {
+fn line(LibraryMatch { path, group, name, version, doubt }: &LibraryMatch) -> String {
     let group = group.as_ref().map(|group| format!("{group}:")).unwrap_or_default();
     let version = version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
     let doubt = match doubt {
         None => "",
-        Some(Doubt::Version) => " (its version may be outside the range)",
-        Some(Doubt::Name) => " (it may be another library)",
-        Some(Doubt::Group) => " (it states no group)",
+        Some(Uncertainty::Version) => " (its version may be outside the range)",
+        Some(Uncertainty::Name) => " (it may be another library)",
+        Some(Uncertainty::Group) => " (it states no group)",
     };
     format!("{group}{name}{version}  {path}{doubt}")
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::rows::{joined, table};
-use crate::commands::rebase::{FleetEntry, FleetReport, Status};
+use crate::commands::rebase::{FleetEntry, FleetReport, RebaseStatus};
 
 impl fmt::Display for FleetReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -16,7 +16,7 @@ impl fmt::Display for FleetReport {
             formatter,
             "\n{}{rebased} {}, {current} current, {held} held, {failed} failed, {skipped} skipped{foreign}",
             self.omissions,
-            Status::Rebased.word(*dry_run)
+            RebaseStatus::Rebased.word(*dry_run)
         )
     }
 }
@@ -24,7 +24,7 @@ impl fmt::Display for FleetReport {
 fn result(FleetEntry { status, previous_digest, reason, result, error, .. }: &FleetEntry) -> String {
     let Some(report) = result else {
         let otherwise =
-            if *status == Status::Foreign { "another tool built it" } else { "--max-fail-percentage was passed" };
+            if *status == RebaseStatus::Foreign { "another tool built it" } else { "--max-fail-percentage was passed" };
         return error.as_deref().or(reason.as_deref()).unwrap_or(otherwise).to_owned();
     };
     let has_held_tags = reason.is_none() && !report.held_tags.is_empty();

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::rows::{joined, row};
-use crate::commands::publish::ImageReport;
+use crate::execute::ImageReport;
 use crate::store::Action;
 use crate::support::digest::Hashed;
 use crate::support::text;
@@ -42,6 +42,13 @@ impl fmt::Display for ImageReport {
         let already: Vec<&Tag> = self.tags.iter().filter(|tag| !self.written_tags.contains(tag)).collect();
         if !already.is_empty() {
             row(formatter, "Already there", joined(already))?;
+        }
+        for write in self.tag_writes.iter().filter(|write| write.digest != self.digest) {
+            row(
+                formatter,
+                if self.dry_run { "To pass on" } else { "Passed on" },
+                format_args!("{} to {}", write.tag, write.digest),
+            )?;
         }
         self.held_tags
             .iter()

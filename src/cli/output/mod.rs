@@ -20,9 +20,9 @@ use crate::commands::check::CheckReport;
 use crate::commands::check_base::BaseReport;
 use crate::commands::find::FindReport;
 use crate::commands::inspect::Inspection;
-use crate::commands::publish::ImageReport;
 use crate::commands::rebase::FleetReport;
 use crate::commands::status::StatusReport;
+use crate::execute::ImageReport;
 
 #[derive(Serialize)]
 #[serde(untagged)]

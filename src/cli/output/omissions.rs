@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::rows::joined;
-use crate::commands::selection::{LeftOut, Omissions};
+use crate::fleet::selection::{LeftOut, Omissions};
 
 impl fmt::Display for Omissions {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

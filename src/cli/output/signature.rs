@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::commands::signature::SignatureStatus;
+use crate::fleet::SignatureStatus;
 
 impl fmt::Display for SignatureStatus {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::rows::{joined, table};
-use crate::commands::selection::standing::Status;
 use crate::commands::status::{BaseTotals, ImageStatus, StatusReport};
+use crate::policy::staleness::Status;
 use crate::support::digest::Hashed;
 
 impl fmt::Display for Status {

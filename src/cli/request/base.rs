@@ -1,14 +1,10 @@
 //! What flags and variables say of the base.
 
-use clap::ValueEnum;
-
 use super::output::default_registry;
 use super::variables::Variables;
 use crate::cli::arguments::BuildFlags;
-use crate::commands::start_check::Mode;
 use crate::image::{Host, Location};
 use crate::plan::{BaseChoice, parse_base};
-use crate::support::error::input;
 use crate::support::problems::Problems;
 use crate::tags::Tag;
 
@@ -40,11 +36,4 @@ pub fn resolve(
     }
     let may_be_stray = flags.from.is_none() && !variables.is_of_build;
     BaseChoice { named, tag, registry, may_be_stray, triggers: Vec::new() }
-}
-
-pub fn start_check(flag: Option<Mode>, variables: &Variables, problems: &mut Problems) -> Option<Mode> {
-    let parse = |text: &str| {
-        Mode::from_str(text, true).map_err(|_| input!("{text:?} is no mode. Write regressions, strict or off."))
-    };
-    flag.or_else(|| problems.parse(variables.first(&["START_CHECK"]), parse))
 }

@@ -6,10 +6,11 @@ use jiff::Timestamp;
 
 use super::job::Job;
 use super::variables::{Setting, Variables, parse_pair, parse_switch};
-use super::{base, output, settings, source, tagging, technology, verify};
-use crate::cli::arguments::{BuildFlags, TaggingFlags};
+use super::{base, options, output, settings, source, technology};
+use crate::cli::arguments::BuildFlags;
 use crate::commands::build::BuildRequest;
 use crate::commands::retag::RetagRequest;
+use crate::execute::Options;
 use crate::image::{ImageName, Platforms};
 use crate::plan::trust::TrustStore;
 use crate::support::error::input;
@@ -39,10 +40,18 @@ pub fn job(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
         problems.refuse("RETAG_WITH builds nothing, so --load and --also-tag would have no effect. Leave them out.");
     }
     let tag = problems.parse(Some(retag), Tag::parse);
-    let &BuildFlags { tag_overwrite, start_check, dry_run, .. } = flags;
-    let tagging = TaggingFlags { tag_overwrite, start_check, verify: flags.verify.clone(), dry_run };
-    let tagging = tagging::resolve(&tagging, variables, problems);
-    Some(Job::Retag(RetagRequest { image: ImageName { tag, ..output::resolve(flags, problems)? }, tagging }))
+    let (overwrite, options) = (flags.tag_overwrite, options(flags, variables, problems));
+    Some(Job::Retag(RetagRequest { image: ImageName { tag, ..output::resolve(flags, problems)? }, overwrite, options }))
+}
+
+fn options(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Options {
+    let &BuildFlags { start_check, ref verify, dry_run, ref publishing, .. } = flags;
+    let cds_without_sandbox = Some(flags.cds_without_sandbox);
+    options::resolve(
+        &options::Flags { start_check, verify, dry_run, cds_without_sandbox, publishing },
+        variables,
+        problems,
+    )
 }
 
 fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<BuildRequest> {
@@ -67,7 +76,8 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
             "TAG_OVERWRITE is ignored: floating tags move backwards only with --tag-overwrite. Remove the variable."
         );
     }
-    let builder_version = builder_version(&flags.builder_version, variables, problems);
+    let builder_version = builder_version(&flags.builder_version, variables, problems)
+        .unwrap_or_else(|| env!("CARGO_PKG_VERSION").to_owned());
 
     let platforms = Some(flags.platform.join(",")).filter(|list| !list.is_empty());
     let platforms = problems
@@ -87,10 +97,9 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
     if given.settings.cds && !sandbox::EXISTS {
         problems.refuse("--cds runs the base's JVM, which takes Linux. Build there, or leave out --cds and CDS.");
     }
-    let start_check = base::start_check(flags.start_check, variables, problems);
+    let options = options(flags, variables, problems);
     let created = creation_time(variables, problems);
-    let verify = verify::resolve(&flags.verify, problems);
-    let free_tags = output::free_tags(&flags.also_tag, temporary.as_ref(), problems);
+    let custom_tags = output::custom_tags(&flags.also_tag, temporary.as_ref(), problems);
     let output = problems.check("the output", output::place(output?.location, flags, &platforms))?;
     problems.check("the output", output::check(&output, flags, sbom));
     Some(BuildRequest {
@@ -98,12 +107,11 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
         output,
         overwrite: flags.tag_overwrite,
         builder_version,
-        verify,
-        dry_run: flags.dry_run,
+        options,
         technology,
         unknown_type,
         given,
-        free_tags,
+        custom_tags,
         base,
         platforms,
         temporary,
@@ -112,7 +120,6 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
         trust,
         labels,
         sbom,
-        start_check,
         reuse,
         created,
     })
@@ -150,9 +157,9 @@ pub fn read_trust(name: &str, paths: &[PathBuf], problems: &mut Problems) -> Opt
     trust
 }
 
-pub fn builder_version(flag: &Option<String>, variables: &Variables, problems: &mut Problems) -> String {
+pub fn builder_version(flag: &Option<String>, variables: &Variables, problems: &mut Problems) -> Option<String> {
     let given = problems.parse(variables.or_flag("--builder-version", flag, &["BUILDER_VERSION"]), GivenVersion::parse);
-    given.map_or_else(|| env!("CARGO_PKG_VERSION").to_owned(), |version| version.to_string())
+    given.map(|version| version.to_string())
 }
 
 pub fn creation_time(variables: &Variables, problems: &mut Problems) -> Timestamp {

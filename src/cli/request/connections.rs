@@ -23,14 +23,14 @@ pub fn resolve(
     variables: &Variables,
     signing: store::Signing,
     problems: &mut Problems,
-) -> store::Settings {
+) -> store::StoreSettings {
     let certificates: Vec<_> = flags
         .ca_cert
         .iter()
         .filter_map(|path| problems.check("--ca-cert", certificates::read_certificates(path)))
         .flatten()
         .collect();
-    let http = http::Settings {
+    let http = http::HttpSettings {
         authorities: certificates.into_iter().map(|certificate| Authority { certificate, host: None }).collect(),
         verify: verifies(flags, variables, problems),
         http_proxy: problems.parse(variables.first(&["HTTP_PROXY", "http_proxy"]), parse_proxy),
@@ -44,7 +44,7 @@ pub fn resolve(
     };
     let logins = login_files(variables);
     logins.iter().for_each(|file| note_logins(file));
-    store::Settings { http, pull_logins: logins.clone(), push_logins: logins, rules: Rules::default(), signing }
+    store::StoreSettings { http, pull_logins: logins.clone(), push_logins: logins, rules: Rules::default(), signing }
 }
 
 pub fn verifies(flags: &CommonFlags, variables: &Variables, problems: &mut Problems) -> bool {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use super::variables::Variables;
-use crate::commands::events::Destination;
+use crate::fleet::events::Destination;
 use crate::http::is_loopback;
 use crate::support::error::{Result, input};
 use crate::support::log::warning;

@@ -2,7 +2,8 @@
 
 use super::selection;
 use crate::cli::arguments::FindFlags;
-use crate::commands::find::{FindRequest, Query};
+use crate::commands::find::FindRequest;
+use crate::plan::libraries::Query;
 use crate::support::problems::Problems;
 
 pub fn resolve(flags: &FindFlags, problems: &mut Problems) -> Option<FindRequest> {

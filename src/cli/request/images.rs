@@ -3,16 +3,15 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::base::start_check;
 use super::build::{builder_version, creation_time, read_trust};
+use super::options;
 use super::selection::{self, base_registry, optional, stored_image};
 use super::variables::Variables;
-use super::{tagging, verify};
 use crate::cli::arguments::{PromoteFlags, RebaseFlags, StatusFlags};
 use crate::commands::promote::PromoteRequest;
 use crate::commands::rebase::{RebaseRequest, Refresh};
-use crate::commands::selection::Target;
 use crate::commands::status::StatusRequest;
+use crate::fleet::selection::Target;
 use crate::image::{Host, ImageName, Location};
 use crate::plan::parse_base;
 use crate::plan::trust::TrustStore;
@@ -26,7 +25,8 @@ pub fn status(flags: &StatusFlags, problems: &mut Problems) -> StatusRequest {
     StatusRequest {
         selection: selection::resolve(&flags.selection, &flags.images, problems),
         base_registry: base_registry(&flags.base_registry, problems),
-        trust: trust(&flags.trust_cert, problems),
+        trust: trust("--trust-cert", &flags.trust_cert, problems),
+        distrust: trust("--distrust-cert", &flags.distrust_cert, problems),
         builder_version: builder_version.map(|version| version.to_string()),
         check: flags.check,
     }
@@ -50,18 +50,22 @@ pub fn rebase(flags: &RebaseFlags, variables: &Variables, problems: &mut Problem
     let bases = flags.from.iter().flat_map(|text| selection.targets.iter().map(move |target| (text, target)));
     let refresh = flags.refresh.then(|| Refresh {
         builder_version: builder_version(&flags.builder_version, variables, problems),
-        trust: trust(&flags.trust_cert, problems),
+        trust: trust("--trust-cert", &flags.trust_cert, problems),
     });
     let bases: HashMap<_, _> = problems.check("--from", bases.map(base_for).collect()).unwrap_or_default();
     selection.new_bases = bases.values().map(|base| base.following().to_string()).collect();
+    let &RebaseFlags { start_check, ref verify, dry_run, ref publishing, .. } = flags;
+    let cds_without_sandbox = Some(flags.cds_without_sandbox);
     RebaseRequest {
         bases,
         base_registry: base_registry(&flags.base_registry, problems),
-        verify: verify::resolve(&flags.verify, problems),
+        options: options::resolve(
+            &options::Flags { start_check, verify, dry_run, cds_without_sandbox, publishing },
+            variables,
+            problems,
+        ),
         no_cds: flags.no_cds,
         max_fail_percentage: flags.max_fail_percentage,
-        dry_run: flags.dry_run,
-        start_check: start_check(flags.start_check, variables, problems),
         created: creation_time(variables, problems),
         selection,
         move_tags,
@@ -72,8 +76,8 @@ pub fn rebase(flags: &RebaseFlags, variables: &Variables, problems: &mut Problem
 pub fn promote(flags: &PromoteFlags, variables: &Variables, problems: &mut Problems) -> Option<PromoteRequest> {
     let image = problems.check("IMAGE", stored_image(&flags.image));
     let repository = problems.check("REPOSITORY", repository(&flags.repository));
-    let tagging = tagging::resolve(&flags.tagging, variables, problems);
-    Some(PromoteRequest { image: image?, repository: repository?, tagging })
+    let options = options::resolve(&options::Flags::of_tagging(&flags.tagging, &flags.publishing), variables, problems);
+    Some(PromoteRequest { image: image?, repository: repository?, overwrite: flags.tagging.tag_overwrite, options })
 }
 
 fn repository(text: &str) -> Result<Location> {
@@ -96,6 +100,6 @@ fn movable(text: &str) -> Result<Tag> {
     Ok(tag)
 }
 
-fn trust(paths: &[PathBuf], problems: &mut Problems) -> Option<TrustStore> {
-    if paths.is_empty() { None } else { read_trust("--trust-cert", paths, problems) }
+fn trust(flag: &str, paths: &[PathBuf], problems: &mut Problems) -> Option<TrustStore> {
+    if paths.is_empty() { None } else { read_trust(flag, paths, problems) }
 }

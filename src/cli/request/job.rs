@@ -7,18 +7,19 @@ use crate::cli::output::build_status::Cluster;
 use crate::commands::build::BuildRequest;
 use crate::commands::check::CheckRequest;
 use crate::commands::check_base::CheckBaseRequest;
-use crate::commands::events::Destination;
 use crate::commands::find::FindRequest;
 use crate::commands::inspect::InspectRequest;
 use crate::commands::promote::PromoteRequest;
 use crate::commands::rebase::RebaseRequest;
 use crate::commands::retag::RetagRequest;
 use crate::commands::status::StatusRequest;
+use crate::execute::Options;
+use crate::fleet::events::Destination;
 use crate::store;
 
 pub struct Request {
     pub job: Job,
-    pub stores: store::Settings,
+    pub stores: store::StoreSettings,
     pub timeout: Duration,
     /// The Build to report the digest to.
     pub cluster: Option<Cluster>,
@@ -39,15 +40,17 @@ pub enum Job {
 }
 
 impl Job {
-    /// Whether it may write a tag.
-    pub fn writes(&self) -> bool {
+    /// `None` for one that writes no tags.
+    pub fn options(&self) -> Option<&Options> {
         match self {
-            Self::Build(build) => !build.dry_run,
-            Self::Retag(RetagRequest { tagging, .. }) | Self::Promote(PromoteRequest { tagging, .. }) => {
-                !tagging.dry_run
-            }
-            Self::Rebase(fleet) => !fleet.dry_run,
-            Self::Status(_) | Self::Find(_) | Self::Inspect(_) | Self::Check(_) | Self::CheckBase(_) => false,
+            Self::Build(build) => Some(&build.options),
+            Self::Retag(RetagRequest { options, .. }) | Self::Promote(PromoteRequest { options, .. }) => Some(options),
+            Self::Rebase(fleet) => Some(&fleet.options),
+            Self::Status(_) | Self::Find(_) | Self::Inspect(_) | Self::Check(_) | Self::CheckBase(_) => None,
         }
+    }
+
+    pub fn writes(&self) -> bool {
+        self.options().is_some_and(|options| !options.dry_run)
     }
 }

@@ -8,12 +8,12 @@ mod find;
 mod images;
 mod job;
 pub mod openshift;
+mod options;
 mod output;
 mod selection;
 mod settings;
 mod signing;
 mod source;
-mod tagging;
 mod technology;
 mod variables;
 mod verify;
@@ -25,7 +25,7 @@ use crate::cli::arguments::{
     RebaseFlags, RetagFlags, StatusFlags,
 };
 use crate::commands::build::BundleSource;
-use crate::commands::check::{CheckRequest, Subject};
+use crate::commands::check::{CheckRequest, CheckSubject};
 use crate::commands::check_base::CheckBaseRequest;
 use crate::commands::inspect::InspectRequest;
 use crate::commands::retag::RetagRequest;
@@ -53,8 +53,14 @@ pub fn build(flags: &BuildFlags, common: &CommonFlags, variables: &Variables) ->
 
 pub fn retag(flags: &RetagFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
     signed(&flags.publishing, common, variables, |problems| {
-        let tagging = tagging::resolve(&flags.tagging, variables, problems);
-        Some(Job::Retag(RetagRequest { image: problems.check("IMAGE", stored_image(&flags.image))?, tagging }))
+        let options =
+            options::resolve(&options::Flags::of_tagging(&flags.tagging, &flags.publishing), variables, problems);
+        let overwrite = flags.tagging.tag_overwrite;
+        Some(Job::Retag(RetagRequest {
+            image: problems.check("IMAGE", stored_image(&flags.image))?,
+            overwrite,
+            options,
+        }))
     })
 }
 
@@ -98,14 +104,14 @@ pub fn check(flags: &CheckFlags, common: &CommonFlags, variables: &Variables) ->
     })
 }
 
-pub fn check_offline(flags: &CheckFlags) -> Result<Subject> {
+pub fn check_offline(flags: &CheckFlags) -> Result<CheckSubject> {
     let mut problems = Problems::default();
     let subject = subject(flags, &mut problems);
     problems.finish(Some(subject))
 }
 
-fn subject(flags: &CheckFlags, problems: &mut Problems) -> Subject {
-    Subject {
+fn subject(flags: &CheckFlags, problems: &mut Problems) -> CheckSubject {
+    CheckSubject {
         bundle: flags.bundle.clone(),
         technology: flags.technology,
         given: settings::resolve(&flags.settings, problems),

@@ -12,7 +12,7 @@ use crate::support::limits;
 use crate::support::problems::Problems;
 use crate::support::process;
 use crate::support::spool::remedy;
-use crate::tags::{Tag, free_tag};
+use crate::tags::{Tag, custom_tag};
 
 const ENGINES: [&str; 2] = ["podman", "docker"];
 /// They say nothing of the application, while the project around them does.
@@ -95,12 +95,12 @@ pub fn check(output: &Location, flags: &BuildFlags, sbom: bool) -> Result<()> {
     Ok(())
 }
 
-pub fn free_tags(given: &[String], temporary: Option<&Tag>, problems: &mut Problems) -> Vec<Tag> {
+pub fn custom_tags(given: &[String], temporary: Option<&Tag>, problems: &mut Problems) -> Vec<Tag> {
     if given.len() > limits::SETTINGS {
         problems
             .error("--also-tag", format_args!("there are more than the limit of {}. Give fewer.", limits::SETTINGS));
     }
-    let mut tags: Vec<Tag> = given.iter().filter_map(|text| problems.check("--also-tag", free_tag(text))).collect();
+    let mut tags: Vec<Tag> = given.iter().filter_map(|text| problems.check("--also-tag", custom_tag(text))).collect();
     tags.sort();
     tags.dedup();
     tags.retain(|tag| Some(tag) != temporary);

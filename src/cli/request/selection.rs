@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use crate::cli::arguments::SelectionFlags;
-use crate::commands::selection::{BaseFilter, BaseRegistry, Exclusion, Selection, Shard, Target};
+use crate::fleet::selection::{BaseFilter, BaseRegistry, Exclusion, Selection, Shard, Target};
 use crate::image::{Host, ImageName, Location};
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
@@ -68,7 +68,7 @@ pub fn resolve(flags: &SelectionFlags, images: &[String], problems: &mut Problem
 }
 
 pub fn base_registry(host: &Option<String>, problems: &mut Problems) -> BaseRegistry {
-    BaseRegistry::new(optional("--base-registry", host, Host::parse, problems))
+    BaseRegistry(optional("--base-registry", host, Host::parse, problems))
 }
 
 /// `None` when the flag is absent, or wrong.

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use super::variables::parse_pair;
 use crate::cli::arguments::SettingsFlags;
-use crate::commands::settings::{Given, MetadataFile};
 use crate::image::record::Settings;
 use crate::input::metadata::{self, Metadata, Technology};
 use crate::plan::{self, Added};
+use crate::plan::{Given, MetadataFile};
 use crate::support::digest::Digest;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;

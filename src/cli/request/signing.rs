@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::job::Job;
-use super::variables::{Variables, parse_switch};
+use super::variables::Variables;
 use crate::cli::arguments::SigningFlags;
 use crate::input::keys::{PublicKey, SigningKey};
 use crate::store::Signing;
@@ -19,18 +19,20 @@ const PASSWORD_FILE: &str = "cosign.password";
 pub fn resolve(flags: &SigningFlags, job: Option<&Job>, variables: &Variables, problems: &mut Problems) -> Signing {
     let of_variable = || variables.get("SIGN_KEY").map(|path| ("SIGN_KEY", Path::new(path)));
     let key_file = flags.sign_key.as_deref().map(|path| ("--sign-key", path)).or_else(of_variable);
-    let provenance = flags.provenance || problems.parse(variables.first(&["PROVENANCE"]), parse_switch) == Some(true);
     if flags.trust_unsigned && key_file.is_none() {
         problems.refuse("--trust-unsigned adopts images by signing them, and there is no key. Give --sign-key.");
     }
-    if matches!(job, Some(Job::Build(build)) if build.output.is_written_whole()) && (key_file.is_some() || provenance) {
+    if let Some(Job::Build(build)) = job
+        && build.output.is_written_whole()
+        && (key_file.is_some() || build.options.choices.provenance)
+    {
         problems.refuse(
                 "an archive or --load takes one image, and neither signatures nor provenance. Use oci:DIR or a registry, or leave out the key and --provenance.",
             );
     }
     for (name, has_flag) in [("SIGN_KEY", key_file.is_some()), ("BASE_KEY", !flags.base_key.is_empty())] {
         if !has_flag && variables.raw(name).is_some() && variables.get(name).is_none() {
-            warning!("{name} is blank, so it counts as unset. Check the secret that it comes from.");
+            problems.refuse(format!("{name} is blank. Check the secret that it comes from, or unset the variable."));
         }
     }
     let signing = Signing {
@@ -42,7 +44,6 @@ pub fn resolve(flags: &SigningFlags, job: Option<&Job>, variables: &Variables, p
             }
             None => public_keys("--base-key", &flags.base_key, problems),
         },
-        provenance,
         trust_unsigned: flags.trust_unsigned,
         ..of_sources(&flags.source_key, problems)
     };

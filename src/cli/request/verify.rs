@@ -1,7 +1,7 @@
 //! The command of `--verify`, checked before any work is done.
 
 use super::selection::optional;
-use crate::commands::publish::Verifier;
+use crate::execute::Verifier;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
 use crate::support::{process, system, words};

@@ -1,83 +1,124 @@
-//! What the steps of one build share.
+//! What the steps of one build share, and what they read of the base and of the output's repository.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::request::{BuildRequest, BundleSource};
-use crate::commands::cds::Archiver;
-use crate::commands::start_check::{Mode, base_facts};
-use crate::image::Published;
-use crate::image::record::{BaseFacts, Needs};
+use crate::execute::{Archiver, Repository, base_facts};
+use crate::image::record::{BaseFacts, BundleFacts, Needs};
+use crate::image::{Descriptor, Published, RecordedBundle};
+use crate::input::bundle::Bundle;
 use crate::input::metadata::{Metadata, Technology};
-use crate::store::{ResolvedBase, Store, Stores, TagCache};
+use crate::plan::start_check::needs;
+use crate::policy::start::Mode;
+use crate::policy::{Trusted, reuse};
+use crate::store::{ResolvedBase, Store, Stores};
 use crate::support::error::Result;
-use crate::tags::{Tag, earlier};
+use crate::tags::Tag;
+use crate::tags::version::{AppVersion, GivenVersion};
 
-pub struct Context<'a> {
-    pub stores: &'a Stores,
+pub struct Build<'a> {
     pub request: &'a BuildRequest,
-    pub target: &'a Store,
-    /// The output's tags as they were when the build began.
-    pub tag_cache: TagCache<'a>,
-    pub archiver: Archiver<'a>,
+    /// The output, as it was when the build began.
+    pub repository: Repository<'a>,
+    pub archiver: Archiver,
 }
 
-impl Context<'_> {
+pub struct Artifact {
+    pub given_version: GivenVersion,
+    pub version: AppVersion,
+    pub origin: RecordedBundle,
+    pub metadata_text: String,
+    pub source: Source,
+    /// An image whose layers may be reused.
+    pub earlier: Option<Trusted>,
+}
+
+pub enum Source {
+    Bundle(Arc<Bundle>),
+    /// The bundle's layers are those of `earlier`, and are all in the repository.
+    Recorded {
+        facts: Box<BundleFacts>,
+        needs: Box<Needs>,
+        attachments: Vec<Descriptor>,
+    },
+}
+
+impl<'a> Build<'a> {
+    pub fn new(stores: &'a Stores, store: &'a Store, request: &'a BuildRequest) -> Self {
+        let archiver = Archiver::new(stores, &request.options, "leave out --cds");
+        Self { request, repository: Repository::new(stores, store), archiver }
+    }
+
     pub fn technology(&self, metadata: &Metadata) -> Technology {
         self.request.technology.unwrap_or_else(|| Technology::of(metadata))
     }
 
+    pub async fn base(&self, metadata: &Metadata) -> Result<Rc<ResolvedBase>> {
+        let name = self.request.base.choose(metadata, self.technology(metadata))?;
+        self.repository.stores.base(&name, &self.request.platforms).await
+    }
+
     /// Where it does not depend on the bundle.
-    pub async fn known_base(&self) -> Result<Option<Rc<ResolvedBase>>> {
+    async fn known_base(&self) -> Result<Option<Rc<ResolvedBase>>> {
         match self.request.base.known() {
-            Some(name) => self.stores.base(&name, &self.request.platforms).await.map(Some),
+            Some(name) => self.repository.stores.base(&name, &self.request.platforms).await.map(Some),
             None => Ok(None),
         }
     }
 
-    pub async fn base(&self, metadata: &Metadata) -> Result<Rc<ResolvedBase>> {
-        self.stores.base(&self.request.base.choose(metadata, self.technology(metadata))?, &self.request.platforms).await
+    /// Runs while the bundle downloads. Whoever needs the base's facts waits for this, and meets any fault again.
+    pub async fn read_base_ahead(&self) {
+        if let Ok((Some(base), _)) = tokio::try_join!(self.known_base(), self.recent_images()) {
+            let _ = self.base_facts(&base, &needs::of_java()).await;
+        }
     }
 
-    /// `None` for an image of the output that may be a stranger's.
-    pub async fn trusted(&self, image: Option<Rc<Published>>) -> Result<Option<Rc<Published>>> {
-        self.stores.signing().trusted(self.target, image).await
+    /// What the base holds, unless the start check is off.
+    pub async fn base_facts(&self, base: &ResolvedBase, needs: &Needs) -> Result<Option<BaseFacts>> {
+        if self.request.options.choices.start_check == Mode::Off {
+            return Ok(None);
+        }
+        let recent = self.recent_images().await?;
+        base_facts(self.repository.stores, base, Some((&self.repository, &recent)), needs).await.map(Some)
     }
 
     /// The images whose records are most likely to have the base's facts.
     pub async fn recent_images(&self) -> Result<Vec<Rc<Published>>> {
+        if !self.request.reuse {
+            return Ok(Vec::new());
+        }
         let given = match &self.request.source {
             BundleSource::Maven(source) => Some(&source.coordinates.version),
             BundleSource::Local(source) => source.version.as_ref(),
         };
-        if !self.request.reuse {
-            return Ok(Vec::new());
-        }
-        let mut nearest = Vec::from_iter(self.request.temporary.clone());
-        if let Some(given) = given {
-            nearest.extend(earlier::following(given).into_iter().chain(self.tag_cache.neighbours(given).await?));
-        }
-        // The first that exists is looked at for its layers anyway.
-        let first = async {
-            for tag in nearest {
-                if let Some(image) = self.tag_cache.image_unless_withheld(&tag).await? {
-                    return Ok(Some(image));
-                }
-            }
-            Ok(None)
-        };
+        let temporary = self.request.temporary.as_ref();
+        // The first that exists is read for its layers anyway.
+        let first = self.repository.evaluate(|snapshot| {
+            let nearest = given.map(|given| reuse::nearest_tags(snapshot, given, temporary)).transpose()?;
+            reuse::first_image(snapshot, &nearest.unwrap_or_else(|| Vec::from_iter(temporary.cloned())))
+        });
         let (first, base) = tokio::try_join!(first, self.known_base())?;
         let facts = first.as_ref().and_then(|image| image.record.as_ref()?.base_facts());
-        if facts.zip(base).is_some_and(|(facts, source)| facts.digest == source.base.digest) {
+        if facts.zip(base).is_some_and(|(facts, known)| facts.digest == known.base.digest) {
             return Ok(Vec::from_iter(first));
         }
-        Ok(first.into_iter().chain(self.tag_cache.image_unless_withheld(&Tag::latest()).await?).collect())
+        Ok(first.into_iter().chain(self.repository.tags.image_unless_withheld(&Tag::latest()).await?).collect())
+    }
+
+    pub async fn probe_early(&self) -> Result<()> {
+        match tokio::try_join!(self.known_base(), self.repository.tags.some_tags())? {
+            (Some(base), _) => self.probe(&base).await,
+            (None, _) => Ok(()),
+        }
     }
 
     /// Finds out whether the output is a new repository, in which no blob is worth asking for, and much will be uploaded.
-    pub async fn probe(&self, source: &ResolvedBase) -> Result<()> {
-        match (self.tag_cache.some_tags().await?, source.base.layers().first()) {
+    pub async fn probe(&self, base: &ResolvedBase) -> Result<()> {
+        let Repository { store, tags, .. } = &self.repository;
+        match (tags.some_tags().await?, base.base.layers().first()) {
             (([], true), Some(layer)) => {
-                tokio::try_join!(self.target.probe_untagged(layer.digest()), self.target.check_push()).map(drop)
+                tokio::try_join!(store.probe_untagged(layer.digest()), store.check_push()).map(drop)
             }
             _ => Ok(()),
         }
@@ -85,19 +126,9 @@ impl Context<'_> {
 
     /// Whether an image that may be kept has all its blobs. Its tags are read meanwhile, since they come next.
     pub async fn is_whole(&self, image: &Published) -> Result<bool> {
-        let record = image.record.as_ref();
-        let claimed = record.and_then(|record| record.claim().tags().ok()).into_iter().flatten().map(|(_, tag)| tag);
-        let tags: Vec<Tag> = claimed.chain(record.map(|record| record.aurora_version.clone())).collect();
-        Ok(tokio::try_join!(self.target.is_complete(image), self.tag_cache.look_ahead(&tags))?.0)
-    }
-
-    /// What the base holds, unless the start check is off.
-    pub async fn base_facts(&self, source: &ResolvedBase, needs: &Needs) -> Result<Option<BaseFacts>> {
-        if self.request.start_check == Some(Mode::Off) {
-            return Ok(None);
-        }
-        let recent = self.recent_images().await?;
-        let recent: Vec<&Published> = recent.iter().map(|image| &**image).collect();
-        base_facts(self.stores, source, Some(self.target), &recent, needs).await.map(Some)
+        let record = image.require_record()?;
+        let tags: Vec<Tag> =
+            record.claim().tags()?.into_iter().map(|(_, tag)| tag).chain([record.aurora_version.clone()]).collect();
+        Ok(tokio::try_join!(self.repository.store.is_complete(image), self.repository.tags.look_ahead(&tags))?.0)
     }
 }

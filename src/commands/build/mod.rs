@@ -1,254 +1,130 @@
-//! One build: fetch (bundle, base, tags and push check at once), plan, layers, publish.
+//! One build: get the artifact, plan the image, push it, and publish it.
 
-mod compare;
 mod context;
-mod draft;
-mod obtain;
+mod plan;
+mod previous;
 mod request;
+mod source;
 
-use std::rc::Rc;
 use std::sync::Arc;
 
-use futures_util::future::OptionFuture;
-use tokio::sync::oneshot;
-
-use crate::commands::cds::{Archiver, Subject};
-use crate::commands::certificates::trust_layer;
-use crate::commands::publish::layers::{self, Wanted};
-use crate::commands::publish::{Assembly, ImageReport, LayerReport, Publication, adopt_base, check_immutability};
-use crate::commands::start_check::{Examined, Mode, StartCheck, examine};
+use crate::execute::{BaseStep, Documents, ImageReport, Publication, Push, ReadyImage};
 use crate::http::Payload;
-use crate::image::record::RecordedAttachment;
-use crate::image::{Descriptor, Location, Published, Record, RecordedLayer, attachment, describe, immutability};
+use crate::image::{Location, RecordedBuild, attachment, describe};
 use crate::plan::provenance::Origin;
-use crate::plan::sbom;
-use crate::plan::start_check::needs;
-use crate::store::{Access, Stores, TagCache};
-use crate::support::error::{Kind, Result, failed};
+use crate::plan::{ImagePlan, PlannedLayer, check_own_jars, sbom};
+use crate::policy::publication::{self, Existing};
+use crate::policy::{Droppable, Goal, reuse};
+use crate::store::{ResolvedBase, Stores};
+use crate::support::error::Result;
 use crate::support::log::{step, warning};
 use crate::support::threads;
 use crate::tags::version::AppVersion;
 use crate::tags::{Claim, Tag};
-use context::Context;
-use draft::Draft;
-use obtain::{Material, Obtained};
+use context::{Artifact, Build, Source};
 pub use request::{BuildRequest, BundleSource, LocalSource, MavenSource};
 
 pub async fn build(stores: &Stores, request: &BuildRequest) -> Result<ImageReport> {
-    let target = stores.open(&request.output, Access::write_unless(request.dry_run))?;
+    let store = stores.open(&request.output, request.options.access())?;
     if let Location::Layout(_) = request.output {
         // Before its index is read, which may be any file of that name.
-        target.check_push().await?;
+        store.check_push().await?;
     }
-    let archiver = Archiver::new(stores, "leave out --cds");
-    let build = Context { stores, request, target: &target, tag_cache: TagCache::new(&target), archiver };
-    // The base is read while the bundle downloads. Whoever needs its facts waits for that, and meets any fault again.
-    let read_ahead = async {
-        if let Ok((Some(source), _)) = tokio::try_join!(build.known_base(), build.recent_images()) {
-            let _ = build.base_facts(&source, &needs::of_java()).await;
-        }
-        std::future::pending().await
-    };
-    let work = async {
-        let probe = async {
-            let (source, _) = tokio::try_join!(build.known_base(), build.tag_cache.some_tags())?;
-            OptionFuture::from(source.as_deref().map(|source| build.probe(source))).await.transpose()
-        };
-        let (_, obtained) = tokio::try_join!(probe, Box::pin(build.obtain()))?;
-        let draft = Box::pin(build.draft(&obtained)).await?;
-        Box::pin(build.complete(&obtained, draft)).await
-    };
-    let report = tokio::select! {
-        biased;
-        report = work => report,
-        never = Box::pin(read_ahead) => never,
-    };
-    target.close().await;
+    let build = Build::new(stores, &store, request);
+    let report = threads::with_background(Box::pin(build.run()), Box::pin(build.read_base_ahead())).await;
+    store.close().await;
     report
 }
 
-/// A whole image in the store, before it is tagged.
-struct Made {
-    image: Rc<Published>,
-    /// What was done for each layer.
-    layers: Vec<LayerReport>,
-    attachments: Vec<Descriptor>,
-    start_check: StartCheck,
-}
+impl Build<'_> {
+    async fn run(&self) -> Result<ImageReport> {
+        let (_, artifact) = tokio::try_join!(self.probe_early(), Box::pin(self.obtain()))?;
+        let (plan, base) = Box::pin(self.plan(&artifact)).await?;
+        let goal = self.goal(&plan.build);
+        let existing = self.repository.evaluate(|snapshot| publication::admit(snapshot, &plan.build, &goal)).await?;
 
-impl Context<'_> {
-    async fn complete(&self, obtained: &Obtained, draft: Draft) -> Result<ImageReport> {
-        let Self { stores, request, target, tag_cache, .. } = self;
-        let wanted = &draft.record;
-        let claim = Claim { overwrite: request.overwrite, free_tags: request.free_tags.clone(), ..wanted.claim() };
-        // Every tag must be valid before anything is uploaded.
-        claim.tags()?;
-        for tag in &request.free_tags {
-            immutability::check_free(tag, wanted, tag_cache.image_unless_withheld(tag).await?.as_deref())?;
-        }
-        let existing = match &request.temporary {
-            Some(tag) => self.check_temporary(tag, wanted).await.map(|()| None)?,
-            None => {
-                let aurora = &wanted.aurora_version;
-                let existing = tag_cache
-                    .listed_image(aurora)
-                    .await
-                    .map_err(|error| error.context(format_args!("cannot check {aurora}")))?;
-                check_immutability(tag_cache, wanted, existing.as_deref()).await.map(|()| existing)?
-            }
-        };
-
-        let ((), Made { image, layers, attachments, start_check }) =
-            tokio::try_join!(draft.check_own_jars(), self.image(obtained, &draft, existing))?;
-        let publication = Publication {
-            stores,
-            target,
-            wanted,
-            attachments,
-            start_check,
-            verify: request.verify.as_ref(),
-            is_copy: false,
-            origin: Origin::Build,
-            first_look: tag_cache.clone(),
-        };
-        let mut report = match &request.temporary {
-            Some(tag) => {
-                publication
-                    .tag_temporarily(&image, &[std::slice::from_ref(tag), &request.free_tags].concat(), tag_cache)
-                    .await?
-            }
-            None => publication.tag(image, &claim).await?,
-        };
-        report.note_actions(layers);
-        let is_triggered_release =
-            !request.base.triggers.is_empty() && matches!(obtained.version, AppVersion::Release(_));
-        if is_triggered_release && report.held_tags.iter().any(|held| held.tag == Tag::latest()) {
-            self.warn_of_stale_latest(wanted).await?;
-        }
+        let ((), ready) = tokio::try_join!(check_jars(&plan), Box::pin(self.push(&artifact, &plan, &base, existing)))?;
+        let publication =
+            Publication::new(&self.repository, &self.request.options, ready, (&plan.build, goal, Origin::Build));
+        let report = Box::pin(publication.publish()).await?;
+        self.warn_of_stale_latest(&plan.build, &report).await?;
         Ok(report)
     }
 
-    async fn check_temporary(&self, tag: &Tag, wanted: &Record) -> Result<()> {
-        match self.tag_cache.image(tag).await {
-            Err(error) if error.kind == Kind::Withheld && !tag.looks_like_aurora_version() => {
-                warning!("the registry withholds {tag}, so it is replaced without a look at what it names");
-                immutability::check_temporary(tag, wanted, None)
-            }
-            current => immutability::check_temporary(tag, wanted, current?.as_deref()),
+    fn goal(&self, build: &RecordedBuild) -> Goal {
+        let (overwrite, custom_tags) = (self.request.overwrite, self.request.custom_tags.clone());
+        match self.request.temporary.clone() {
+            Some(tag) => Goal::Temporary([vec![tag], custom_tags].concat()),
+            None => Goal::Release(Claim { overwrite, custom_tags, ..build.claim() }),
         }
     }
 
-    async fn image(&self, obtained: &Obtained, draft: &Draft, existing: Option<Rc<Published>>) -> Result<Made> {
-        let (target, aurora) = (self.target, &draft.record.aurora_version);
-        let doubt = match &existing {
-            Some(image) => self.stores.signing().doubt_of_kept(target, aurora, image).await?,
-            None => None,
-        };
-        if let Some(image) = existing.clone().filter(|_| !self.request.dry_run && doubt.is_none())
-            && self.is_whole(&image).await?
+    async fn push(
+        &self,
+        artifact: &Artifact,
+        plan: &ImagePlan,
+        base: &ResolvedBase,
+        existing: Existing,
+    ) -> Result<ReadyImage> {
+        let Self { request, repository, archiver } = self;
+        let (earlier, kept) = (artifact.earlier.as_ref(), existing.image().filter(|_| request.reuse));
+        let recent = kept.into_iter().chain(earlier.map(|image| &**image)).cloned().chain(self.recent_images().await?);
+        let origin = earlier.filter(|_| matches!(artifact.source, Source::Recorded { .. }));
+        let mode = request.options.choices.start_check;
+        let on_base = BaseStep { repository, base, mode, origin, recent: recent.collect(), archiver };
+        let push = Push { plan, on_base, earlier, created: request.created };
+
+        // A dry run lists the files of each layer, so it makes them all the same.
+        if let Existing::Trusted(image) = &existing
+            && !request.options.dry_run
+            && self.is_whole(image).await?
         {
-            step!("{aurora} exists, so that image is kept");
-            let (attachments, examined) =
-                tokio::try_join!(self.attachments(obtained), self.examine(obtained, draft, Some(&image)))?;
-            return Ok(Made { image, layers: Vec::new(), attachments, start_check: examined.check });
+            step!("{} exists, so that image is kept", plan.build.aurora_version);
+            return push.keep(image.clone(), self.documents(artifact, false).await?).await;
         }
-        self.probe(&draft.source).await?;
-        let earlier_record = obtained.earlier.as_ref().and_then(|image| image.record.as_ref());
-        let earlier = earlier_record.map_or(&[][..], |record| &record.layers);
-        let last_layer = async {
-            let mut examined = self.examine(obtained, draft, existing.as_deref()).await?;
-            examined.check.refuse_hidden_links()?;
-            let wanted = Vec::from_iter(examined.directories.take().map(|spec| Wanted::spec(spec, false)));
-            let (added, source) = (self.request.trust.as_ref(), &draft.source);
-            let (mut last, mut reports) =
-                trust_layer(self.stores, target, source, &draft.record, added, earlier).await?;
-            let put = layers::put_all(target, &wanted, earlier).await?;
-            last.extend(put.0);
-            reports.extend(put.1);
-            Ok((examined, (last, reports)))
-        };
-        // The config needs these too, and they are made while the layers are.
-        let (sender, receiver) = oneshot::channel();
-        let rest = async {
-            let _ = sender.send(tokio::try_join!(self.attachments(obtained), last_layer)?);
-            Ok(())
-        };
-        let configure = async |layers: Vec<RecordedLayer>| {
-            // Where the rest has failed, its own error ends the wait.
-            let Ok((attachments, (examined, (last, reports)))) = receiver.await else {
-                return std::future::pending().await;
-            };
-            let noted = attachments.iter().map(RecordedAttachment::of).collect();
-            let mut record =
-                Record { layers: [layers, last].concat(), attachments: Some(noted), ..draft.record.clone() };
-            examined.note_in(&mut record);
-            let subject = Subject { target, source: &draft.source, wanted: &draft.layers, earlier: earlier_record };
-            let archive_report = self.archiver.add_to(&mut record, &subject).await?;
-            if let Some((existing, doubt)) = existing.as_ref().zip(doubt.as_ref()) {
-                compare::check_is_same(target, &draft.source.base, &record, existing, doubt)?;
-            }
-            let assembly = Assembly::new(target, &draft.source, &record, self.request.created)?;
-            if existing.is_none() {
-                assembly.put_configs(target).await?;
-            }
-            let layers = archive_report.into_iter().chain(reports).collect();
-            Ok((Made { image: Rc::clone(&assembly.image), layers, attachments, start_check: examined.check }, assembly))
-        };
-        let own_layers = layers::put_all_beside(target, &draft.layers, earlier, configure);
-        let (base_reports, ((mut made, assembly), own_reports), ()) =
-            tokio::try_join!(adopt_base(target, &draft.source), own_layers, rest)?;
-        made.layers.splice(..0, base_reports.into_iter().chain(own_reports));
-        match existing {
-            None => assembly.put_children(target).await.map(|()| made),
-            // Layers are reproducible, so those just uploaded are the ones that it had lost.
-            Some(image) if target.is_complete(&image).await? => Ok(Made { image, ..made }),
-            Some(_) => Err(failed!(
-                "{aurora} has lost layers that cannot be made again. Delete that tag, or use a new builder version."
-            )),
-        }
+        self.probe(base).await?;
+        let is_new = existing.image().is_none();
+        push.make(existing, request.trust.as_ref(), self.documents(artifact, is_new)).await
     }
 
-    async fn examine(&self, obtained: &Obtained, draft: &Draft, existing: Option<&Published>) -> Result<Examined> {
-        let recent = self.recent_images().await?;
-        let others = obtained.earlier.iter().chain(&recent).map(|image| &**image);
-        let earlier: Vec<&Published> = existing.filter(|_| self.request.reuse).into_iter().chain(others).collect();
-        let origin = obtained.earlier.as_deref().filter(|_| matches!(obtained.material, Material::Recorded { .. }));
-        examine(
-            self.stores,
-            self.target,
-            &draft.source,
-            Mode::for_image(self.request.start_check, &draft.record),
-            Some(draft.needs.clone()),
-            origin,
-            &earlier,
-        )
-        .await
-    }
-
-    /// The documents to attach, with their blobs in the store.
-    async fn attachments(&self, obtained: &Obtained) -> Result<Vec<Descriptor>> {
-        let bundle = match &obtained.material {
-            Material::Bundle(bundle) if self.request.sbom => Arc::clone(bundle),
-            Material::Bundle(_) => return Ok(Vec::new()),
-            Material::Recorded { attachments, .. } => return Ok(attachments.clone()),
+    /// With their blobs in the store. A new image gets an SBOM if it is asked to, or if it replaces one that has one.
+    async fn documents(&self, artifact: &Artifact, is_new: bool) -> Result<Documents> {
+        let bundle = match &artifact.source {
+            Source::Bundle(bundle) => Arc::clone(bundle),
+            Source::Recorded { attachments, .. } => return Ok(Documents::new(attachments.clone())),
         };
-        let name = obtained.origin.artifact.clone().unwrap_or_else(|| self.request.output.short_name());
-        let (version, added) = (obtained.version.to_string(), self.request.given.added.clone());
+        let (request, given) = (self.request, &artifact.given_version);
+        let may_inherit = is_new && !request.options.choices.drops(Droppable::Sbom);
+        let inherits =
+            self.repository.evaluate(|snapshot| reuse::inherits_sbom(snapshot, given, request.temporary.as_ref()));
+        if !(request.sbom || (may_inherit && inherits.await?)) {
+            return Ok(Documents::new(Vec::new()));
+        }
+        let name = artifact.origin.artifact.clone().unwrap_or_else(|| request.output.short_name());
+        let (version, added) = (artifact.version.to_string(), request.given.added.clone());
         let document = threads::compute(move || sbom::make(&bundle, added.as_deref(), &name, &version)).await?;
         let descriptor = describe(attachment::SBOM, &document);
-        self.target.put_blob(descriptor.digest(), &Payload::Memory(document.into()), "sbom").await?;
-        Ok(vec![descriptor])
+        self.repository.store.put_blob(descriptor.digest(), &Payload::Memory(document.into()), "sbom").await?;
+        Ok(Documents::new(vec![descriptor]))
     }
 
     /// A trigger rebuilds only the version that the BuildConfig stores, which may not be the one in production.
-    async fn warn_of_stale_latest(&self, built: &Record) -> Result<()> {
-        let latest = self.tag_cache.image_unless_withheld(&Tag::latest()).await?;
-        if latest.is_some_and(|latest| latest.summary().base_digest.as_ref() != Some(&built.base.digest)) {
-            warning!(
-                "latest is held, and is still on the old base. Move it with: architect rebase {}:latest",
-                self.request.output
-            );
+    async fn warn_of_stale_latest(&self, built: &RecordedBuild, report: &ImageReport) -> Result<()> {
+        let is_triggered = !self.request.base.triggers.is_empty() && matches!(built.version(), AppVersion::Release(_));
+        if is_triggered
+            && report.held_tags.iter().any(|held| held.tag == Tag::latest())
+            && let Some(latest) = self.repository.tags.image_unless_withheld(&Tag::latest()).await?
+            && latest.summary().base_digest.as_ref() != Some(&built.base.digest)
+        {
+            let output = &self.request.output;
+            warning!("latest is held, and is still on the old base. Move it with: architect rebase {output}:latest");
         }
         Ok(())
     }
+}
+
+async fn check_jars(plan: &ImagePlan) -> Result<()> {
+    let of_bundle = plan.layers.iter().filter(|layer| matches!(layer, PlannedLayer::OfBundle(_)));
+    let specs: Vec<_> = of_bundle.filter_map(PlannedLayer::spec).cloned().collect();
+    threads::compute(move || specs.iter().try_for_each(|spec| check_own_jars(spec))).await
 }

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use crate::commands::publish::Verifier;
-use crate::commands::settings::Given;
-use crate::commands::start_check::Mode;
-use crate::image::{Location, Platforms};
-use crate::input::bundle::Named;
-use crate::input::maven::{Coordinates, Flavour, Repository};
+use crate::execute::Options;
+use crate::image::{Location, Platforms, RecordedBundle};
+use crate::input::bundle::ArtifactName;
+use crate::input::maven::{Coordinates, Flavour, MavenRepository};
 use crate::input::metadata::Technology;
 use crate::plan::BaseChoice;
+use crate::plan::Given;
 use crate::plan::trust::TrustStore;
+use crate::support::checksum::Checksums;
 use crate::support::error::{Result, input};
 use crate::tags::version::GivenVersion;
 use crate::tags::{ExtraTags, Tag};
@@ -30,7 +30,7 @@ pub struct BuildRequest {
     /// The only tag of a temporary build.
     pub temporary: Option<Tag>,
     /// Those of `--also-tag`.
-    pub free_tags: Vec<Tag>,
+    pub custom_tags: Vec<Tag>,
     pub latest_for_snapshot: bool,
     pub extra_tags: ExtraTags,
     pub overwrite: bool,
@@ -38,9 +38,7 @@ pub struct BuildRequest {
     pub trust: Option<TrustStore>,
     pub labels: BTreeMap<String, String>,
     pub sbom: bool,
-    pub start_check: Option<Mode>,
-    pub verify: Option<Verifier>,
-    pub dry_run: bool,
+    pub options: Options,
     pub reuse: bool,
     pub created: Timestamp,
 }
@@ -54,7 +52,7 @@ pub enum BundleSource {
 pub struct MavenSource {
     pub coordinates: Coordinates,
     pub flavours: Vec<Flavour>,
-    pub repositories: Vec<Repository>,
+    pub repositories: Vec<MavenRepository>,
 }
 
 pub struct LocalSource {
@@ -69,9 +67,16 @@ pub struct LocalSource {
     pub snapshots_only: bool,
 }
 
+impl MavenSource {
+    pub(super) fn origin(&self, checksums: Checksums) -> RecordedBundle {
+        let coordinates = &self.coordinates;
+        RecordedBundle::new(Some(coordinates.to_string()), Some(coordinates.artifact.as_str().to_owned()), checksums)
+    }
+}
+
 impl LocalSource {
     /// Refuses a variable that contradicts what the artifact says of itself.
-    pub fn check_variables(&self, named: &Named, declared: Option<&str>) -> Result<()> {
+    pub fn check_variables(&self, named: &ArtifactName, declared: Option<&str>) -> Result<()> {
         if let Some(version) = self.version.as_ref().filter(|it| self.version_may_be_stray && !named.allows(it)) {
             return Err(input!(
                 "VERSION is {version}, but the artifact's version is {}. Unset the variable, or give --app-version to overrule the artifact.",

@@ -1,23 +1,18 @@
 //! Says which images hold a library or a class, and which could not be searched. It only reads.
 
-mod image;
-mod layer;
-mod maven_order;
-mod query;
-mod range;
 mod report;
 
+use std::rc::Rc;
 use std::time::Duration;
 
-use super::selection::{Chosen, Selection, survey};
+use crate::execute::Repository;
+use crate::fleet::Finder;
+use crate::fleet::selection::{Chosen, Selection, scan};
 use crate::image::Published;
-use crate::store::{Stores, TagCache};
+use crate::plan::libraries::Query;
+use crate::store::Stores;
 use crate::support::error::Result;
 use crate::support::log::warning;
-use image::Finder;
-#[cfg(any(test, fuzzing))]
-pub use layer::search as search_layer;
-pub use query::{Doubt, Found, Query};
 pub use report::{FindReport, Match, Place, Unread};
 
 pub struct FindRequest {
@@ -29,15 +24,15 @@ pub async fn find(stores: &Stores, request: &FindRequest, timeout: Duration) -> 
     let FindRequest { query, selection } = request;
     let finder = Finder::new(query.clone());
     // Whoever names another tool's image wants an answer, so there it is a failure.
-    let look = async |tag_cache: &TagCache<'_>, chosen: &Chosen, image: &Published| {
+    let search = async |repository: &Repository<'_>, chosen: &Chosen, image: &Rc<Published>| {
         if image.record.is_none() && chosen.given.is_empty() {
             return Ok(None);
         }
         image.require_record()?;
-        finder.search(tag_cache.store, image).await.map(Some)
+        finder.search(repository.store, image).await.map(Some)
     };
-    let survey = survey(stores, selection, timeout, look).await?;
-    let report = FindReport::new(survey.images, survey.omissions, selection.shard.is_some());
+    let scan = scan(stores, selection, timeout, search).await?;
+    let report = FindReport::new(scan.images, scan.omissions, selection.shard.is_some());
     if !report.foreign.is_empty() {
         warning!(
             "other tools built or changed {} of the images, so those were not searched. Give them to a scanner, and \

@@ -2,10 +2,8 @@
 
 use serde::Serialize;
 
-use super::layer::Findings;
-use super::query::Found;
-use crate::commands::selection::{Chosen, Omissions};
-use crate::plan::libraries::Gap;
+use crate::fleet::selection::{Chosen, Omissions};
+use crate::plan::libraries::{Gap, LibraryMatch, SearchResult};
 use crate::support::digest::Digest;
 use crate::support::error::Result;
 use crate::tags::Tag;
@@ -39,7 +37,7 @@ pub struct Match {
     #[serde(flatten)]
     pub place: Place,
     #[serde(flatten)]
-    pub found: Found,
+    pub found: LibraryMatch,
 }
 
 #[derive(Serialize)]
@@ -53,7 +51,11 @@ pub struct Unread {
 
 impl FindReport {
     /// An image without findings is another tool's.
-    pub(super) fn new(images: Vec<(Chosen, Result<Option<Findings>>)>, omissions: Omissions, is_shard: bool) -> Self {
+    pub(super) fn new(
+        images: Vec<(Chosen, Result<Option<SearchResult>>)>,
+        omissions: Omissions,
+        is_shard: bool,
+    ) -> Self {
         let mut report = Self { omissions, is_shard, ..Self::default() };
         for (Chosen { location, digest, tags, given, .. }, outcome) in images {
             let digest = digest.or_else(|| given.first()?.digest.clone());
@@ -61,7 +63,7 @@ impl FindReport {
             match outcome {
                 Err(error) => report.unread.push(Unread { place, path: None, error: error.message }),
                 Ok(None) => report.foreign.push(place),
-                Ok(Some(Findings { found, gaps })) => {
+                Ok(Some(SearchResult { found, gaps })) => {
                     report.searched += usize::from(gaps.is_empty());
                     report.matches.extend(found.into_iter().map(|found| Match { place: place.clone(), found }));
                     let unread =

@@ -1,20 +1,27 @@
 //! One row of a rebase's result, before the work.
 
-use crate::commands::selection::Chosen;
-use crate::image::ImageName;
+use crate::fleet::selection::Chosen;
+use crate::image::{ImageName, Record};
 use crate::support::digest::Digest;
 use crate::tags::Tag;
 
 /// A name that the user wrote, or an image that a pattern found.
-pub struct Job {
+pub struct RebaseJob {
     pub name: ImageName,
-    /// What the name stood for in the survey, if there was one.
+    /// What the name stood for in the scan, if there was one.
     pub digest: Option<Digest>,
     /// The further tags that the image was chosen by.
     pub tags: Vec<Tag>,
 }
 
-impl Job {
+impl RebaseJob {
+    /// Its names that may move. Without a tag, a name means `latest` or a layout's only image.
+    pub fn moving_tags(&self, record: &Record, listed: &[String]) -> Vec<Tag> {
+        let own = self.name.tag.clone().or_else(|| listed.iter().any(|tag| tag == "latest").then(Tag::latest));
+        let tags = own.filter(|_| self.name.digest.is_none()).into_iter().chain(self.tags.clone());
+        tags.filter(|tag| *tag != record.aurora_version).collect()
+    }
+
     /// One for each name of the image. Never empty.
     pub fn all_of(chosen: &Chosen) -> Vec<Self> {
         let mut tags: Vec<Tag> = chosen.tags.iter().filter(|tag| !chosen.is_given(tag)).cloned().collect();

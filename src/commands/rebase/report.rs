@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::job::Job;
-use crate::commands::publish::ImageReport;
-use crate::commands::selection::Omissions;
+use super::job::RebaseJob;
+use crate::execute::ImageReport;
+use crate::fleet::selection::Omissions;
 use crate::image::ImageName;
 use crate::support::digest::Digest;
 use crate::support::error::Result;
@@ -33,7 +33,7 @@ pub struct FleetReport {
 pub struct FleetEntry {
     /// The image as it was named.
     pub name: String,
-    pub status: Status,
+    pub status: RebaseStatus,
     /// What the name stood for before this run, if that is known.
     pub previous_digest: Option<Digest>,
     /// Why it is held, or why a foreign image matters.
@@ -51,7 +51,7 @@ pub struct FleetEntry {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum RebaseStatus {
     Rebased,
     /// The name itself was on the new base already, and nothing was left to do.
     Current,
@@ -64,7 +64,7 @@ pub enum Status {
     Foreign,
 }
 
-impl Status {
+impl RebaseStatus {
     pub fn word(self, dry_run: bool) -> &'static str {
         match self {
             Self::Rebased if dry_run => "to rebase",
@@ -80,7 +80,7 @@ impl Status {
 
 /// What became of an image that did not fail.
 pub struct Outcome {
-    status: Status,
+    status: RebaseStatus,
     reason: Option<String>,
     report: ImageReport,
     previous: Digest,
@@ -89,9 +89,9 @@ pub struct Outcome {
 }
 
 /// How the names that the image was chosen by stand after the rebase.
-pub struct Standing {
+pub struct Names<'a> {
     /// Without an AuroraVersion or a digest, which nobody expects to move.
-    pub tags: Vec<Tag>,
+    pub tags: &'a [Tag],
     /// By this run, which may have met the image under another name first.
     pub was_moved: bool,
     /// Whether the image that they named needed nothing.
@@ -99,45 +99,40 @@ pub struct Standing {
 }
 
 impl Outcome {
-    pub fn new(report: ImageReport, previous: Digest, standing: &Standing) -> Self {
-        let has_worked = standing.was_moved || !report.written_tags.is_empty();
+    pub fn new(report: ImageReport, previous: Digest, names: &Names<'_>) -> Self {
+        let has_worked = names.was_moved || !report.written_tags.is_empty();
         let aurora = &report.aurora_version;
         let held = |tag: &Tag| report.held_tags.iter().find(|held| held.tag == *tag);
-        let stays = |tag: &&Tag| !standing.is_up_to_date && held(tag).is_none() && !report.tags.contains(tag);
+        let stays = |tag: &&Tag| !names.is_up_to_date && held(tag).is_none() && !report.tags.contains(tag);
         let why = |tag: &Tag| {
             format!(
                 "{tag} is a custom tag, so it stays on the old base. Point it at {aurora}, or give --move-tag {tag}"
             )
         };
-        let reason = if standing.tags.is_empty() && !standing.is_up_to_date && !has_worked {
+        let reason = if names.tags.is_empty() && !names.is_up_to_date && !has_worked {
             Some(format!("this name never moves, so it stays on the old base. Its rebase is {aurora}"))
         } else {
-            let by_rule = standing.tags.iter().find_map(held).map(|it| format!("{} is held: {}", it.tag, it.reason));
-            standing.tags.first().filter(stays).map(why).or(by_rule)
+            let by_rule = names.tags.iter().find_map(held).map(|it| format!("{} is held: {}", it.tag, it.reason));
+            names.tags.first().filter(stays).map(why).or(by_rule)
         };
-        let others = standing.tags.iter().filter(|tag| standing.tags.first() != Some(tag));
+        let others = names.tags.iter().filter(|tag| names.tags.first() != Some(tag));
         let left_behind: Vec<_> = others.filter(stays).map(|tag| (tag.clone(), why(tag))).collect();
         left_behind.iter().for_each(|(_, reason)| warning!("{reason}."));
-        let status = if has_worked { Status::Rebased } else { Status::Current };
+        let status = if has_worked { RebaseStatus::Rebased } else { RebaseStatus::Current };
         match reason {
             Some(reason) => Self { left_behind, ..Self::held(report, previous, reason) },
             None => Self { status, reason, report, previous, left_behind },
         }
     }
 
-    /// `dry_run` is the run's own, whichever store was read.
-    pub fn if_current(self, dry_run: bool) -> Option<Self> {
-        (self.status == Status::Current).then_some(Self { report: ImageReport { dry_run, ..self.report }, ..self })
-    }
-
     pub fn held(report: ImageReport, previous: Digest, reason: String) -> Self {
         warning!("{reason}.");
-        Self { status: Status::Held, reason: Some(reason), report, previous, left_behind: Vec::new() }
+        Self { status: RebaseStatus::Held, reason: Some(reason), report, previous, left_behind: Vec::new() }
     }
 }
 
 impl FleetEntry {
-    pub fn new(job: &Job, status: Status) -> Self {
+    pub fn new(job: &RebaseJob, status: RebaseStatus) -> Self {
         let (name, previous_digest) = (job.name.to_string(), job.digest.clone());
         Self {
             name,
@@ -151,11 +146,11 @@ impl FleetEntry {
         }
     }
 
-    pub fn of(job: &Job, outcome: Result<Outcome>) -> Self {
+    pub fn of(job: &RebaseJob, outcome: Result<Outcome>) -> Self {
         let held = |(tag, reason)| Self {
             name: ImageName { location: job.name.location.clone(), tag: Some(tag), digest: None }.to_string(),
             reason: Some(reason),
-            ..Self::new(job, Status::Held)
+            ..Self::new(job, RebaseStatus::Held)
         };
         match outcome {
             Ok(Outcome { status, reason, report, previous, left_behind }) => Self {
@@ -165,9 +160,11 @@ impl FleetEntry {
                 previous_digest: Some(previous),
                 ..Self::new(job, status)
             },
-            Err(error) => {
-                Self { exit_status: error.exit_status(), error: Some(error.message), ..Self::new(job, Status::Failed) }
-            }
+            Err(error) => Self {
+                exit_status: error.exit_status(),
+                error: Some(error.message),
+                ..Self::new(job, RebaseStatus::Failed)
+            },
         }
     }
 
@@ -181,16 +178,22 @@ impl FleetEntry {
 impl FleetReport {
     /// Each name that the user wrote has its row, but an image is counted once.
     pub fn new(images: Vec<FleetEntry>, omissions: Omissions, dry_run: bool) -> Self {
-        let count = |status: Status| {
+        let count = |status: RebaseStatus| {
             let mut seen = HashSet::new();
             let entries = images.iter().filter(|entry| entry.status == status);
             entries
                 .filter(|entry| entry.result.as_ref().is_none_or(|it| seen.insert((&it.image, &it.aurora_version))))
                 .count()
         };
-        let [rebased, current, held, failed, skipped, foreign] =
-            [Status::Rebased, Status::Current, Status::Held, Status::Failed, Status::Skipped, Status::Foreign]
-                .map(count);
+        let [rebased, current, held, failed, skipped, foreign] = [
+            RebaseStatus::Rebased,
+            RebaseStatus::Current,
+            RebaseStatus::Held,
+            RebaseStatus::Failed,
+            RebaseStatus::Skipped,
+            RebaseStatus::Foreign,
+        ]
+        .map(count);
         Self { images, rebased, current, held, failed, skipped, foreign, omissions, dry_run }
     }
 

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use crate::commands::publish::Verifier;
-use crate::commands::selection::{BaseRegistry, Selection};
-use crate::commands::start_check::Mode;
+use crate::execute::Options;
+use crate::fleet::selection::{BaseRegistry, Selection};
 use crate::image::{Host, ImageName, Location};
 use crate::plan::trust::TrustStore;
 use crate::tags::Tag;
@@ -20,10 +19,8 @@ pub struct RebaseRequest {
     pub no_cds: bool,
     /// Custom tags that move like the version's own.
     pub move_tags: Vec<Tag>,
-    pub verify: Option<Verifier>,
+    pub options: Options,
     pub max_fail_percentage: u8,
-    pub dry_run: bool,
-    pub start_check: Option<Mode>,
     /// One time for all, so that two names of one image are rebased to one digest.
     pub created: Timestamp,
 }
@@ -36,7 +33,8 @@ impl RebaseRequest {
 
 /// Architect's own files are made anew.
 pub struct Refresh {
-    pub builder_version: String,
+    /// `None` for Architect's own version.
+    pub builder_version: Option<String>,
     /// In place of each image's own certificates.
     pub trust: Option<TrustStore>,
 }

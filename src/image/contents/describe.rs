@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::file::Detail;
 use super::layer::Reader;
-use super::release::Release;
-use super::tree::{Kind, Tree, detail, is_root_only, join};
+use super::release::JavaRelease;
+use super::tree::{FileKind, Tree, detail, is_root_only, join};
 use crate::image::Config;
 use crate::image::record::{
     Accounts, Agent, Directory, LOADER_DIRECTORIES, PlatformFacts, Runtime, SYSTEM_DIRECTORIES, User,
@@ -26,7 +26,7 @@ pub fn describe(reader: &Reader, config: &Config) -> PlatformFacts {
     let in_home = home.and_then(|home| runtime(tree, &format!("{home}/bin/java")));
     let given_home = home.filter(|_| in_home.is_some());
     let mut java = in_home.or_else(|| on_path("java"));
-    let release = java.as_ref().and_then(|java| Release::find(tree, &java.path, given_home));
+    let release = java.as_ref().and_then(|java| JavaRelease::find(tree, &java.path, given_home));
     if let Some((java, release)) = java.as_mut().zip(release.as_ref()) {
         java.version = release.value("JAVA_VERSION").map(str::to_owned);
     }
@@ -63,7 +63,7 @@ pub fn describe(reader: &Reader, config: &Config) -> PlatformFacts {
 /// `Some` for a program, with whether users other than root can run it.
 fn access(tree: &Tree, path: &str) -> Option<bool> {
     let found = tree.find(path)?;
-    let Some(&Kind::File { mode, uid, .. }) = found.kind else { return None };
+    let Some(&FileKind::File { mode, uid, .. }) = found.kind else { return None };
     (mode & 0o111 != 0).then(|| !found.is_root_only && !is_root_only(mode, uid))
 }
 
@@ -124,8 +124,8 @@ fn number_of(tree: &Tree, file: &str, name: &str) -> (Option<u32>, bool) {
 }
 
 fn unusual_directories(tree: &Tree) -> BTreeMap<String, Directory> {
-    let unusual = |(path, kind): (&str, &Kind)| match kind {
-        Kind::Directory(directory) if *directory != Directory::USUAL => Some((path.to_owned(), *directory)),
+    let unusual = |(path, kind): (&str, &FileKind)| match kind {
+        FileKind::Directory(directory) if *directory != Directory::USUAL => Some((path.to_owned(), *directory)),
         _ => None,
     };
     tree.below("").filter_map(unusual).collect()
@@ -135,14 +135,14 @@ fn unusual_directories(tree: &Tree) -> BTreeMap<String, Directory> {
 /// may lead to one that an image adds.
 fn links(tree: &Tree, searched: &BTreeSet<String>) -> BTreeMap<String, String> {
     let searched: BTreeSet<String> = searched.iter().filter_map(|directory| Some(tree.find(directory)?.path)).collect();
-    let to_directory = |(path, _): (&str, &Kind)| {
+    let to_directory = |(path, _): (&str, &FileKind)| {
         let found = tree.find(path)?;
         let is_near_root = !path.strip_prefix("u01/").unwrap_or(path).contains('/');
         let is_program = path.rsplit_once('/').is_some_and(|(directory, _)| searched.contains(directory));
         let counts = found
             .kind
-            .map_or(is_near_root || is_program || found.path.is_empty(), |kind| matches!(kind, Kind::Directory(_)));
+            .map_or(is_near_root || is_program || found.path.is_empty(), |kind| matches!(kind, FileKind::Directory(_)));
         counts.then(|| (path.to_owned(), found.path))
     };
-    tree.below("").filter(|(_, kind)| matches!(kind, Kind::Link(_))).filter_map(to_directory).collect()
+    tree.below("").filter(|(_, kind)| matches!(kind, FileKind::Link(_))).filter_map(to_directory).collect()
 }

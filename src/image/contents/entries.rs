@@ -11,10 +11,10 @@ use crate::support::{limits, text};
 pub const WHITEOUT: &str = ".wh.";
 pub const OPAQUE: &str = ".wh..wh..opq";
 
-pub type Entry<'a, 'b> = tar::Entry<'a, Metered<'b, Box<dyn Read + 'b>>>;
+pub type LayerEntry<'a, 'b> = tar::Entry<'a, Metered<'b, Box<dyn Read + 'b>>>;
 
 /// `total` counts the bytes of all layers so far.
-pub fn for_each(layer: impl Read, total: &mut u64, mut take: impl FnMut(&mut Entry) -> Result<()>) -> Result<()> {
+pub fn for_each(layer: impl Read, total: &mut u64, mut take: impl FnMut(&mut LayerEntry) -> Result<()>) -> Result<()> {
     let (budget, ended) = (Cell::new(limits::TAR_HEADER_BYTES), Cell::new(false));
     let mut layer = BufReader::with_capacity(CHUNK, layer);
     // Runtimes too go by the bytes, since media types are often wrong.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use tar::EntryType;
 
-use super::entries::{self, Entry, OPAQUE, WHITEOUT, broken, split};
+use super::entries::{self, LayerEntry, OPAQUE, WHITEOUT, broken, split};
 use super::file::{Detail, NamedFiles};
-use super::tree::{Kind, Tree, join};
+use super::tree::{FileKind, Tree, join};
 use crate::image::Config;
 use crate::image::record::Directory;
 use crate::support::error::Result;
@@ -36,7 +36,7 @@ impl Reader {
         Ok(())
     }
 
-    fn add(&mut self, entry: &mut Entry) -> Result<()> {
+    fn add(&mut self, entry: &mut LayerEntry) -> Result<()> {
         // No name that Architect looks for is anything but UTF-8.
         let Ok(name) = String::from_utf8(entry.path_bytes().into_owned()) else { return Ok(()) };
         let ends_in_slash = name.ends_with('/');
@@ -61,16 +61,16 @@ impl Reader {
         let target = entry.link_name_bytes().and_then(|target| String::from_utf8(target.into_owned()).ok());
         let target = target.filter(|target| target.len() <= limits::BASE_PATH_BYTES);
         let kind = match header.entry_type() {
-            EntryType::Directory => Some(Kind::Directory(Directory { mode, uid, gid })),
+            EntryType::Directory => Some(FileKind::Directory(Directory { mode, uid, gid })),
             // The oldest tar format marks a directory only by its name.
-            EntryType::Regular if ends_in_slash => Some(Kind::Directory(Directory { mode, uid, gid })),
-            EntryType::Symlink => target.map(Kind::Link),
+            EntryType::Regular if ends_in_slash => Some(FileKind::Directory(Directory { mode, uid, gid })),
+            EntryType::Symlink => target.map(FileKind::Link),
             EntryType::Link => target.and_then(|original| self.hard_linked(&original)).or_else(|| {
-                Detail::unread(name, &self.named).map(|detail| Kind::File { mode, uid, detail: Arc::new(detail) })
+                Detail::unread(name, &self.named).map(|detail| FileKind::File { mode, uid, detail: Arc::new(detail) })
             }),
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
                 let detail = Detail::read(name, mode & 0o111 != 0, &self.named, entry).map_err(broken)?;
-                detail.map(|detail| Kind::File { mode, uid, detail: Arc::new(detail) })
+                detail.map(|detail| FileKind::File { mode, uid, detail: Arc::new(detail) })
             }
             _ => None,
         };
@@ -78,7 +78,7 @@ impl Reader {
     }
 
     /// A hard link shares its original's content and mode, even where that is a symbolic link.
-    fn hard_linked(&self, original: &str) -> Option<Kind> {
+    fn hard_linked(&self, original: &str) -> Option<FileKind> {
         let (directory, name) = original.rsplit_once('/').unwrap_or(("", original));
         self.tree.get(&join(&self.tree.find(directory)?.path, name)).cloned()
     }

@@ -3,12 +3,12 @@
 use super::file::Detail;
 use super::tree::{Tree, detail};
 
-pub struct Release<'a> {
+pub struct JavaRelease<'a> {
     pub home: String,
     text: &'a str,
 }
 
-impl<'a> Release<'a> {
+impl<'a> JavaRelease<'a> {
     pub fn find(tree: &'a Tree, java: &str, given_home: Option<&str>) -> Option<Self> {
         let real = tree.find(java)?.path;
         let own_home = real.strip_suffix("/bin/java");

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use tar::EntryType;
 
-use super::entries::{self, Entry, OPAQUE, WHITEOUT, broken, split};
+use super::entries::{self, LayerEntry, OPAQUE, WHITEOUT, broken, split};
 use crate::input::bundle::Content;
 use crate::support::error::{Result, input};
 use crate::support::spool::{for_each_chunk, unwritable};
@@ -89,7 +89,7 @@ impl Root {
     }
 
     /// A layer's whiteouts do not hide what it has `written` itself.
-    fn add(&mut self, entry: &mut Entry, written: &mut HashSet<PathBuf>) -> Result<()> {
+    fn add(&mut self, entry: &mut LayerEntry, written: &mut HashSet<PathBuf>) -> Result<()> {
         self.entries += 1;
         if self.entries > limits::UNPACKED_ENTRIES {
             return Err(input!("it has more than the limit of {} entries", limits::UNPACKED_ENTRIES));
@@ -135,7 +135,7 @@ impl Root {
 }
 
 /// The JVM notes the time of each jar.
-fn write_file(entry: &mut Entry, place: &Path) -> Result<()> {
+fn write_file(entry: &mut LayerEntry, place: &Path) -> Result<()> {
     let mut file = File::create_new(place).map_err(unwritable)?;
     let (size, seconds) = (entry.size(), entry.header().mtime().map_err(broken)?);
     for_each_chunk(entry, size, |chunk| file.write_all(chunk).map_err(unwritable))?;

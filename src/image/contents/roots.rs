@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::file::{Detail, JAVA_TRUST_VARIABLE, NODE_TRUST_VARIABLE};
 use super::layer::Reader;
-use super::release::Release;
+use super::release::JavaRelease;
 use super::tree::{Tree, detail};
 use crate::image::Config;
 use crate::image::record::PlatformFacts;
@@ -42,7 +42,7 @@ impl Roots {
 
 fn java_store(tree: &Tree, config: &Config, facts: &PlatformFacts) -> Result<Option<RootFile>> {
     let Some(java) = &facts.java else { return Ok(None) };
-    let release = Release::find(tree, &java.path, config.env("JAVA_HOME")).map(|release| release.home);
+    let release = JavaRelease::find(tree, &java.path, config.env("JAVA_HOME")).map(|release| release.home);
     let beside = tree.find(&java.path).and_then(|found| Some(found.path.strip_suffix("/bin/java")?.to_owned()));
     let homes = beside.iter().chain(&release);
     let usual = homes.flat_map(|home| JAVA_STORES.map(|store| format!("/{}/{store}", home.trim_start_matches('/'))));

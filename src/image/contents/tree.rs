@@ -13,14 +13,14 @@ use crate::support::{limits, text};
 const ENTRY_BYTES: usize = 160;
 
 #[derive(Clone, Debug)]
-pub enum Kind {
+pub enum FileKind {
     Directory(Directory),
     Link(String),
     File { mode: u32, uid: u32, detail: Arc<Detail> },
 }
 
-struct Entry {
-    kind: Kind,
+struct TreeEntry {
+    kind: FileKind,
     /// The last layer that wrote it or anything in it. A layer's whiteouts hide only what lower ones wrote.
     layer: usize,
 }
@@ -28,17 +28,17 @@ struct Entry {
 /// Paths have no leading slash and run through no link. The root is the empty path.
 #[derive(Default)]
 pub struct Tree {
-    entries: BTreeMap<String, Entry>,
+    entries: BTreeMap<String, TreeEntry>,
     layer: usize,
     bytes: u64,
     steps: u64,
 }
 
 /// Where a path leads.
-pub struct Found<'a> {
+pub struct Resolved<'a> {
     pub path: String,
     /// `None` for the root, for nothing, and for a file that is not remembered.
-    pub kind: Option<&'a Kind>,
+    pub kind: Option<&'a FileKind>,
     /// Whether the last name of the path was a link.
     pub is_linked: bool,
     /// Whether a directory on the way lets nobody but root in.
@@ -49,8 +49,8 @@ pub fn join(directory: &str, name: &str) -> String {
     if directory.is_empty() { name.to_owned() } else { format!("{directory}/{name}") }
 }
 
-pub fn detail(kind: Option<&Kind>) -> Option<&Detail> {
-    if let Some(Kind::File { detail, .. }) = kind { Some(detail) } else { None }
+pub fn detail(kind: Option<&FileKind>) -> Option<&Detail> {
+    if let Some(FileKind::File { detail, .. }) = kind { Some(detail) } else { None }
 }
 
 pub fn is_root_only(mode: u32, uid: u32) -> bool {
@@ -72,12 +72,12 @@ impl Tree {
     }
 
     /// `None` when the links never end.
-    pub fn find(&self, path: &str) -> Option<Found<'_>> {
+    pub fn find(&self, path: &str) -> Option<Resolved<'_>> {
         self.walk(path, 0)
     }
 
     /// Follows only the links of `first_layer` and those above it.
-    fn walk(&self, path: &str, first_layer: usize) -> Option<Found<'_>> {
+    fn walk(&self, path: &str, first_layer: usize) -> Option<Resolved<'_>> {
         let mut ahead: Vec<&str> = path.rsplit('/').collect();
         let (mut walked, mut hops, mut is_linked, mut is_shut) = (String::new(), 0, false, false);
         while let Some(name) = ahead.pop() {
@@ -87,7 +87,7 @@ impl Tree {
                 _ => {
                     let next = join(&walked, name);
                     match self.entries.get(&next).filter(|entry| entry.layer >= first_layer).map(|entry| &entry.kind) {
-                        Some(Kind::Link(target)) => {
+                        Some(FileKind::Link(target)) => {
                             hops += 1;
                             if hops > limits::LINK_HOPS {
                                 return None;
@@ -99,7 +99,7 @@ impl Tree {
                             ahead.extend(target.rsplit('/'));
                         }
                         kind => {
-                            is_shut |= matches!(kind, Some(Kind::Directory(it)) if is_root_only(it.mode, it.uid));
+                            is_shut |= matches!(kind, Some(FileKind::Directory(it)) if is_root_only(it.mode, it.uid));
                             walked = next;
                         }
                     }
@@ -109,15 +109,15 @@ impl Tree {
                 }
             }
         }
-        Some(Found { kind: self.get(&walked), path: walked, is_linked, is_root_only: is_shut })
+        Some(Resolved { kind: self.get(&walked), path: walked, is_linked, is_root_only: is_shut })
     }
 
-    pub fn get(&self, path: &str) -> Option<&Kind> {
+    pub fn get(&self, path: &str) -> Option<&FileKind> {
         self.entries.get(path).map(|entry| &entry.kind)
     }
 
     /// All that lies in `directory`, at any depth.
-    pub fn below<'a>(&'a self, directory: &str) -> impl Iterator<Item = (&'a str, &'a Kind)> + use<'a> {
+    pub fn below<'a>(&'a self, directory: &str) -> impl Iterator<Item = (&'a str, &'a FileKind)> + use<'a> {
         let prefix = join(directory, "");
         let from_prefix = self.entries.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
         from_prefix
@@ -133,16 +133,16 @@ impl Tree {
         for end in real.match_indices('/').map(|(end, _)| end).chain([real.len()]).filter(|end| *end > 0) {
             self.step(1)?;
             match self.entries.get_mut(&real[..end]) {
-                Some(Entry { kind: Kind::Directory(_), layer }) => *layer = self.layer,
-                _ => self.put(real[..end].to_owned(), Some(Kind::Directory(Directory::USUAL)))?,
+                Some(TreeEntry { kind: FileKind::Directory(_), layer }) => *layer = self.layer,
+                _ => self.put(real[..end].to_owned(), Some(FileKind::Directory(Directory::USUAL)))?,
             }
         }
         Ok(Some(real))
     }
 
     /// `None` stands for a file that is not remembered, which still replaces what was there.
-    pub fn put(&mut self, path: String, kind: Option<Kind>) -> Result<()> {
-        if matches!(self.get(&path), Some(Kind::Directory(_))) && !matches!(kind, Some(Kind::Directory(_))) {
+    pub fn put(&mut self, path: String, kind: Option<FileKind>) -> Result<()> {
+        if matches!(self.get(&path), Some(FileKind::Directory(_))) && !matches!(kind, Some(FileKind::Directory(_))) {
             self.remove_below(&path, usize::MAX)?;
         }
         self.remove(&path);
@@ -152,7 +152,7 @@ impl Tree {
             let limit = text::size(limits::BASE_TREE_BYTES);
             return Err(input!("its directories, links and programs take more than the limit of {limit} to remember"));
         }
-        self.entries.insert(path, Entry { kind, layer: self.layer });
+        self.entries.insert(path, TreeEntry { kind, layer: self.layer });
         Ok(())
     }
 
@@ -185,11 +185,11 @@ impl Tree {
     }
 }
 
-fn size(path: &str, kind: &Kind) -> u64 {
+fn size(path: &str, kind: &FileKind) -> u64 {
     let content = match kind {
-        Kind::Directory(_) => 0,
-        Kind::Link(target) => target.len(),
-        Kind::File { detail, .. } => detail.size(),
+        FileKind::Directory(_) => 0,
+        FileKind::Link(target) => target.len(),
+        FileKind::File { detail, .. } => detail.size(),
     };
     (ENTRY_BYTES + path.len() + content) as u64
 }

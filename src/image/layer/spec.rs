@@ -37,6 +37,10 @@ struct Part {
 }
 
 impl LayerSpec {
+    pub fn content_bytes(&self) -> u64 {
+        self.entries().filter_map(|(_, node)| node.content()).map(|content| content.size()).sum()
+    }
+
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), times: FileTimes::Fixed, nodes: BTreeMap::new(), part: None }
     }

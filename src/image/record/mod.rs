@@ -10,6 +10,7 @@ mod needs;
 mod settings;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
 
 use oci_spec::image::Descriptor;
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,26 @@ pub type Unknown = BTreeMap<String, Value>;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
+    #[serde(flatten)]
+    pub build: RecordedBuild,
+    /// The layers above the base's, in order.
+    pub layers: Vec<RecordedLayer>,
+    /// The documents that were attached when the image was made. `None` where that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attachments: Option<Vec<RecordedAttachment>>,
+    /// These two are kept as JSON like `facts`, and are `null` where they were not looked for.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub needs: Value,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub base_facts: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cds: Option<RecordedCds>,
+}
+
+/// The part of a record that is known before any layer is made.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RecordedBuild {
     pub format: u32,
     /// The way the bundle was divided into layers, and the shape of `facts`.
     #[serde(rename = "division")]
@@ -52,9 +73,6 @@ pub struct Record {
     pub aurora_version: Tag,
     pub extra_tags: Vec<String>,
     pub latest_for_snapshot: bool,
-    /// The version has leading zeros, and was built as a release.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub padded_release: bool,
     pub temporary: bool,
     pub bundle: RecordedBundle,
     pub base: RecordedBase,
@@ -71,18 +89,6 @@ pub struct Record {
     /// Kept as JSON, so that a record of another layering can still be read.
     #[serde(rename = "findings")]
     pub facts: Value,
-    /// The layers above the base's, in order.
-    pub layers: Vec<RecordedLayer>,
-    /// The documents that were attached when the image was made. `None` where that is not known.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub attachments: Option<Vec<RecordedAttachment>>,
-    /// These two are kept as JSON like `facts`, and are `null` where they were not looked for.
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    pub needs: Value,
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    pub base_facts: Value,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cds: Option<RecordedCds>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -186,6 +192,14 @@ impl RecordedBase {
     }
 }
 
+impl RecordedBase {
+    /// The tag that the image follows.
+    pub fn tag(&self) -> Option<Tag> {
+        let name = ImageName::parse_recorded(&self.name).ok()?;
+        name.tag.or(name.digest.is_none().then(Tag::latest))
+    }
+}
+
 impl RecordedBundle {
     pub fn new(coordinates: Option<String>, artifact: Option<String>, checksums: Checksums) -> Self {
         let checksums = checksums.into_iter().map(|(algorithm, value)| (algorithm.name().to_owned(), value)).collect();
@@ -203,7 +217,32 @@ impl RecordedBundle {
     }
 }
 
+impl Deref for Record {
+    type Target = RecordedBuild;
+
+    fn deref(&self) -> &RecordedBuild {
+        &self.build
+    }
+}
+
 impl Record {
+    pub fn needs(&self) -> Option<Needs> {
+        Needs::deserialize(&self.needs).ok()
+    }
+
+    /// `None` unless they describe this very base, in a format that this Architect would write itself.
+    pub fn base_facts(&self) -> Option<BaseFacts> {
+        let facts = BaseFacts::deserialize(&self.base_facts).ok();
+        facts.filter(|facts| facts.format == BASE_FACTS_FORMAT && facts.digest == self.base.digest)
+    }
+
+    /// Whether this document was attached when the image was made.
+    pub fn notes(&self, document: &Descriptor) -> bool {
+        self.attachments.iter().flatten().any(|noted| noted.digest == *document.digest())
+    }
+}
+
+impl RecordedBuild {
     pub fn facts(&self) -> Option<BundleFacts> {
         BundleFacts::deserialize(&self.facts).ok()
     }
@@ -224,21 +263,6 @@ impl Record {
         let is_from_file = self.settings.metadata_file || other.metadata_file;
         let file = (is_from_file && value(&self.metadata) != value(metadata)).then_some("--metadata");
         file.into_iter().chain(self.settings.differences(other)).collect()
-    }
-
-    pub fn needs(&self) -> Option<Needs> {
-        Needs::deserialize(&self.needs).ok()
-    }
-
-    /// `None` unless they describe this very base, in a format that this Architect would write itself.
-    pub fn base_facts(&self) -> Option<BaseFacts> {
-        let facts = BaseFacts::deserialize(&self.base_facts).ok();
-        facts.filter(|facts| facts.format == BASE_FACTS_FORMAT && facts.digest == self.base.digest)
-    }
-
-    /// Whether this document was attached when the image was made.
-    pub fn notes(&self, document: &Descriptor) -> bool {
-        self.attachments.iter().flatten().any(|noted| noted.digest == *document.digest())
     }
 
     pub fn extra_tags(&self) -> ExtraTags {
@@ -268,17 +292,22 @@ impl Record {
             base_name: self.base.name.clone(),
             base_digest: self.base.digest.clone(),
             overwrite: false,
-            free_tags: Vec::new(),
+            custom_tags: Vec::new(),
         }
     }
 
     /// Equal for the images of one build, on whatever base.
-    pub fn build(&self) -> Digest {
+    pub fn id(&self) -> Digest {
         let bundle = self.bundle.checksums.get(SHA256);
         let metadata = self.settings.metadata_file.then(|| serde_json::from_str::<Value>(&self.metadata).ok());
         let Self { app_version, builder_version, trust, platforms, labels, settings, .. } = self;
         let inputs = json!([app_version, builder_version, bundle, trust, platforms, labels, settings, metadata]);
         Digest::of(inputs.to_string().as_bytes())
+    }
+
+    /// Whether it is the same build on the same base.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.base.digest == other.base.digest && self.id() == other.id()
     }
 
     pub fn has_same_bundle(&self, other: &Self) -> bool {

@@ -11,7 +11,7 @@ use crate::tags::Tag;
 
 /// Why an image's signatures do not count. Of several, the last in this order tells the most.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Doubt {
+pub enum VerificationFailure {
     Unsigned,
     OnlyAttested,
     Unreadable,
@@ -39,30 +39,30 @@ impl Signers<'_> {
     }
 
     /// `None` if `signed` vouches for `image` in the repository `place`.
-    pub fn doubt(&self, signed: &Signed, image: &Digest, place: &Location) -> Option<Doubt> {
+    pub fn failure(&self, signed: &Signed, image: &Digest, place: &Location) -> Option<VerificationFailure> {
         match &signed.says {
-            Says::Statement { kind, .. } if kind != SIGNATURE => Some(Doubt::OnlyAttested),
-            _ if !self.made(signed) => Some(Doubt::OtherKey),
-            _ if !signed.is_about(image) => Some(Doubt::OtherImage(signed.subjects.join(", "))),
+            Says::Statement { kind, .. } if kind != SIGNATURE => Some(VerificationFailure::OnlyAttested),
+            _ if !self.made(signed) => Some(VerificationFailure::OtherKey),
+            _ if !signed.is_about(image) => Some(VerificationFailure::OtherImage(signed.subjects.join(", "))),
             _ if self.keys.iter().any(|key| signed.is_by(key)) => None,
-            _ => self.doubt_of_name(signed.name.as_ref()?, place),
+            _ => self.failure_of_name(signed.name.as_ref()?, place),
         }
     }
 
-    fn doubt_of_name(&self, name: &str, place: &Location) -> Option<Doubt> {
+    fn failure_of_name(&self, name: &str, place: &Location) -> Option<VerificationFailure> {
         let is_here = match (ImageName::parse_recorded(name).map(|name| name.location), place) {
             (Ok(Location::Registry { name: signed, .. }), Location::Registry { name: path, .. }) => signed == *path,
             // A layout has no name of its own.
             (_, place) => place.host().is_none(),
         };
         if !is_here {
-            return Some(Doubt::OtherRepository(name.to_owned()));
+            return Some(VerificationFailure::OtherRepository(name.to_owned()));
         }
-        self.own_tag.filter(|tag| !name.ends_with(&format!(":{tag}"))).map(|_| Doubt::OtherTag)
+        self.own_tag.filter(|tag| !name.ends_with(&format!(":{tag}"))).map(|_| VerificationFailure::OtherTag)
     }
 }
 
-impl fmt::Display for Doubt {
+impl fmt::Display for VerificationFailure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unsigned => write!(formatter, "it has no signature"),

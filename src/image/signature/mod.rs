@@ -6,5 +6,5 @@ mod read;
 pub mod words;
 pub mod write;
 
-pub use judge::{Doubt, Signers};
+pub use judge::{Signers, VerificationFailure};
 pub use read::{Says, Signed};

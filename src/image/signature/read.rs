@@ -37,7 +37,7 @@ pub enum Says {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Bundle {
+struct SigstoreBundle {
     dsse_envelope: Envelope,
 }
 
@@ -57,12 +57,12 @@ struct Signature {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Statement {
-    subject: Vec<Subject>,
+    subject: Vec<StatementSubject>,
     predicate_type: String,
 }
 
 #[derive(Deserialize)]
-struct Subject {
+struct StatementSubject {
     name: Option<String>,
     digest: BTreeMap<String, String>,
 }
@@ -73,7 +73,9 @@ impl Signed {
         match blob.media_type().as_ref() {
             SIMPLE_SIGNING => Self::of_payload(bytes, annotation(blob, SIGNATURE_ANNOTATION)?),
             ENVELOPE => Self::of_envelope(serde_json::from_slice(bytes).ok()?),
-            other if is_bundle(other) => Self::of_envelope(serde_json::from_slice::<Bundle>(bytes).ok()?.dsse_envelope),
+            other if is_bundle(other) => {
+                Self::of_envelope(serde_json::from_slice::<SigstoreBundle>(bytes).ok()?.dsse_envelope)
+            }
             _ => None,
         }
     }

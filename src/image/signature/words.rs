@@ -28,7 +28,11 @@ pub fn annotation<'a>(blob: &'a Descriptor, name: &str) -> Option<&'a str> {
 
 /// Whether a blob is worth reading for a statement of this kind. Nobody signs its annotations, so they prove nothing.
 pub fn may_be(blob: &Descriptor, kind: &str) -> bool {
-    annotation(blob, KIND_ANNOTATION).or(annotation(blob, BUNDLE_KIND_ANNOTATION)).is_none_or(|named| named == kind)
+    kind_of(blob).is_none_or(|named| named == kind)
+}
+
+pub fn kind_of(blob: &Descriptor) -> Option<&str> {
+    annotation(blob, KIND_ANNOTATION).or(annotation(blob, BUNDLE_KIND_ANNOTATION))
 }
 
 /// What the signature of an envelope covers, by the DSSE specification.

@@ -1,13 +1,13 @@
 //! A directory or an archive that stands for the one Spring Boot archive or WAR in it.
 
 use super::class_path;
-use crate::input::bundle::{Bundle, Kind, Listing};
+use crate::input::bundle::{ArtifactKind, Bundle, Listing};
 use crate::support::error::Result;
 
 /// `inner` was read from `path` in `outer`. A directory may be a build's, while an archive was packed on purpose.
 pub fn one_archive(mut inner: Bundle, outer: &Bundle, path: &str, is_archive: bool) -> Result<Bundle> {
     let Some(mut application) = inner.application.take() else { return Ok(inner) };
-    let is_read = |path: &&str| application.kind == Kind::SpringBoot && is_springs_configuration(path);
+    let is_read = |path: &&str| application.kind == ArtifactKind::SpringBoot && is_springs_configuration(path);
     let others = outer.nodes.iter().filter(|(other, node)| ***other != *path && !node.is_directory());
     let (taken, left): (Vec<&str>, Vec<&str>) = others.map(|(other, _)| &**other).partition(is_read);
     let left = class_path::list(&left).filter(|_| is_archive);

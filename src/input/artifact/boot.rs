@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{class_path, declared, own_jar, war};
-use crate::input::bundle::{Application, Bundle, Content, Entry, Jar, Kind, Listing, Node, WEB_ROOT};
+use crate::input::bundle::{Application, ArtifactKind, Bundle, Content, EntryPoint, Jar, Listing, Node, WEB_ROOT};
 use crate::input::class_file::file_of;
 use crate::input::jar_manifest::{self, JarManifest};
 use crate::input::metadata;
@@ -60,11 +60,11 @@ pub fn read(tree: &Bundle, manifest: &JarManifest) -> Result<Bundle> {
         metadata: tree.file(&format!("{classes}{}", metadata::PATH)).cloned(),
         declared: declared::of(&mut Jar::Unpacked(tree, ""), manifest, tree.file_name.as_deref(), false),
         warnings: Vec::from_iter(lost_class_path(manifest, &libraries)),
-        ..Application::new(Kind::SpringBoot, Entry::MainClass(class.to_owned()))
+        ..Application::new(ArtifactKind::SpringBoot, EntryPoint::MainClass(class.to_owned()))
     };
     if !is_direct {
         application.entry =
-            lost_start_class(tree, manifest, &classes, &libraries)?.map_or(application.entry, Entry::Unknown);
+            lost_start_class(tree, manifest, &classes, &libraries)?.map_or(application.entry, EntryPoint::Unknown);
         application.class_path = vec![format!("{UNPACKED}/")];
         application.own.clone_from(&application.class_path);
         application.loaded = libraries.iter().map(|path| format!("{UNPACKED}/{path}")).collect();

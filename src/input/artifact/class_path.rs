@@ -32,7 +32,7 @@ pub enum Beside<'a> {
     Disk(&'a Path, &'a mut Listing),
 }
 
-enum Found {
+enum NamedJars {
     File(Content),
     Directory,
     Missing,
@@ -54,20 +54,20 @@ pub fn follow(main: &str, manifest: &JarManifest, mut beside: Beside<'_>) -> Res
         if seen.len() + ahead.len() > limits::LISTED_FILES {
             return Err(input!("Class-Path names more than the limit of {} files. Name fewer.", limits::LISTED_FILES));
         }
-        let found = path.as_ref().map_or(Ok(Found::Outside), |path| beside.find(path, &mut followed.warnings))?;
+        let found = path.as_ref().map_or(Ok(NamedJars::Outside), |path| beside.find(path, &mut followed.warnings))?;
         let path = path.unwrap_or_default();
         match found {
-            Found::File(content) => {
+            NamedJars::File(content) => {
                 let manifest = Jar::open(&content)?.and_then(|mut jar| jar.manifest().ok()).unwrap_or_default();
                 ahead.extend(manifest.words("Class-Path").map(|url| (path.clone(), url.to_owned())));
                 followed.paths.push(path);
             }
-            Found::Directory => followed.paths.push(if path.is_empty() { "./".to_owned() } else { path + "/" }),
-            Found::Private => {}
+            NamedJars::Directory => followed.paths.push(if path.is_empty() { "./".to_owned() } else { path + "/" }),
+            NamedJars::Private => {}
             // Many libraries name jars that nobody has.
             _ if jar != main => {}
-            Found::Missing => missing.push(url),
-            Found::Outside => outside.push(url),
+            NamedJars::Missing => missing.push(url),
+            NamedJars::Outside => outside.push(url),
         }
     }
     followed.absent = [&missing[..], &outside].concat();
@@ -108,27 +108,27 @@ fn resolve(jar: &str, url: &str) -> Option<String> {
 }
 
 impl Beside<'_> {
-    fn find(&mut self, path: &str, warnings: &mut Vec<String>) -> Result<Found> {
+    fn find(&mut self, path: &str, warnings: &mut Vec<String>) -> Result<NamedJars> {
         match self {
-            Self::Tree(tree) if tree.is_directory(path) => Ok(Found::Directory),
-            Self::Tree(tree) => Ok(tree.file(path).cloned().map_or(Found::Missing, Found::File)),
+            Self::Tree(tree) if tree.is_directory(path) => Ok(NamedJars::Directory),
+            Self::Tree(tree) => Ok(tree.file(path).cloned().map_or(NamedJars::Missing, NamedJars::File)),
             // That is every file that happens to lie there, and it may be a home directory.
             Self::Nothing | Self::Disk(..) if path.is_empty() => {
                 warnings
                     .push("Class-Path names the jar's own directory. To bring all of it, give that directory.".into());
-                Ok(Found::Directory)
+                Ok(NamedJars::Directory)
             }
-            Self::Nothing => Ok(Found::Missing),
+            Self::Nothing => Ok(NamedJars::Missing),
             Self::Disk(root, listing) => take(root, path, listing),
         }
     }
 }
 
 /// `root` has no link in it. A link is taken for the file that it leads to, if that is inside.
-fn take(root: &Path, path: &str, listing: &mut Listing) -> Result<Found> {
+fn take(root: &Path, path: &str, listing: &mut Listing) -> Result<NamedJars> {
     let inside = |path: &Path| -> Option<PathBuf> { path.canonicalize().ok().filter(|real| real.starts_with(root)) };
     let Some(real) = inside(&root.join(path)).filter(|real| real != root) else {
-        return Ok(if root.join(path).exists() { Found::Outside } else { Found::Missing });
+        return Ok(if root.join(path).exists() { NamedJars::Outside } else { NamedJars::Missing });
     };
     let (mut entries, mut left_out) = (WalkDir::new(&real).sort_by_file_name().into_iter(), Vec::new());
     while let Some(entry) = entries.next() {
@@ -159,7 +159,7 @@ fn take(root: &Path, path: &str, listing: &mut Listing) -> Result<Found> {
     }
     tell_left_out(root, &left_out);
     Ok(match listing.get(path) {
-        Some(node) => node.content().cloned().map_or(Found::Directory, Found::File),
-        None => Found::Private,
+        Some(node) => node.content().cloned().map_or(NamedJars::Directory, NamedJars::File),
+        None => NamedJars::Private,
     })
 }

@@ -1,6 +1,6 @@
 //! Finds what a build has written into an archive: its name, its version and its metadata.
 
-use crate::input::bundle::{Content, Declared, Jar, Named, artifact_and_version};
+use crate::input::bundle::{ArtifactName, Content, Declared, Jar, artifact_and_version};
 use crate::input::jar_manifest::JarManifest;
 use crate::input::metadata;
 use crate::input::pom::Pom;
@@ -33,8 +33,8 @@ pub fn of(jar: &mut Jar<'_>, manifest: &JarManifest, file_name: Option<&str>, ma
 /// A jar's name goes before what it declares, inside a directory as outside one.
 pub fn by_name_first(path: &str, declared: Declared) -> Declared {
     let named = artifact_and_version(path.rsplit('/').next(), None, &[]);
-    let Some(named) = Named::or_declared(named, &declared, "") else { return declared };
-    let version = Named::certain_version(Some(&named)).ok().map(|version| version.to_string());
+    let Some(named) = ArtifactName::or_declared(named, &declared, "") else { return declared };
+    let version = ArtifactName::certain_version(Some(&named)).ok().map(|version| version.to_string());
     Declared { name: Some(named.artifact).filter(|name| !name.is_empty()), version }
 }
 

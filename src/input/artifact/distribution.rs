@@ -2,8 +2,8 @@
 
 use super::class_path::{self, Beside};
 use super::declared;
-use super::start_script::{self, Command, Main};
-use crate::input::bundle::{Application, Bundle, DIRECTORY, Entry, Jar, Kind, artifact_and_version};
+use super::start_script::{self, JavaCommand, Main};
+use crate::input::bundle::{Application, ArtifactKind, Bundle, DIRECTORY, EntryPoint, Jar, artifact_and_version};
 use crate::input::class_file::file_of;
 use crate::support::error::{Result, input};
 use crate::support::{limits, text};
@@ -34,12 +34,14 @@ fn scripts(tree: &Bundle) -> Vec<&str> {
 }
 
 pub fn read(tree: Bundle) -> Result<Bundle> {
-    let all_jars =
-        |entry| Application { class_path: jars(&tree).collect(), ..Application::new(Kind::Distribution, entry) };
+    let all_jars = |entry| Application {
+        class_path: jars(&tree).collect(),
+        ..Application::new(ArtifactKind::Distribution, entry)
+    };
     let (script, mut application) = match choose(&tree) {
-        Err(fault) => (None, all_jars(Entry::Unknown(fault))),
+        Err(fault) => (None, all_jars(EntryPoint::Unknown(fault))),
         Ok(name) => {
-            let as_it_is = |reason| all_jars(Entry::Script { path: format!("bin/{name}"), reason });
+            let as_it_is = |reason| all_jars(EntryPoint::Script { path: format!("bin/{name}"), reason });
             let understood = command(&tree, name).and_then(|command| from_command(&tree, command));
             (Some(name), understood.unwrap_or_else(|error| as_it_is(error.message)))
         }
@@ -81,13 +83,13 @@ fn choose(tree: &Bundle) -> Result<&str, String> {
     })
 }
 
-fn command(tree: &Bundle, name: &str) -> Result<Command> {
+fn command(tree: &Bundle, name: &str) -> Result<JavaCommand> {
     let content = tree.file(&format!("bin/{name}")).ok_or_else(|| input!("it is no file"))?;
     start_script::understand(&text::read(content.reader()?, limits::START_FILE_BYTES)?, name)
 }
 
-fn from_command(tree: &Bundle, command: Command) -> Result<Application> {
-    let Command { main, options, options_variable, arguments, is_by_gradle } = command;
+fn from_command(tree: &Bundle, command: JavaCommand) -> Result<Application> {
+    let JavaCommand { main, options, options_variable, arguments, is_by_gradle } = command;
     let (class, entries, is_run_as_jar) = match main {
         Main::Class { class, class_path } => (class, class_path, false),
         Main::Jar(path) => {
@@ -126,7 +128,7 @@ fn from_command(tree: &Bundle, command: Command) -> Result<Application> {
         options,
         options_variable,
         arguments,
-        ..Application::new(Kind::Distribution, Entry::MainClass(class))
+        ..Application::new(ArtifactKind::Distribution, EntryPoint::MainClass(class))
     })
 }
 

@@ -3,7 +3,9 @@
 use super::class_path::{self, Beside, Followed};
 use super::own_jar::name_in_image;
 use super::{boot, declared, war};
-use crate::input::bundle::{Application, Bundle, Content, Entry, Jar, Kind, Listing, Node, Opened, Origin};
+use crate::input::bundle::{
+    Application, ArtifactKind, Bundle, BundleOrigin, Content, EntryPoint, Jar, Listing, Node, Opened,
+};
 use crate::input::jar_manifest::{self, JarManifest};
 use crate::input::metadata::{self, Metadata, Technology};
 use crate::support::error::{Result, input};
@@ -19,13 +21,13 @@ const WORK_FILES: [&str; 7] =
 /// What a Delivery Bundle is started from.
 const BUNDLE_DIRECTORIES: [&str; 3] = ["bin/", "lib/", "repo/"];
 
-pub enum Found {
+pub enum FoundJar {
     Runnable(String),
     /// A Spring Boot archive or a WAR, which needs nothing beside it.
     ToUnpack(String, Content),
 }
 
-pub fn is_zip(origin: &Origin) -> Result<bool> {
+pub fn is_zip(origin: &BundleOrigin) -> Result<bool> {
     let Some((file, _)) = &origin.file else { return Ok(false) };
     Ok([&b"PK"[..], b"#!"].contains(&&Content::Plain { span: file.clone(), crc: None }.head(2)?[..]))
 }
@@ -49,7 +51,7 @@ fn is_delivery_bundle(listing: &Listing) -> Result<bool> {
         || metadata::read(&text, &mut Problems::default()).is_some_and(starts_other))
 }
 
-pub fn whole(origin: &Origin) -> Result<Bundle> {
+pub fn whole(origin: &BundleOrigin) -> Result<Bundle> {
     let unreadable = || input!("it cannot be read as a jar. Build it again.");
     let ((file, _), sha256) = origin.file.as_ref().zip(origin.sha256()?).ok_or_else(unreadable)?;
     let content = Content::Plain { span: file.clone(), crc: None };
@@ -76,7 +78,7 @@ pub fn unpacked(tree: &Bundle, manifest: &JarManifest) -> Result<Bundle> {
     war::moved(tree, boot::UNPACKED, application)
 }
 
-pub fn in_directory(tree: Bundle, path: &str, origin: &Origin) -> Result<Bundle> {
+pub fn in_directory(tree: Bundle, path: &str, origin: &BundleOrigin) -> Result<Bundle> {
     let mut jar = Jar::at(&tree, path)?.ok_or_else(|| input!("{path} cannot be read as a jar. Build it again."))?;
     let manifest = jar.manifest()?;
     let followed = class_path::follow(path, &manifest, Beside::Tree(&tree))?;
@@ -114,11 +116,11 @@ fn application(
 ) -> Result<Application> {
     let entry = manifest.main_class().map_or_else(
         || {
-            Entry::Unknown(format!(
+            EntryPoint::Unknown(format!(
                 "the manifest of {path} has no Main-Class. Give the executable jar, or --main-class."
             ))
         },
-        Entry::MainClass,
+        EntryPoint::MainClass,
     );
     Ok(Application {
         class_path: vec![path.to_owned()],
@@ -128,12 +130,12 @@ fn application(
         absent: followed.absent,
         metadata: declared::metadata(jar)?,
         declared: declared::of(jar, manifest, file_name, true),
-        ..Application::new(Kind::Jar, entry)
+        ..Application::new(ArtifactKind::Jar, entry)
     })
 }
 
 /// The one application among the files at the top of a directory.
-pub fn among_files(tree: &Bundle) -> Result<Option<Found>> {
+pub fn among_files(tree: &Bundle) -> Result<Option<FoundJar>> {
     // Maven's shade plugin leaves the jar that it started from under this name.
     let is_candidate = |path: &&str| {
         !path.contains('/') && !path.starts_with("original-") && (path.ends_with(".jar") || path.ends_with(".war"))
@@ -144,9 +146,9 @@ pub fn among_files(tree: &Bundle) -> Result<Option<Found>> {
         let manifest = jar.manifest().unwrap_or_default();
         let is_war = || jar.names().any(|name| name.starts_with(war::MARK)) && !path.ends_with("-plain.war");
         let kind = match manifest.get("Main-Class") {
-            Some(_) if !boot::is_unpackable(&manifest) => Found::Runnable(path.to_owned()),
+            Some(_) if !boot::is_unpackable(&manifest) => FoundJar::Runnable(path.to_owned()),
             None if !is_war() => continue,
-            _ => Found::ToUnpack(path.to_owned(), content.clone()),
+            _ => FoundJar::ToUnpack(path.to_owned(), content.clone()),
         };
         named.extend(
             manifest.words("Class-Path").filter(|url| *url != path).map(|url| url.trim_start_matches("./").to_owned()),
@@ -155,7 +157,7 @@ pub fn among_files(tree: &Bundle) -> Result<Option<Found>> {
     }
     // Some libraries can be run too.
     found.retain(|(path, _)| !named.contains(path));
-    let (names, mut found): (Vec<String>, Vec<Found>) = found.into_iter().unzip();
+    let (names, mut found): (Vec<String>, Vec<FoundJar>) = found.into_iter().unzip();
     match class_path::list(&names).filter(|_| names.len() > 1) {
         Some(names) => Err(input!("it holds several applications: {names}. Give the one to build.")),
         None => Ok(found.pop().or_else(|| only_jar(tree))),
@@ -163,8 +165,8 @@ pub fn among_files(tree: &Bundle) -> Result<Option<Found>> {
 }
 
 /// One that cannot be run, so that the error is about that jar, and `--main-class` can mend it.
-fn only_jar(tree: &Bundle) -> Option<Found> {
+fn only_jar(tree: &Bundle) -> Option<FoundJar> {
     let mut jars = tree.nodes.keys().filter(|path| path.ends_with(".jar"));
     let only = jars.next().filter(|path| !path.contains('/') && jars.next().is_none())?;
-    Some(Found::Runnable(only.to_string()))
+    Some(FoundJar::Runnable(only.to_string()))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{around, boot, distribution, jar, war};
-use crate::input::bundle::{Bundle, Content, Jar, Opened, Origin};
+use crate::input::bundle::{Bundle, BundleOrigin, Content, Jar, Opened};
 use crate::input::metadata;
 use crate::support::digest::Digest;
 use crate::support::error::{Error, Result, input};
@@ -49,7 +49,7 @@ fn read(opened: Opened, expected: Expected, depth: usize) -> Result<Bundle> {
     read_tree(opened.into_tree()?, &origin, expected, depth)?.checked()
 }
 
-fn read_tree(tree: Bundle, origin: &Origin, expected: Expected, depth: usize) -> Result<Bundle> {
+fn read_tree(tree: Bundle, origin: &BundleOrigin, expected: Expected, depth: usize) -> Result<Bundle> {
     if tree.nodes.contains_key(metadata::PATH) {
         return Ok(tree);
     }
@@ -91,8 +91,8 @@ fn read_tree(tree: Bundle, origin: &Origin, expected: Expected, depth: usize) ->
         };
     }
     match jar::among_files(&tree)? {
-        Some(jar::Found::Runnable(path)) => return jar::in_directory(tree, &path, origin),
-        Some(jar::Found::ToUnpack(path, content)) => {
+        Some(jar::FoundJar::Runnable(path)) => return jar::in_directory(tree, &path, origin),
+        Some(jar::FoundJar::ToUnpack(path, content)) => {
             return around::one_archive(open_inner(&path, &content)?, &tree, &path, origin.file.is_some());
         }
         None => {}

@@ -32,7 +32,7 @@ const GRADLE_OPTIONS: &str = "$DEFAULT_JVM_OPTS $JAVA_OPTS $";
 const ARGUMENTS: &str = "$@";
 
 #[derive(Debug, PartialEq)]
-pub struct Command {
+pub struct JavaCommand {
     pub main: Main,
     pub options: Vec<String>,
     /// Such as `ORDERS_OPTS`.
@@ -49,7 +49,7 @@ pub enum Main {
 }
 
 /// The error says what stands in the way. `name` is that of the script's file.
-pub fn understand(script: &str, name: &str) -> Result<Command> {
+pub fn understand(script: &str, name: &str) -> Result<JavaCommand> {
     let script = script.replace("\\\n", " ");
     let lines: Vec<&str> =
         script.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
@@ -88,7 +88,7 @@ pub fn understand(script: &str, name: &str) -> Result<Command> {
     values.extend(from_outside.map(|name| (name, String::new())));
     let mut options = words::split(defaults.as_deref().unwrap_or_default())?;
     let (main, arguments) = take_apart(expand(command, &values)?, &mut options)?;
-    Ok(Command {
+    Ok(JavaCommand {
         main,
         options,
         options_variable: options_variable.map(str::to_owned),

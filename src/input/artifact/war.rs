@@ -1,7 +1,7 @@
 //! A plain WAR, which is unpacked for the base's Tomcat.
 
 use super::declared;
-use crate::input::bundle::{Application, Bundle, Entry, Jar, Kind, Listing, WEB_ROOT};
+use crate::input::bundle::{Application, ArtifactKind, Bundle, EntryPoint, Jar, Listing, WEB_ROOT};
 use crate::input::metadata;
 use crate::support::error::Result;
 
@@ -17,7 +17,7 @@ pub fn read(tree: &Bundle) -> Result<Bundle> {
         own: vec![classes],
         metadata: tree.file(&format!("WEB-INF/classes/{}", metadata::PATH)).cloned(),
         declared: declared::of(&mut war, &manifest, tree.file_name.as_deref(), false),
-        ..Application::new(Kind::War, Entry::Tomcat)
+        ..Application::new(ArtifactKind::War, EntryPoint::Tomcat)
     };
     moved(tree, WEB_ROOT, application)
 }

@@ -9,8 +9,8 @@ pub const WEB_ROOT: &str = "webapp";
 
 #[derive(Clone, Debug)]
 pub struct Application {
-    pub kind: Kind,
-    pub entry: Entry,
+    pub kind: ArtifactKind,
+    pub entry: EntryPoint,
     /// Paths in the bundle, in order. Here and in the next two, a directory ends with `/`.
     pub class_path: Vec<String>,
     /// What the JVM, a launcher or the server loads beyond that.
@@ -32,7 +32,7 @@ pub struct Application {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum ArtifactKind {
     SpringBoot,
     Jar,
     Distribution,
@@ -40,7 +40,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Entry {
+pub enum EntryPoint {
     MainClass(String),
     /// A script that is run as it is, and why.
     Script {
@@ -61,14 +61,14 @@ pub struct Declared {
 }
 
 impl Application {
-    pub fn new(kind: Kind, entry: Entry) -> Self {
+    pub fn new(kind: ArtifactKind, entry: EntryPoint) -> Self {
         Self {
             kind,
             entry,
             class_path: Vec::new(),
             loaded: Vec::new(),
             own: Vec::new(),
-            is_run_as_jar: matches!(kind, Kind::SpringBoot | Kind::Jar),
+            is_run_as_jar: matches!(kind, ArtifactKind::SpringBoot | ArtifactKind::Jar),
             absent: Vec::new(),
             options: Vec::new(),
             options_variable: None,
@@ -80,7 +80,7 @@ impl Application {
     }
 }
 
-impl Kind {
+impl ArtifactKind {
     /// As records and reports have it.
     pub fn word(self) -> &'static str {
         match self {

@@ -16,14 +16,14 @@ mod tree;
 mod zip;
 mod zip_records;
 
-pub use application::{Application, DIRECTORY, Declared, Entry, Kind, WEB_ROOT};
+pub use application::{Application, ArtifactKind, DIRECTORY, Declared, EntryPoint, WEB_ROOT};
 pub use directory::file_node;
 pub use held::{Gathering, Held};
 pub use jar::Jar;
 pub use listing::{FAULTS_SHOWN, Listing, Nodes};
-pub use name::{Named, artifact_and_version};
+pub use name::{ArtifactName, artifact_and_version};
 pub use node::{Content, Node, damaged};
-pub use open::{Opened, Origin, check_size, open_directory, open_file};
+pub use open::{BundleOrigin, Opened, check_size, open_directory, open_file};
 pub use path::BundlePath;
 pub use private::{is_private, tell_left_out};
 pub use soundness::{check_entries, check_file, check_jar, check_other_archive, is_jar};

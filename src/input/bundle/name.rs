@@ -25,14 +25,14 @@ const JAR_CLASSIFIERS: [&str; 12] = [
 ];
 
 #[derive(Debug)]
-pub struct Named {
+pub struct ArtifactName {
     pub artifact: String,
     pub version: GivenVersion,
     /// The end of the version may be a classifier.
     is_open: bool,
 }
 
-impl Named {
+impl ArtifactName {
     /// What the name says, unless it says nothing, or no more than `declared` and a classifier.
     pub fn or_declared(named: Option<Self>, declared: &Declared, otherwise: &str) -> Option<Self> {
         let Some(version) = declared.version.as_deref().and_then(|version| GivenVersion::parse(version).ok()) else {
@@ -83,7 +83,7 @@ pub fn artifact_and_version(
     file: Option<&str>,
     top_directory: Option<&str>,
     likely_artifacts: &[&str],
-) -> Option<Named> {
+) -> Option<ArtifactName> {
     let (mut file, mut top) = (file.map(bundle_stem), top_directory.map(bundle_stem));
     // What follows the top directory's name in the file's name is a classifier, unless it goes on as a version does.
     if let Some((whole, top)) = file.zip(top.as_mut())
@@ -98,7 +98,7 @@ pub fn artifact_and_version(
     file.into_iter().chain(top).find_map(|stem| {
         let (artifact, version) = split_stem(stem.text, likely_artifacts)?;
         let is_plain = version.snapshot().is_some() || version.as_str().split('-').skip(1).all(is_qualifier);
-        Some(Named { artifact, version, is_open: !stem.is_bare && !is_plain })
+        Some(ArtifactName { artifact, version, is_open: !stem.is_bare && !is_plain })
     })
 }
 
@@ -232,6 +232,6 @@ mod tests {
 
     fn found(file: Option<&str>, top: Option<&str>) -> Option<String> {
         let named = artifact_and_version(file, top, &["orders"])?;
-        Some(format!("{} {}", named.artifact, Named::certain_version(Some(&named)).ok()?))
+        Some(format!("{} {}", named.artifact, ArtifactName::certain_version(Some(&named)).ok()?))
     }
 }

@@ -18,11 +18,11 @@ const GZIP_MARK: &[u8] = &[0x1f, 0x8b];
 /// An archive or a directory that is listed, and whose names have not yet been held against each other.
 pub struct Opened {
     pub listing: Listing,
-    pub origin: Origin,
+    pub origin: BundleOrigin,
 }
 
 #[derive(Clone)]
-pub struct Origin {
+pub struct BundleOrigin {
     pub name: Option<String>,
     /// With its digest, if that is known. `None` for a directory.
     pub file: Option<(Span, Option<Digest>)>,
@@ -45,7 +45,7 @@ impl Opened {
         let name = path.file_name().map(|name| name.to_string_lossy().into_owned());
         if path.is_dir() {
             let (listing, left_out) = directory::list(&path)?;
-            return Ok(Self { listing, origin: Origin { name, file: None, path: None, left_out } });
+            return Ok(Self { listing, origin: BundleOrigin { name, file: None, path: None, left_out } });
         }
         let unopened = |error: io::Error| input!("{error}. {}", remedy(&error, "Check the path."));
         let file = File::open(&path).map_err(unopened)?;
@@ -54,7 +54,7 @@ impl Opened {
             return Self::file(spool(file)?, None, name);
         }
         let Self { listing, origin } = Self::file(Span::of_input(file).map_err(unopened)?, None, name)?;
-        Ok(Self { listing, origin: Origin { path: Some(path), ..origin } })
+        Ok(Self { listing, origin: BundleOrigin { path: Some(path), ..origin } })
     }
 
     /// `oc start-build --from-dir` and `tar c .` send a directory as a tar with no top directory, unlike a build tool.
@@ -71,7 +71,10 @@ impl Opened {
 
     pub fn file(file: Span, sha256: Option<Digest>, name: Option<String>) -> Result<Self> {
         let listing = list_file(&file)?;
-        Ok(Self { listing, origin: Origin { name, file: Some((file, sha256)), path: None, left_out: Vec::new() } })
+        Ok(Self {
+            listing,
+            origin: BundleOrigin { name, file: Some((file, sha256)), path: None, left_out: Vec::new() },
+        })
     }
 
     /// An archive that another one, or a directory, holds.
@@ -91,7 +94,7 @@ impl Opened {
     }
 }
 
-impl Origin {
+impl BundleOrigin {
     /// `None` for a directory.
     pub fn sha256(&self) -> Result<Option<Digest>> {
         let digest =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::application::Application;
 use super::listing::{FAULTS_SHOWN, Listing, Nodes, fingerprint};
-use super::name::{Named, artifact_and_version};
+use super::name::{ArtifactName, artifact_and_version};
 use super::node::{Content, Node};
 use crate::input::metadata;
 use crate::support::digest::Digest;
@@ -119,10 +119,10 @@ impl Bundle {
     }
 
     /// The artifact and the version: from its name, else from what its build wrote into it.
-    pub fn named(&self, likely_artifacts: &[&str]) -> Option<Named> {
+    pub fn named(&self, likely_artifacts: &[&str]) -> Option<ArtifactName> {
         let named = artifact_and_version(self.file_name.as_deref(), self.top_directory.as_deref(), likely_artifacts);
         let Some(application) = &self.application else { return named };
-        Named::or_declared(named, &application.declared, likely_artifacts.first().unwrap_or(&"application"))
+        ArtifactName::or_declared(named, &application.declared, likely_artifacts.first().unwrap_or(&"application"))
     }
 
     /// Its own `openshift.json`.

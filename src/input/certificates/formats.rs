@@ -21,21 +21,21 @@ const PKCS7_SIGNED: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113
 const JAVA_MAGIC: [&[u8]; 2] = [b"\xfe\xed\xfe\xed", b"\xce\xce\xce\xce"];
 
 #[derive(Default)]
-pub struct Found {
+pub struct ParsedCertificates {
     pub trusted: Vec<CertificateDer<'static>>,
     /// How many have trust settings that rule out servers.
     pub distrusted: usize,
-    pub unread: Option<Unread>,
+    pub unread: Option<UnreadFormat>,
 }
 
-pub enum Unread {
+pub enum UnreadFormat {
     Pkcs7,
     KeyStore,
     NoBeginLine,
     NotText(Error),
 }
 
-impl Found {
+impl ParsedCertificates {
     pub fn is_empty(&self) -> bool {
         self.trusted.is_empty() && self.distrusted == 0
     }
@@ -62,13 +62,13 @@ impl Found {
     }
 }
 
-impl Unread {
+impl UnreadFormat {
     pub fn holds_certificates(&self) -> bool {
         !matches!(self, Self::NotText(_))
     }
 }
 
-impl fmt::Display for Unread {
+impl fmt::Display for UnreadFormat {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Pkcs7 => write!(formatter, "PKCS#7 is not read. Convert it to PEM with openssl pkcs7 -print_certs."),
@@ -85,8 +85,8 @@ impl fmt::Display for Unread {
 }
 
 /// Reads PEM, or the binary DER that Windows exports by default.
-pub fn parse(bytes: &[u8]) -> Result<Found> {
-    let mut found = Found::default();
+pub fn parse(bytes: &[u8]) -> Result<ParsedCertificates> {
+    let mut found = ParsedCertificates::default();
     if found.add_der(bytes).is_some() {
         return Ok(found);
     }
@@ -94,17 +94,19 @@ pub fn parse(bytes: &[u8]) -> Result<Found> {
         Ok(text) => return parse_pem(&text),
         Err(error) if holds(bytes, BEGIN.as_bytes()) => return Err(error),
         // A whole DER value of another kind is a key or a revocation list.
-        Err(error) => container(bytes).or_else(|| AnyRef::from_der(bytes).is_err().then_some(Unread::NotText(error))),
+        Err(error) => {
+            container(bytes).or_else(|| AnyRef::from_der(bytes).is_err().then_some(UnreadFormat::NotText(error)))
+        }
     };
-    Ok(Found { unread, ..Found::default() })
+    Ok(ParsedCertificates { unread, ..ParsedCertificates::default() })
 }
 
-pub fn parse_pem(text: &str) -> Result<Found> {
+pub fn parse_pem(text: &str) -> Result<ParsedCertificates> {
     // Certificates pasted from YAML or mail come indented, and files joined by `cat` may lack a line break or keep a BOM.
     let text = text.replace('\u{feff}', "").replace("----------", "-----\n-----");
     let tidy: String = text.lines().flat_map(|line| ["\n", line.trim()]).collect();
     let damaged = || input!("a certificate is damaged, or lacks its END line. Export it again as PEM.");
-    let (mut found, mut blocks) = (Found::default(), 0);
+    let (mut found, mut blocks) = (ParsedCertificates::default(), 0);
     for block in tidy.split(&format!("\n{BEGIN}")).skip(1) {
         let label = block.split(['-', '\n']).next().unwrap_or_default();
         if LABELS.contains(&label) {
@@ -117,16 +119,16 @@ pub fn parse_pem(text: &str) -> Result<Found> {
             }
             blocks += 1;
         } else if ["PKCS7", "PKCS #7 SIGNED DATA", "CMS"].contains(&label) {
-            found.unread = Some(Unread::Pkcs7);
+            found.unread = Some(UnreadFormat::Pkcs7);
         } else if label == "PKCS12" {
-            found.unread = Some(Unread::KeyStore);
+            found.unread = Some(UnreadFormat::KeyStore);
         }
     }
     let ends = LABELS.iter().flat_map(|label| tidy.split(&format!("END {label}")).skip(1).collect::<Vec<_>>());
     let has_stray_end = ends.filter(|after| !after.starts_with(" REQUEST")).count() > blocks;
     // Every certificate of a usual size starts so in base64.
     if has_stray_end || tidy.trim_start().starts_with("MII") {
-        found.unread.get_or_insert(Unread::NoBeginLine);
+        found.unread.get_or_insert(UnreadFormat::NoBeginLine);
     }
     Ok(found)
 }
@@ -169,13 +171,13 @@ fn members(list: AnyRef<'_>) -> Option<Vec<AnyRef<'_>>> {
 }
 
 /// PKCS#7 and PKCS#12 are often not strict DER, so they are told by the type that they name at their start.
-fn container(bytes: &[u8]) -> Option<Unread> {
+fn container(bytes: &[u8]) -> Option<UnreadFormat> {
     let start = &bytes[..bytes.len().min(32)];
     if holds(start, PKCS7_SIGNED.as_bytes()) {
-        return Some(Unread::Pkcs7);
+        return Some(UnreadFormat::Pkcs7);
     }
     let is_store = holds(start, PKCS7_DATA.as_bytes()) || JAVA_MAGIC.iter().any(|magic| start.starts_with(magic));
-    is_store.then_some(Unread::KeyStore)
+    is_store.then_some(UnreadFormat::KeyStore)
 }
 
 fn holds(bytes: &[u8], part: &[u8]) -> bool {

@@ -13,7 +13,7 @@ use crate::support::error::{Result, input};
 use crate::support::log::warning;
 use crate::support::spool::unreadable;
 use crate::support::{limits, text};
-use formats::Found;
+use formats::ParsedCertificates;
 #[cfg(any(test, fuzzing))]
 pub use formats::parse_pem;
 
@@ -81,7 +81,7 @@ fn read_file(path: &Path, must_hold_one: bool) -> Result<Vec<CertificateDer<'sta
 
 /// Whether a file or a tree that is not read has anything to add to `taken`.
 fn may_hold_more(path: &Path, taken: &HashSet<&[u8]>) -> bool {
-    let adds = |found: Found| {
+    let adds = |found: ParsedCertificates| {
         found.unread.is_some_and(|unread| unread.holds_certificates())
             || found.trusted.iter().any(|certificate| !taken.contains(&certificate[..]))
     };

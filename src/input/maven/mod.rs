@@ -25,14 +25,14 @@ pub use login::SpareLogin;
 pub use newest::ArtifactMetadata;
 pub use newest::resolve;
 pub use not_found::not_found;
-pub use repository::Repository;
-use repository::{Answer, Standing};
-pub use settings::Settings;
+pub use repository::MavenRepository;
+use repository::{Answer, UrlCertainty};
+pub use settings::MavenSettings;
 pub use snapshots::SnapshotMetadata;
 
 /// Where the bundle would be, and what is published about it.
 pub struct Candidate<'a> {
-    repository: &'a Repository,
+    repository: &'a MavenRepository,
     path: Vec<String>,
     pub file_name: String,
     pub deployment: Option<Deployment>,
@@ -45,7 +45,7 @@ pub struct Candidate<'a> {
 /// The places to look in, in order.
 pub async fn locate<'a>(
     client: &Client,
-    repository: &'a Repository,
+    repository: &'a MavenRepository,
     coordinates: &Coordinates,
     flavour: &Flavour,
 ) -> Result<Vec<Candidate<'a>>> {
@@ -140,7 +140,7 @@ impl Candidate<'_> {
             (Answer::Absent, Some(error)) => return Ok(Err(error.to_string())),
             (Answer::Absent, None) => return Ok(Err(self.url())),
         };
-        if self.repository.standing == Standing::Guessed {
+        if self.repository.standing == UrlCertainty::Guessed {
             let url = http::shown(&self.repository.url);
             warning!("the bundle is not under the path of NEXUS_URL or nexusUrl, so it is taken from {url}");
         }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::not_found::not_found;
-use super::repository::{Answer, Repository, Standing};
+use super::repository::{Answer, MavenRepository, UrlCertainty};
 use super::{Coordinates, xml};
 use crate::http::{self, Client};
 use crate::support::error::{Result, input};
@@ -13,12 +13,12 @@ use crate::tags::version::GivenVersion;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct ArtifactMetadata {
-    versioning: Versioning,
+    versioning: ArtifactVersioning,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Versioning {
+struct ArtifactVersioning {
     latest: String,
     release: String,
     last_updated: String,
@@ -31,7 +31,7 @@ impl ArtifactMetadata {
 
     /// Maven's own deployments often leave `<latest>` out, and it then takes `<release>`.
     pub fn newest(&self, word: &GivenVersion) -> Result<Option<GivenVersion>> {
-        let Versioning { latest, release, .. } = &self.versioning;
+        let ArtifactVersioning { latest, release, .. } = &self.versioning;
         let text = if word.as_str() == "LATEST" && !latest.trim().is_empty() { latest.trim() } else { release.trim() };
         if text.is_empty() {
             return Ok(None);
@@ -42,7 +42,7 @@ impl ArtifactMetadata {
 }
 
 /// The coordinates with a real version. As in Maven, the repository that was updated last has the say.
-pub async fn resolve(client: &Client, repositories: &[Repository], given: &Coordinates) -> Result<Coordinates> {
+pub async fn resolve(client: &Client, repositories: &[MavenRepository], given: &Coordinates) -> Result<Coordinates> {
     let word = &given.version;
     if !word.is_newest() {
         return Ok(given.clone());
@@ -50,7 +50,7 @@ pub async fn resolve(client: &Client, repositories: &[Repository], given: &Coord
     let path = given.artifact_path(xml::FILE);
     let (mut best, mut tried) = (None::<(String, GivenVersion, String)>, Vec::new());
     for repository in repositories.iter().filter(|repository| repository.serves.version(word)) {
-        if best.is_some() && repository.standing == Standing::Guessed {
+        if best.is_some() && repository.standing == UrlCertainty::Guessed {
             break;
         }
         let url = http::shown(&repository.locate(&path));

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::coordinates::Coordinates;
 use super::login::SpareLogin;
-use super::repository::Repository;
+use super::repository::MavenRepository;
 use crate::http;
 use crate::support::error::{Error, input};
 
-pub fn not_found(coordinates: &Coordinates, repositories: &[Repository], tried: &[String]) -> Error {
+pub fn not_found(coordinates: &Coordinates, repositories: &[MavenRepository], tried: &[String]) -> Error {
     let version = &coordinates.version;
     let (asked, passed_over): (Vec<_>, Vec<_>) =
         repositories.iter().partition(|repository| repository.serves.version(version));
@@ -32,8 +32,8 @@ pub fn not_found(coordinates: &Coordinates, repositories: &[Repository], tried: 
     )
 }
 
-fn about_logins(asked: &[&Repository]) -> String {
-    let was_sent = |repository: &&Repository| {
+fn about_logins(asked: &[&MavenRepository]) -> String {
+    let was_sent = |repository: &&MavenRepository| {
         repository.login.is_some()
             || repository.spare_login.as_ref().is_some_and(|spare| spare.is_its_own && spare.password.is_ok())
     };

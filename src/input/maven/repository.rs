@@ -18,12 +18,12 @@ use crate::tags::version::GivenVersion;
 const NEXUS_PATH: &str = "/repository/maven-intern/";
 
 #[derive(Clone)]
-pub struct Repository {
+pub struct MavenRepository {
     pub url: Url,
     /// Sent with every request.
     pub login: Option<Password>,
     pub spare_login: Option<SpareLogin>,
-    pub standing: Standing,
+    pub standing: UrlCertainty,
     pub serves: Serves,
 }
 
@@ -47,7 +47,7 @@ impl Serves {
 
 /// How sure it is that a repository is at the URL, which decides what an odd answer means.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum UrlCertainty {
     Certain,
     /// The Go Architect ignored the path of `nexusUrl`, so settings that are in use may have a wrong one.
     Doubtful,
@@ -68,9 +68,9 @@ impl<T> From<Option<T>> for Answer<T> {
     }
 }
 
-impl Repository {
+impl MavenRepository {
     pub fn at(url: Url) -> Self {
-        Self { url, login: None, spare_login: None, standing: Standing::Certain, serves: Serves::ALL }
+        Self { url, login: None, spare_login: None, standing: UrlCertainty::Certain, serves: Serves::ALL }
     }
 
     /// The repositories that `--maven-repo` stands for.
@@ -85,8 +85,8 @@ impl Repository {
             && given.url.scheme() != "file"
             && given.url.path().trim_end_matches('/') != NEXUS_PATH.trim_end_matches('/')
         {
-            given.standing = Standing::Doubtful;
-            let mut usual = Self { standing: Standing::Guessed, ..given.clone() };
+            given.standing = UrlCertainty::Doubtful;
+            let mut usual = Self { standing: UrlCertainty::Guessed, ..given.clone() };
             usual.url.set_path(NEXUS_PATH);
             repositories.push(usual);
         }
@@ -253,9 +253,9 @@ impl Repository {
     /// `Ok` when the status may only mean that the path is no repository of this artifact.
     async fn wrong_status(&self, reply: Reply) -> Result<Error> {
         let may_pass = match self.standing {
-            Standing::Certain => false,
-            Standing::Doubtful => reply.status == StatusCode::BAD_REQUEST && reply.is_from_origin,
-            Standing::Guessed => reply.status == StatusCode::BAD_REQUEST || reply.is_refusal(),
+            UrlCertainty::Certain => false,
+            UrlCertainty::Doubtful => reply.status == StatusCode::BAD_REQUEST && reply.is_from_origin,
+            UrlCertainty::Guessed => reply.status == StatusCode::BAD_REQUEST || reply.is_refusal(),
         };
         let error = self.refusal(reply).await;
         if may_pass { Ok(error) } else { Err(error) }
@@ -266,11 +266,11 @@ impl Repository {
     fn page(&self, path: &[String], source: &Url) -> Result<Error> {
         let parent = self.url.path().trim_end_matches('/').rsplit('/').nth(1);
         let may_pass = match self.standing {
-            Standing::Certain => false,
-            Standing::Doubtful => {
+            UrlCertainty::Certain => false,
+            UrlCertainty::Doubtful => {
                 *source == self.locate(path) && !matches!(parent, Some("repository" | "repositories" | "groups"))
             }
-            Standing::Guessed => true,
+            UrlCertainty::Guessed => true,
         };
         let (url, unsent) = (http::shown(source), self.why_no_login());
         let error = input!("got an HTML page, check the credentials: {url} sent it in place of the file.{unsent}");

@@ -9,12 +9,12 @@ use crate::tags::version::Deployment;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct SnapshotMetadata {
-    versioning: Versioning,
+    versioning: SnapshotVersioning,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Versioning {
+struct SnapshotVersioning {
     snapshot: Newest,
     snapshot_versions: Files,
 }
@@ -29,12 +29,12 @@ struct Newest {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Files {
-    snapshot_version: Vec<File>,
+    snapshot_version: Vec<SnapshotFile>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-struct File {
+struct SnapshotFile {
     classifier: String,
     extension: String,
     value: String,
@@ -47,7 +47,7 @@ impl SnapshotMetadata {
 
     /// `None` means the file with `-SNAPSHOT` in its name, which must not stand in for a deployment that is garbled.
     pub fn deployment(&self, flavour: &Flavour) -> Result<Option<Deployment>> {
-        let Versioning { snapshot, snapshot_versions: Files { snapshot_version: files } } = &self.versioning;
+        let SnapshotVersioning { snapshot, snapshot_versions: Files { snapshot_version: files } } = &self.versioning;
         let garbled = |text: &str| input!("{text:?} names no deployment. Deploy the snapshot again.");
         let wanted = (flavour.classifier.as_ref().map_or("", Name::as_str), flavour.extension.as_str());
         let matching = files.iter().filter(|file| (file.classifier.trim(), file.extension.trim()) == wanted);

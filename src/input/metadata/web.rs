@@ -25,7 +25,7 @@ pub struct Web {
     pub gzip: Gzip,
     /// Settings for the files whose names, relative to the path, start with the key.
     #[serde(deserialize_with = "null_as_default")]
-    pub locations: BTreeMap<String, Location>,
+    pub locations: BTreeMap<String, WebLocation>,
     /// nginx locations that answer 404, unless `IGNORE_NGINX_EXCLUDE=true`.
     #[serde(deserialize_with = "null_as_default")]
     pub exclude: Vec<Text>,
@@ -75,7 +75,7 @@ pub struct Gzip {
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, expecting = "an object")]
-pub struct Location {
+pub struct WebLocation {
     /// Added to the general headers, replacing those of the same name. An empty value removes one.
     #[serde(deserialize_with = "null_as_default")]
     pub headers: Headers,

@@ -17,7 +17,7 @@ mod tomcat;
 use super::wrapper::{self, APPLICATION};
 use super::{Analysis, PlanOptions, pasted};
 use crate::image::record::{BundleFacts, Compiled, JavaFacts, JavaNeed, Needs, Start};
-use crate::input::bundle::{Bundle, Entry, Node};
+use crate::input::bundle::{Bundle, EntryPoint, Node};
 use crate::input::metadata::{Java, Metadata};
 use crate::input::program::{HEAD_BYTES, Program};
 use crate::support::error::Result;
@@ -46,7 +46,7 @@ pub fn analyze_bundle(
     agents::check(java, bundle, options.added, problems);
     let application = bundle.application.as_ref();
     let (class_path, loaded, known_own) = match application {
-        Some(it) if it.entry == Entry::Tomcat => (it.loaded.clone(), &[][..], &it.own[..]),
+        Some(it) if it.entry == EntryPoint::Tomcat => (it.loaded.clone(), &[][..], &it.own[..]),
         Some(it) => (it.class_path.clone(), &it.loaded[..], &it.own[..]),
         None => (class_path::of(bundle), &[][..], &[][..]),
     };
@@ -55,7 +55,7 @@ pub fn analyze_bundle(
     let own_jars = layering::own_jars(&all_jars, known_own, options);
     let start = start::choose(java, bundle, problems);
     let is_chosen = java.main_class.get().or(java.start_script.get()).is_some();
-    let is_in_tomcat = !is_chosen && application.is_some_and(|it| it.entry == Entry::Tomcat);
+    let is_in_tomcat = !is_chosen && application.is_some_and(|it| it.entry == EntryPoint::Tomcat);
     let main_class = match &start {
         Some(Start::MainClass(class)) if !is_in_tomcat => Some(class.as_str()),
         _ => None,

@@ -3,7 +3,7 @@
 use super::manifest::is_dotted_name;
 use super::tomcat;
 use crate::image::record::Start;
-use crate::input::bundle::{Bundle, BundlePath, Entry};
+use crate::input::bundle::{Bundle, BundlePath, EntryPoint};
 use crate::input::metadata::Java;
 use crate::plan::wrapper::{self, APPLICATION};
 use crate::support::problems::Problems;
@@ -28,16 +28,16 @@ pub fn choose(java: &Java, bundle: &Bundle, problems: &mut Problems) -> Option<S
         return main_class(class, "java.mainClass", problems);
     }
     match bundle.application.as_ref().map(|application| &application.entry) {
-        Some(Entry::MainClass(class)) => return main_class(class, "", problems),
-        Some(Entry::Tomcat) => return Some(Start::MainClass(tomcat::MAIN_CLASS.to_owned())),
-        Some(Entry::Script { path, reason }) => {
+        Some(EntryPoint::MainClass(class)) => return main_class(class, "", problems),
+        Some(EntryPoint::Tomcat) => return Some(Start::MainClass(tomcat::MAIN_CLASS.to_owned())),
+        Some(EntryPoint::Script { path, reason }) => {
             problems.warning(
                 "",
                 format_args!("{path} is run as it is, because {reason}. To start without it, give --main-class."),
             );
             return Some(Start::Script(path.clone()));
         }
-        Some(Entry::Unknown(fault)) => {
+        Some(EntryPoint::Unknown(fault)) => {
             problems.refuse(fault);
             return None;
         }

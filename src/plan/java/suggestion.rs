@@ -1,7 +1,7 @@
 //! A public base that an application can start on.
 
 use crate::image::record::Needs;
-use crate::input::bundle::{Bundle, Entry};
+use crate::input::bundle::{Bundle, EntryPoint};
 
 /// Those with long-term support.
 const JAVAS: [u32; 5] = [8, 11, 17, 21, 25];
@@ -12,7 +12,7 @@ pub fn suggested_base(bundle: &Bundle, needs: &Needs) -> String {
     let needed = compiled.map(|compiled| compiled.java).max().unwrap_or(JAVAS[0]);
     let java = JAVAS.into_iter().find(|java| *java >= needed).unwrap_or(needed);
     match &bundle.application {
-        Some(application) if application.entry == Entry::Tomcat => format!(
+        Some(application) if application.entry == EntryPoint::Tomcat => format!(
             "--from docker.io/library/tomcat:10.1-jre{}, or tomcat:9.0-jre{java} if it uses javax.servlet.",
             java.max(JAVAS[1])
         ),

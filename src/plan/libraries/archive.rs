@@ -21,14 +21,14 @@ pub struct Archive {
 }
 
 /// A file of an archive, a layer or a bundle. Most are known by their name alone, and are never opened.
-pub struct File<'a> {
+pub struct ArchiveFile<'a> {
     pub name: &'a str,
     pub size: u64,
-    pub open: &'a mut dyn FnMut(&mut Reading<'_>) -> Result<()>,
+    pub open: &'a mut dyn FnMut(&mut ArchiveReading<'_>) -> Result<()>,
 }
 
 /// What is done with a file's bytes once it is open.
-type Reading<'a> = dyn FnMut(&mut dyn Read) -> Result<()> + 'a;
+type ArchiveReading<'a> = dyn FnMut(&mut dyn Read) -> Result<()> + 'a;
 
 impl Archive {
     /// Reads no more than the `size` that was declared.
@@ -55,7 +55,7 @@ impl Archive {
     }
 
     /// Goes on for as long as `visit` says so.
-    pub fn walk(&self, mut visit: impl FnMut(File<'_>) -> Result<bool>) -> Result<()> {
+    pub fn walk(&self, mut visit: impl FnMut(ArchiveFile<'_>) -> Result<bool>) -> Result<()> {
         let mut buffer = vec![0; RECORD_BUFFER.min(self.size as usize + 1024)];
         let located = ZipLocator::new().locate_in_reader(&*self.bytes, &mut buffer, self.size);
         let archive = located.map_err(|_| input!("it is no zip, or it is cut off"))?;
@@ -70,18 +70,18 @@ impl Archive {
                 return Err(damaged("its entries overlap"));
             }
             let name = String::from_utf8_lossy(record.file_path().as_ref()).replace('\\', "/");
-            let mut open = |read: &mut Reading<'_>| {
+            let mut open = |read: &mut ArchiveReading<'_>| {
                 let entry = archive.get_entry(record.wayfinder()).map_err(damaged)?;
                 match record.compression_method() {
                     _ if record.flags().is_encrypted() => Err(input!("it is encrypted")),
-                    CompressionMethod::STORE => read(&mut Entry(entry.verifying_reader(entry.reader()))),
+                    CompressionMethod::STORE => read(&mut ArchiveEntry(entry.verifying_reader(entry.reader()))),
                     CompressionMethod::DEFLATE => {
-                        read(&mut Entry(entry.verifying_reader(DeflateDecoder::new(entry.reader()))))
+                        read(&mut ArchiveEntry(entry.verifying_reader(DeflateDecoder::new(entry.reader()))))
                     }
                     other => Err(input!("its compression method {other} is not supported")),
                 }
             };
-            if !visit(File { name: &name, size: record.uncompressed_size_hint(), open: &mut open })? {
+            if !visit(ArchiveFile { name: &name, size: record.uncompressed_size_hint(), open: &mut open })? {
                 return Ok(());
             }
         }
@@ -99,9 +99,9 @@ impl Archive {
 }
 
 /// Tells the archive's faults from this machine's.
-struct Entry<R>(R);
+struct ArchiveEntry<R>(R);
 
-impl<R: Read> Read for Entry<R> {
+impl<R: Read> Read for ArchiveEntry<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).map_err(|error| if error.raw_os_error().is_some() { error } else { damaged(error).into() })
     }

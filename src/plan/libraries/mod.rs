@@ -5,7 +5,13 @@
 mod archive;
 mod identity;
 mod library;
+mod maven_order;
+mod query;
+mod range;
 mod scanner;
+mod search;
 
 pub use library::{Ecosystem, Gap, Library, NESTED};
+pub use query::{LibraryMatch, Query, Uncertainty};
 pub use scanner::Scanner;
+pub use search::{SearchResult, search_layer};

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::archive::{Archive, File};
+use super::archive::{Archive, ArchiveFile};
 use super::identity;
 use super::library::{Gap, Library, NESTED};
 use crate::input::jar_manifest::JarManifest;
@@ -44,12 +44,12 @@ impl<'a> Scanner<'a> {
     /// The libraries that one file is or holds. What is wrong with the file becomes a gap, so an error is this machine's.
     pub fn scan(&mut self, path: &str, size: u64, mut bytes: impl Read) -> Result<Vec<Library>> {
         let mut seen = Seen::default();
-        self.visit("", File { name: path, size, open: &mut |read| read(&mut bytes) }, 0, &mut seen)?;
+        self.visit("", ArchiveFile { name: path, size, open: &mut |read| read(&mut bytes) }, 0, &mut seen)?;
         seen.libraries.append(&mut seen.poms);
         Ok(seen.libraries)
     }
 
-    fn visit(&mut self, inside: &str, file: File<'_>, depth: usize, seen: &mut Seen) -> Result<()> {
+    fn visit(&mut self, inside: &str, file: ArchiveFile<'_>, depth: usize, seen: &mut Seen) -> Result<()> {
         let path = format!("{inside}{}", file.name);
         self.entries += 1;
         if self.is_within_limits(&path)
@@ -82,8 +82,8 @@ impl<'a> Scanner<'a> {
         false
     }
 
-    fn examine(&mut self, path: &str, file: File<'_>, depth: usize, seen: &mut Seen) -> Result<()> {
-        let File { name, size, open } = file;
+    fn examine(&mut self, path: &str, file: ArchiveFile<'_>, depth: usize, seen: &mut Seen) -> Result<()> {
+        let ArchiveFile { name, size, open } = file;
         if let Some(stem) = name.strip_suffix(".class") {
             if self.class.is_some_and(|class| has_simple_name(stem, class)) {
                 self.remembered += (size_of::<String>() + path.len()) as u64;
@@ -106,12 +106,12 @@ impl<'a> Scanner<'a> {
             self.unpacked += size.min(limits::JAR_MANIFEST_BYTES);
             open(&mut |bytes| JarManifest::read(bytes.take(size)).map(|manifest| seen.manifest = Some(manifest)))
         } else {
-            self.maybe_archive(path, File { name, size, open }, depth, seen)
+            self.maybe_archive(path, ArchiveFile { name, size, open }, depth, seen)
         }
     }
 
     /// A file is an archive by its name or by its first bytes, since a Doozer build may give a jar any name.
-    fn maybe_archive(&mut self, path: &str, file: File<'_>, depth: usize, seen: &mut Seen) -> Result<()> {
+    fn maybe_archive(&mut self, path: &str, file: ArchiveFile<'_>, depth: usize, seen: &mut Seen) -> Result<()> {
         let is_named = identity::is_java_archive(file.name);
         let (mut inner, mut sha256, mut may_hide) = (Seen::default(), None, true);
         let outcome = (file.open)(&mut |bytes| {

@@ -8,12 +8,12 @@ use crate::plan::wrapper::{APPLICATION, is_displaced_by_logs};
 
 #[derive(Deserialize)]
 struct Document {
-    metadata: Metadata,
+    metadata: SbomMetadata,
     components: Vec<Component>,
 }
 
 #[derive(Deserialize)]
-struct Metadata {
+struct SbomMetadata {
     properties: Vec<Property>,
 }
 

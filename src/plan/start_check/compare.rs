@@ -54,9 +54,10 @@ pub fn compare(needs: &Needs, base: &BaseFacts) -> Comparison {
     for (platform, facts) in &base.platforms {
         let mut check = Check { needs, facts, platform, found: &mut all };
         match &facts.unreadable {
-            Some(why) => {
-                check.warn(format!("cannot tell whether the image can start, since the base cannot be read: {why}."))
-            }
+            Some(why) => check.refuse(
+                "base",
+                format!("the base cannot be read: {why}. Publish it again, or if it does run, give --start-check off."),
+            ),
             None => check.all(),
         }
     }

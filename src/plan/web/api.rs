@@ -10,7 +10,7 @@ use crate::support::problems::Problems;
 pub const PATH: &str = "/api";
 
 #[derive(Clone, Copy)]
-pub enum Backend {
+pub enum NodeBackend {
     /// The pod's other container.
     Node,
     /// The host and port that `run_nginx` finds in the environment.

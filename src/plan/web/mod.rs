@@ -16,7 +16,7 @@ use crate::input::metadata::Metadata;
 use crate::plan::trust::{PEM_FILE, TrustStore};
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
-use site::{Named, Site};
+use site::{NamedPath, Site};
 
 const NGINX_PROBE: &str = include_str!("../../../templates/web/probe_nginx");
 const NODE_PROBE: &str = include_str!("../../../templates/web/probe_node");
@@ -63,7 +63,7 @@ fn check_named_files(site: &Site, bundle: &Bundle, problems: &mut Problems) {
     let is_file = |path: &str| in_image(path).is_some_and(|path| bundle.file(&path).is_some());
     let is_directory = |path: String| path.is_empty() || matches!(bundle.nodes.get(&*path), Some(Node::Directory));
 
-    if let Some(Named { key, path }) = &site.content {
+    if let Some(NamedPath { key, path }) = &site.content {
         if !in_image(path).is_some_and(is_directory) {
             problems.error(key, format_args!("the bundle has no directory {path}. {REMEDY}"));
         } else if site.single_page && !is_file(&format!("{path}/index.html")) {
@@ -76,7 +76,7 @@ fn check_named_files(site: &Site, bundle: &Bundle, problems: &mut Problems) {
             );
         }
     }
-    if let Some(Named { key, path }) = site.main.as_ref().filter(|main| !is_file(&main.path)) {
+    if let Some(NamedPath { key, path }) = site.main.as_ref().filter(|main| !is_file(&main.path)) {
         problems.error(key, format_args!("the bundle has no file {path}. {REMEDY}"));
     }
 }

@@ -1,6 +1,6 @@
 //! Writes a `Site` as the two files that `templates/web/nginx.conf` includes. A user's text is always one quoted word.
 
-use super::api::{self, Backend};
+use super::api::{self, NodeBackend};
 use super::location::Pattern;
 use super::quoting::{literal, quoted};
 use super::serving::Serving;
@@ -18,8 +18,8 @@ pub fn site(site: &Site) -> String {
 
 fn api(site: &Site) -> String {
     let destination: &[&str] = match site.backend {
-        Some(Backend::Node) => &["proxy_pass http://architect_node", "proxy_set_header Host $architect_host"],
-        Some(Backend::Configurable) => &["include proxy_pass.conf"],
+        Some(NodeBackend::Node) => &["proxy_pass http://architect_node", "proxy_set_header Host $architect_host"],
+        Some(NodeBackend::Configurable) => &["include proxy_pass.conf"],
         None => {
             return [format!("= {}", api::PATH), format!("{}/", api::PATH)]
                 .map(|it| location(&it, [NOT_FOUND]))

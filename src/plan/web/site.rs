@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::api::{self, Backend, Limits};
+use super::api::{self, Limits, NodeBackend};
 use super::location::{self, Pattern, UrlPath};
 use super::serving::Serving;
 use crate::input::bundle::BundlePath;
@@ -11,7 +11,7 @@ use crate::input::metadata::web::Web;
 use crate::support::problems::Problems;
 
 pub struct Site {
-    pub content: Option<Named>,
+    pub content: Option<NamedPath>,
     /// Ends with a slash.
     pub path: UrlPath,
     /// Whether an unknown path gets `index.html`.
@@ -19,13 +19,13 @@ pub struct Site {
     /// By the start of the URL path; `path` itself is one.
     pub locations: BTreeMap<UrlPath, Serving>,
     pub exclusions: Vec<Pattern>,
-    pub main: Option<Named>,
-    pub backend: Option<Backend>,
+    pub main: Option<NamedPath>,
+    pub backend: Option<NodeBackend>,
     pub limits: Limits,
 }
 
 /// A path in the bundle, and the key that named it.
-pub struct Named {
+pub struct NamedPath {
     pub key: &'static str,
     pub path: BundlePath,
 }
@@ -42,9 +42,9 @@ impl Site {
             None => (("web.static", &web.content), ("web.path", &web.path), web.spa.get() == Some(true)),
         };
         let backend = if web.configurable_proxy.get() == Some(true) {
-            Some(Backend::Configurable)
+            Some(NodeBackend::Configurable)
         } else {
-            web.nodejs.main.get().map(|_| Backend::Node)
+            web.nodejs.main.get().map(|_| NodeBackend::Node)
         };
         if content.1.get().is_none() && backend.is_none() {
             problems.error("web", "there is nothing to serve. Set webapp.content, nodejs.main or configurableProxy.");
@@ -74,14 +74,14 @@ pub fn warn_of_older_spellings(web: &Web, problems: &mut Problems) {
     }
 }
 
-fn read_named((key, text): (&'static str, &Text), problems: &mut Problems) -> Option<Named> {
+fn read_named((key, text): (&'static str, &Text), problems: &mut Problems) -> Option<NamedPath> {
     let text = text.get()?;
     if text.contains(char::is_control) {
         problems.error(key, format_args!("{text:?} holds a control character. Remove it."));
         return None;
     }
     let path = BundlePath::parse(text.trim_start_matches('/')).map_err(|error| problems.error(key, error)).ok()?;
-    Some(Named { key, path })
+    Some(NamedPath { key, path })
 }
 
 fn read_path((key, text): (&str, &Text), problems: &mut Problems) -> UrlPath {

@@ -21,7 +21,7 @@ use crate::support::{limits, text};
 const PAGE: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reading {
+enum ListReading {
     FirstPage,
     All,
 }
@@ -36,15 +36,15 @@ pub enum Referrers {
 impl Registry {
     /// With a page missing, a floating tag could go backwards.
     pub async fn tags(&self) -> Result<Vec<String>> {
-        Ok(self.tag_pages(Reading::All).await?.0)
+        Ok(self.tag_pages(ListReading::All).await?.0)
     }
 
     /// With whether that is all.
     pub async fn first_tags(&self) -> Result<(Vec<String>, bool)> {
-        self.tag_pages(Reading::FirstPage).await
+        self.tag_pages(ListReading::FirstPage).await
     }
 
-    async fn tag_pages(&self, reading: Reading) -> Result<(Vec<String>, bool)> {
+    async fn tag_pages(&self, reading: ListReading) -> Result<(Vec<String>, bool)> {
         #[derive(Deserialize)]
         struct Page {
             /// May be `null`, which `oci-spec`'s `TagList` refuses. But a reply without it is no tag list.
@@ -66,7 +66,7 @@ impl Registry {
             repositories: Option<Vec<String>>,
         }
         let has_none = |reply: &Reply| matches!(reply.status.as_u16(), 400 | 404..=406 | 501);
-        let (pages, _) = self.pages::<Page>("_catalog", "catalog", Reading::All, has_none).await?;
+        let (pages, _) = self.pages::<Page>("_catalog", "catalog", ListReading::All, has_none).await?;
         Ok((!pages.is_empty()).then(|| pages.into_iter().flat_map(|page| page.repositories).flatten().collect()))
     }
 
@@ -87,8 +87,9 @@ impl Registry {
             }
             _ => false,
         };
-        let (pages, _) =
-            self.pages::<Page>(&format!("referrers/{digest}"), "list of referrers", Reading::All, has_no_list).await?;
+        let (pages, _) = self
+            .pages::<Page>(&format!("referrers/{digest}"), "list of referrers", ListReading::All, has_no_list)
+            .await?;
         Ok(match refusal.take() {
             Some(answer) => Referrers::Refused(answer),
             None if pages.is_empty() => Referrers::NoApi,
@@ -101,7 +102,7 @@ impl Registry {
         &self,
         path: &str,
         list: &str,
-        reading: Reading,
+        reading: ListReading,
         is_absent: impl Fn(&Reply) -> bool,
     ) -> Result<(Vec<P>, bool)> {
         let asks_for_more = Cell::new(true);
@@ -135,7 +136,7 @@ impl Registry {
                 .iter()
                 .find_map(|value| next_link(str::from_utf8(value.as_bytes()).ok()?));
             let Some(url) = link.map(|link| reply.resolve(link)).transpose()? else { return Ok((pages, true)) };
-            if reading == Reading::FirstPage {
+            if reading == ListReading::FirstPage {
                 return Ok((pages, false));
             }
             if pages.len() == limits::TAG_PAGES {

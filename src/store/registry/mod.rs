@@ -27,7 +27,7 @@ use crate::support::{limits, text};
 pub use blobs::Mount;
 pub use lists::Referrers;
 pub use rules::{Mirror, Rule, Rules};
-pub use session::{Endpoint, Purpose, Session, SessionSettings};
+pub use session::{Endpoint, Session, SessionPurpose, SessionSettings};
 
 const DIGEST_HEADER: &str = "docker-content-digest";
 

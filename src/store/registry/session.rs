@@ -45,7 +45,7 @@ pub struct Session {
     client: Rc<Client>,
     endpoint: Rc<Endpoint>,
     insecure: bool,
-    purpose: Purpose,
+    purpose: SessionPurpose,
     login_files: Vec<PathBuf>,
     /// A failure is not remembered, since a credential helper may work the next time.
     login: OnceCell<Option<Login>>,
@@ -55,12 +55,12 @@ pub struct Session {
 
 pub struct SessionSettings {
     pub insecure: bool,
-    pub purpose: Purpose,
+    pub purpose: SessionPurpose,
     pub login_files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum SessionPurpose {
     Pull,
     Push,
     /// Lists the registry's repositories. The session's name only chooses the login.
@@ -90,7 +90,7 @@ impl Session {
 
     /// The URL of `path` under this repository, or for the catalog, under the registry.
     pub fn url(&self, path: &str) -> Result<Url> {
-        let name = if self.purpose == Purpose::Catalog { String::new() } else { format!("{}/", self.name) };
+        let name = if self.purpose == SessionPurpose::Catalog { String::new() } else { format!("{}/", self.name) };
         self.url_in(self.scheme(), &format!("/v2/{name}{path}"))
     }
 
@@ -117,7 +117,7 @@ impl Session {
         if !self.endpoint.has_challenged() {
             let reply = self.send_in_any_scheme(&mut call).await?;
             self.endpoint.learn_from(&reply);
-            let is_list = self.purpose == Purpose::Catalog || call.url.path().ends_with("/tags/list");
+            let is_list = self.purpose == SessionPurpose::Catalog || call.url.path().ends_with("/tags/list");
             if !((reply.status.is_client_error() || is_list) && self.wants_a_login().await?) {
                 return Ok(reply);
             }
@@ -142,7 +142,7 @@ impl Session {
     async fn wants_a_login(&self) -> Result<bool> {
         // A catalog must not pass for whole because a credential helper has failed.
         let is_meant =
-            |login: Result<Option<&Login>>| login.map_or(self.purpose == Purpose::Catalog, |it| it.is_some());
+            |login: Result<Option<&Login>>| login.map_or(self.purpose == SessionPurpose::Catalog, |it| it.is_some());
         if !self.endpoint.has_challenged() && is_meant(self.login().await) {
             let ping = async || {
                 let call = Call::new(Method::GET, self.url_in(self.scheme(), "/v2/")?);
@@ -194,9 +194,9 @@ impl Session {
             return Ok(Some(token.clone()));
         }
         let mut scopes = vec![match self.purpose {
-            Purpose::Pull => format!("repository:{}:pull", self.name),
-            Purpose::Push => format!("repository:{}:pull,push", self.name),
-            Purpose::Catalog => "registry:catalog:*".to_owned(),
+            SessionPurpose::Pull => format!("repository:{}:pull", self.name),
+            SessionPurpose::Push => format!("repository:{}:pull,push", self.name),
+            SessionPurpose::Catalog => "registry:catalog:*".to_owned(),
         }];
         scopes.extend(source.map(|source| format!("repository:{source}:pull")));
         if rejected.is_some() {
@@ -216,7 +216,7 @@ impl Session {
         // Quay knows no scope for its catalog, and lists what the user of any token may see.
         let is_refused =
             answer.as_ref().map_or_else(|error| !matches!(error.kind, Kind::Transient(_)), Option::is_none);
-        if is_refused && self.purpose == Purpose::Catalog && secret.is_some() {
+        if is_refused && self.purpose == SessionPurpose::Catalog && secret.is_some() {
             answer = TokenRequest { scopes: &[], ..request }.send(&self.client).await;
         }
         let Some(token) = answer? else {
@@ -246,9 +246,9 @@ impl Session {
     async fn refused(&self, evidence: impl std::fmt::Display) -> Error {
         let Self { host, name, .. } = self;
         let action = match self.purpose {
-            Purpose::Pull => "pull from",
-            Purpose::Push => "push to",
-            Purpose::Catalog => "list",
+            SessionPurpose::Pull => "pull from",
+            SessionPurpose::Push => "push to",
+            SessionPurpose::Catalog => "list",
         };
         match self.login().await {
             Err(error) => error,

@@ -13,12 +13,12 @@ use nix::sys::prctl;
 use nix::unistd::{self, Gid, Uid};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::job::{Confinement, Job};
+use super::job::{Confinement, SandboxJob};
 use crate::support::error::{Result, failed};
 
 const NOBODY: u32 = 65534;
 
-pub fn run(job: &Job) -> Result<u8> {
+pub fn run(job: &SandboxJob) -> Result<u8> {
     confine(job)?;
     let Some((program, arguments)) = job.command.split_first() else { return Ok(0) };
     // Not `exec`, since only a child enters the new namespace of processes. All in there end with that child.
@@ -33,7 +33,7 @@ pub fn run(job: &Job) -> Result<u8> {
     Ok(u8::from(!status.success()))
 }
 
-fn confine(job: &Job) -> io::Result<()> {
+fn confine(job: &SandboxJob) -> io::Result<()> {
     close_inherited_files()?;
     prctl::set_no_new_privs()?;
     for (resource, most) in [(Resource::Core, 0), (Resource::Fsize, job.file_bytes)] {
@@ -75,7 +75,7 @@ fn close_inherited_files() -> io::Result<()> {
 }
 
 /// An older kernel enforces as much of this as it knows.
-fn landlock(job: &Job) -> Result<RulesetStatus, RulesetError> {
+fn landlock(job: &SandboxJob) -> Result<RulesetStatus, RulesetError> {
     let abi = ABI::V10;
     let rules = Ruleset::default().handle_access(AccessFs::from_all(abi))?.handle_access(AccessNet::from_all(abi))?;
     let rules = rules.scope(Scope::from_all(abi))?.create()?;

@@ -25,7 +25,7 @@ impl Confinement {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Job {
+pub struct SandboxJob {
     pub confinement: Confinement,
     /// These three are paths of this machine.
     pub root: PathBuf,

@@ -14,7 +14,7 @@ use tokio::process::Command;
 use super::error::{Result, failed};
 use super::process::Running;
 use super::spool::unwritable;
-pub use job::{Confinement, Job};
+pub use job::{Confinement, SandboxJob};
 
 pub const EXISTS: bool = cfg!(target_os = "linux");
 /// The only argument that no user can mean.
@@ -27,7 +27,7 @@ pub struct Ended {
     pub output: String,
 }
 
-pub async fn run(job: &Job) -> Result<Ended> {
+pub async fn run(job: &SandboxJob) -> Result<Ended> {
     let mut log = tempfile::tempfile().map_err(unwritable)?;
     // Else a process of the same user could read our variables and memory in /proc.
     #[cfg(target_os = "linux")]
@@ -48,7 +48,7 @@ pub async fn run(job: &Job) -> Result<Ended> {
 pub fn serve() -> Option<u8> {
     let mut arguments = std::env::args_os().skip(1);
     arguments.next().filter(|first| first == MARK)?;
-    let job: Job = serde_json::from_str(arguments.next()?.to_str()?).ok()?;
+    let job: SandboxJob = serde_json::from_str(arguments.next()?.to_str()?).ok()?;
     #[cfg(target_os = "linux")]
     let outcome = enter::run(&job);
     #[cfg(not(target_os = "linux"))]

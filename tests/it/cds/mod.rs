@@ -15,14 +15,14 @@ const MADE: &str = "Made a class-data archive";
 const KEPT: &str = "class-data archive is kept";
 
 /// With the real Wingnut, which has Java 17, at the tag `1`.
-fn on_wingnut() -> Offline {
+pub fn on_wingnut() -> Offline {
     let dir = Scratch::new();
     output_of(tool("cp").args(["-R", &WINGNUT, &dir.path("wingnut")]));
     Offline { base: Repo::layout(dir.path("wingnut")), output: Repo::layout(dir.path("out")), dir }
 }
 
 /// Moves the base's tag to a new version with one more layer.
-fn patch(base: &Repo, version: &str, tar: &[u8], variables: &[&str]) {
+pub fn patch(base: &Repo, version: &str, tar: &[u8], variables: &[&str]) {
     let Image { mut manifest, mut config, .. } = base.image("1");
     let environment = config["config"]["Env"].as_array_mut().unwrap();
     for variable in variables.iter().copied().chain([&*format!("BASE_IMAGE_VERSION={version}")]) {

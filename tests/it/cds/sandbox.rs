@@ -55,3 +55,36 @@ fn every_sandbox_makes_an_archive_and_shows_nothing_of_ours() {
     build_under(MACHINES[0].1, &offline, "2.0.0").fails(2, &["Java is 11.0.2", "Java 17 or later"]);
     assert_eq!(offline.output.state(), before);
 }
+
+/// Runs its arguments on a kernel that seems to have no Landlock.
+const WITHOUT_LANDLOCK: &str = r#"#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int count, char **words) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_landlock_create_ruleset, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {4, rules};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) || execv(words[1], words + 1);
+}"#;
+
+#[test]
+fn where_no_sandbox_works_the_jvm_runs_only_with_a_flag_and_never_beside_a_key() {
+    let offline = on_wingnut();
+    let (source, program) = (offline.dir.write("without.c", WITHOUT_LANDLOCK), offline.dir.path("without"));
+    output_of(tool("cc").args(["-o", &program, &source]));
+    let build = || build_under(&format!(r#"exec unshare -U {program} "$@""#), &offline, "1.0.0");
+    build().fails(2, &["no user namespace, chroot or Landlock", "--cds-without-sandbox"]);
+    let key = Key::new(&offline.dir, "own");
+    let signed =
+        build().args(["--cds-without-sandbox", "--sign-key", &key.private]).env("COSIGN_PASSWORD", Key::PASSWORD);
+    signed.fails(2, &["could read the signing key"]);
+    assert_eq!(offline.output.tags(), [""; 0]);
+    build().arg("--cds-without-sandbox").ok().says(&["can open any file", MADE]);
+}

@@ -109,3 +109,46 @@ fn a_release_that_appears_while_a_tag_is_being_given_back_still_ends_up_with_it(
     });
     assert_eq!(world.output.digest("latest"), world.output.digest("1.4.0"));
 }
+
+#[test]
+fn a_build_that_is_overtaken_by_one_on_a_newer_base_gives_every_tag_back() {
+    let world = World::new();
+    world.deploy("1.2.3", &Bundle::java("orders", "1.2.3"));
+    let direct = world.registry.repo("shop/orders");
+    let rival = world.build_with("1.2.3", &world.base.at("1"), &direct.name);
+    let (base, rival) = (world.base.clone(), std::sync::Mutex::new(Some(rival)));
+    world.registry_proxy.on_first(1, "PUT", "-wingnut-1.1.2", move |request, upstream| {
+        Base::new("1.1.3").publish(&base, "1");
+        rival.lock().unwrap().take().unwrap().ok();
+        upstream.pass(&request)
+    });
+    assert_eq!(world.build("1.2.3").json()["tags"], serde_json::json!(["1.2.3-b1.10.0-wingnut-1.1.2"]));
+    for tag in ["1.2.3", "1.2", "1", "latest"] {
+        assert_eq!(world.output.digest(tag), world.output.digest("1.2.3-b1.10.0-wingnut-1.1.3"), "{tag}");
+    }
+}
+
+#[test]
+fn one_version_on_two_bases_is_rebased_to_one_digest_whichever_image_is_read_first() {
+    let world = World::new();
+    world.release("1.2.3").ok();
+    Base::new("1.1.3").publish(&world.base, "1");
+    world.build("1.2.3").args(["--extra-tags", "patch"]).ok();
+    Base::new("1.1.4").publish(&world.base, "1");
+    let digests = [("a", "latest"), ("b", "1.2.3")].map(|(name, slow)| {
+        let copy = world.repo(&format!("shop/{name}"));
+        output_of(tool("cp").args([
+            "-r",
+            &world.registry.stored("shop/orders"),
+            &world.registry.stored(&format!("shop/{name}")),
+        ]));
+        world.registry_proxy.on("GET", &format!("/{name}/manifests/{}", copy.digest(slow)), |request, upstream| {
+            std::thread::sleep(std::time::Duration::from_millis(300));
+            upstream.pass(&request)
+        });
+        architect(["rebase", &copy.at("*")]).env("SOURCE_DATE_EPOCH", "1").ok();
+        assert_eq!(copy.digest("latest"), copy.digest("1.2.3"));
+        copy.digest("latest")
+    });
+    assert_eq!(digests[0], digests[1]);
+}

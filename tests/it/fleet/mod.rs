@@ -10,6 +10,7 @@ mod running;
 mod signatures;
 mod status;
 mod tags;
+pub mod trust;
 mod verify;
 
 use crate::support::*;

@@ -55,7 +55,8 @@ fn other_certificates_need_another_builder_version() {
         .env("BUILDER_VERSION", "1.10.0")
         .fails(2, &["certificates differ", "new builder version"]);
     assert_eq!(world.output.state(), before);
-    rebase().arg("--refresh").ok().says(&["builder version goes down from 1.10.0"]);
+    rebase().arg("--refresh").fails(2, &["would go down from 1.10.0", "--builder-version"]);
+    rebase().args(["--refresh", "--builder-version", env!("CARGO_PKG_VERSION")]).ok();
     assert_eq!(
         world.output.image("latest").env("AURORA_VERSION").unwrap(),
         format!("1.2.3-b{}-wingnut-1.1.2", env!("CARGO_PKG_VERSION"))

@@ -68,3 +68,18 @@ fn an_archive_loads_in_podman_and_reads_as_dockers_own_format() {
         assert!(as_docker.contains("APP_VERSION=1.2.3"));
     }
 }
+
+#[test]
+fn a_blob_that_is_cut_off_or_damaged_is_written_again() {
+    let offline = Offline::new();
+    let first = offline.image_of(&orders());
+    for (number, flags) in [("1.2.3", &[][..]), ("1.2.4", &[]), ("1.2.5", &["--no-reuse"])] {
+        for (position, layer) in first.layers().iter().enumerate() {
+            let path = offline.dir.path(&format!("out/blobs/{}", layer.replace(':', "/")));
+            let size = std::fs::metadata(&path).unwrap().len() as usize;
+            std::fs::write(path, vec![0; size * (position % 2)]).unwrap();
+        }
+        offline.build(&orders()).args(["--app-version", number]).args(flags).ok();
+        offline.output.image("latest").assert_complete();
+    }
+}

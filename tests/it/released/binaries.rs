@@ -13,7 +13,7 @@ pub static RELEASES: LazyLock<Vec<Binary>> = LazyLock::new(|| {
     let table = include_str!("../../../testdata/releases.txt");
     let rows = table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let releases: Vec<_> =
-        rows.map(|row| row.split_once(' ').unwrap()).map(|(it, commit)| release(it, commit)).collect();
+        rows.map(|row| row.split_once(' ').unwrap()).map(|(it, commit)| obtain(it, commit)).collect();
     assert!(!releases.is_empty(), "testdata/releases.txt lists no release");
     releases
 });
@@ -33,7 +33,11 @@ impl Binary {
     }
 }
 
-fn release(version: &'static str, commit: &str) -> Binary {
+pub fn release(version: &str) -> &'static Binary {
+    RELEASES.iter().find(|release| release.version == version).unwrap()
+}
+
+fn obtain(version: &'static str, commit: &str) -> Binary {
     let binary = Binary { version, path: tools_dir().join("releases").join(commit) };
     if !binary.path.exists() {
         let cargo = Cargo::lock();

@@ -9,5 +9,6 @@ mod images;
 mod reports;
 mod schema;
 mod start_check;
+mod stored;
 mod versions;
 mod written;

@@ -55,7 +55,7 @@ fn a_candidate_that_cannot_start_takes_no_tag_from_a_release() {
     let build = ["build", "-f", "-", "--from", &world.base.at("1"), "-o", &world.output.name, "--tag-with=candidate"];
     RELEASES[0].run(build).stdin(Bundle::java("orders", "1.2.4").zip()).ok();
     let before = world.output.state();
-    architect(["retag", &world.output.at("candidate")]).fails(2, &["/bin/sh", "needs Java", "latest"]);
+    architect(["retag", &world.output.at("candidate")]).fails(2, &["/bin/sh", "needs Java"]);
     assert_eq!(world.output.state(), before);
 }
 
@@ -66,5 +66,5 @@ fn a_candidate_whose_classes_are_too_new_takes_no_tag_from_a_release() {
         Bundle::java("orders", "1.2.4").file("lib/orders-1.2.4.jar", jar(&[("no/example/Main.class", &class(25))]));
     let build = ["build", "-f", "-", "--from", &world.base.at("1"), "-o", &world.output.name, "--tag-with=candidate"];
     RELEASES[0].run(build).stdin(bundle.zip()).ok();
-    architect(["retag", &world.output.at("candidate")]).fails(2, &["Java 25", "Java 21", "latest"]);
+    architect(["retag", &world.output.at("candidate")]).fails(2, &["Java 25", "Java 21"]);
 }

@@ -1,6 +1,6 @@
 //! Images of versions that 0.1.0 took for neither a release nor a snapshot.
 
-use super::binaries::{Binary, RELEASES};
+use super::binaries::{Binary, release};
 use crate::support::*;
 
 fn build(by: &Binary, offline: &Offline, version: &str) -> Architect {
@@ -14,26 +14,7 @@ fn build(by: &Binary, offline: &Offline, version: &str) -> Architect {
 }
 
 fn first_release() -> &'static Binary {
-    RELEASES.iter().find(|release| release.version == "0.1.0").unwrap()
-}
-
-#[test]
-fn an_old_image_with_leading_zeros_is_a_release_only_once_it_is_tagged_as_one() {
-    let offline = Offline::new();
-    let latest = || offline.output.image("latest").env("APP_VERSION").unwrap().to_owned();
-    build(first_release(), &offline, "2027.01.0").ok();
-    Base::new("1.1.3").publish(&offline.base, "1");
-    architect(["rebase", &offline.output.at("2027.01.0-b1-wingnut-1.1.2")]).ok();
-    assert_eq!(offline.output.tags(), ["2027.01.0-b1-wingnut-1.1.2", "2027.01.0-b1-wingnut-1.1.3"]);
-    for _ in 0..2 {
-        build(&Binary::today(), &offline, "2026.10.0").ok();
-        assert_eq!(latest(), "2026.10.0");
-    }
-
-    architect(["retag", &offline.output.at("2027.01.0-b1-wingnut-1.1.3")]).ok();
-    assert_eq!(offline.output.digest("2027.01"), offline.output.digest("2027.01.0-b1-wingnut-1.1.3"));
-    build(&Binary::today(), &offline, "2026.11.0").ok();
-    assert_eq!(latest(), "2027.01.0");
+    release("0.1.0")
 }
 
 #[test]
@@ -48,4 +29,16 @@ fn an_old_image_of_a_snapshot_without_a_dash_keeps_its_version() {
         assert_eq!(offline.output.image(&new).env("SNAPSHOT_TAG"), None);
         assert_eq!(offline.output.tags(), [old, new]);
     }
+}
+
+#[test]
+fn an_old_image_with_leading_zeros_counts_as_a_release_and_gets_its_tags_by_a_retag() {
+    let offline = Offline::new();
+    build(first_release(), &offline, "2027.01.0").ok();
+    Base::new("1.1.3").publish(&offline.base, "1");
+    architect(["rebase", &offline.output.at("2027.01.0-b1-wingnut-1.1.2")]).ok();
+    assert_eq!(offline.output.tags(), ["2027.01.0-b1-wingnut-1.1.2", "2027.01.0-b1-wingnut-1.1.3"]);
+    assert_eq!(build(&Binary::today(), &offline, "2026.10.0").json()["heldTags"][0]["tag"], "latest");
+    architect(["retag", &offline.output.at("2027.01.0-b1-wingnut-1.1.3")]).ok();
+    assert_eq!(offline.output.digest("latest"), offline.output.digest("2027.01.0-b1-wingnut-1.1.3"));
 }

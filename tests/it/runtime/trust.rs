@@ -40,7 +40,7 @@ fn a_store_of_the_user_is_left_in_place() {
 }
 
 #[test]
-fn the_store_opens_with_changeit_and_holds_the_public_roots_too() {
+fn the_store_opens_with_changeit_and_holds_the_bases_roots_too() {
     let list = ["keytool", "-list", "-v", "-keystore", "/u01/architect/cacerts", "-storepass", "changeit"];
     let listing = TRUSTING.run().args(list).output().ok().stdout;
     assert!(
@@ -77,4 +77,16 @@ fn a_file_with_no_sound_certificate_fails_the_build() {
         world.release("1.0.0").args(["--trust-cert", &world.dir.write(name, content)]).fails(2, &[name, cause]);
     }
     assert_eq!(world.output.tags(), [""; 0]);
+}
+
+#[test]
+fn a_ca_of_the_base_is_still_trusted_beside_an_added_one() {
+    let offline = crate::cds::on_wingnut();
+    let (ca, store) = (offline.dir.write("ca.pem", &pki::CA.cert), offline.dir.path("cacerts"));
+    std::fs::copy(crate::fleet::trust::cacerts_of(17), &store).unwrap();
+    crate::fleet::trust::import(17, &store, &ca);
+    let layer = bundle::tar([("opt/java/lib/security/cacerts", 0o644, &std::fs::read(store).unwrap()[..])]);
+    crate::cds::patch(&offline.base, "1.0.1", &layer, &[]);
+    offline.build(&inspector_bundle().zip()).args(["--trust-cert", &samples::certificate()]).ok();
+    assert!(fetch(podman::pull(&offline.output.at("1.2.3")).run(), START).ok().stdout.ends_with("fetched !\n"));
 }

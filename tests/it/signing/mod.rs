@@ -1,6 +1,7 @@
 //! Signatures and provenance, as real verifiers see them, and what a key keeps Architect from trusting.
 
 mod bases;
+mod keeping;
 mod keys;
 mod reporting;
 mod strangers;

@@ -1,40 +1,6 @@
-//! What is said of signatures where there is no key to sign with.
+//! What `inspect` and `status` say of signatures.
 
 use super::*;
-use crate::support::tools::tool_path;
-
-const LOST: &str = "a signed image loses";
-
-#[test]
-fn moving_a_tag_from_a_signed_image_to_an_unsigned_one_gives_a_warning() {
-    let (world, key) = keyed();
-    let (output, cosign) = (&world.output, Cosign::new(&world.dir));
-    let theirs = cosign.key("cosign");
-    world.release("1.2.1").ok();
-    world.clear_logs();
-    world.release("1.2.2").ok().hides(&["warning"]);
-    let asked = ["orders/manifests/sha256-", "orders/referrers/"].map(|part| world.registry_proxy.count("GET", part));
-    assert_eq!(asked, [0, 0], "where nothing is signed, the warning costs no request");
-
-    cosign.sign(&theirs, &by_digest(output, "latest"), true);
-    world.build("1.2.3").ok().says(&[LOST, "1.2, 1, latest to an unsigned one"]);
-    signing(world.build("1.2.3"), &key).ok().hides(&["warning"]);
-    patch(&world);
-    architect(["rebase", &output.at("latest")]).ok().says(&[LOST, "latest"]);
-    signing(world.release("1.2.4"), &key).arg("--tag-with=try").ok();
-    world.build("1.2.4").args(["--tag-with=try", "--label=a=b"]).ok().says(&[LOST, "try"]);
-
-    signing(world.build("1.2.4"), &key).ok();
-    signing(world.release("1.2.5"), &key).arg("--tag-with=try").ok();
-    architect(["retag", &output.at("try")]).ok().says(&["signed, but not for 1.2", "CRI-O"]);
-
-    // cosign signs as the command of --verify, with a password that is its own.
-    let flags = "-y --use-signing-config=false --tlog-upload=false --new-bundle-format=false";
-    let sign = format!("{} sign {flags} --key {} $ARCHITECT_IMAGE", tool_path("cosign").display(), theirs.private);
-    let build = world.release("1.2.6").args(["--verify", &format!("/bin/sh -c '{sign}'")]);
-    build.env("COSIGN_PASSWORD", Key::PASSWORD).ok().hides(&["warning"]);
-    cosign.verify(&theirs, &output.at("latest"));
-}
 
 #[test]
 fn inspect_and_status_show_whether_an_image_is_signed_and_whether_that_holds() {

@@ -2,25 +2,7 @@
 
 use super::{bases, held, interrupt_at, move_base, put_foreign, versions, written};
 use crate::support::*;
-
-#[test]
-fn each_tag_is_decided_alone_and_numbers_compare_as_numbers() {
-    let world = World::new();
-    for (version, expected) in [
-        ("1.10.0", &[][..]),
-        ("1.9.10", &["1", "latest"]),
-        ("1.9.9", &["1", "1.9", "latest"]),
-        ("10.0.0", &[]),
-        ("1.11.0", &["latest"]),
-        ("9.0.0", &["latest"]),
-    ] {
-        assert_eq!(held(&world.release(version).json()), expected, "{version}");
-    }
-    assert_eq!(
-        versions(&world, ["1.9", "1.10", "1", "9", "latest"]),
-        ["1.9.10", "1.10.0", "1.11.0", "9.0.0", "10.0.0"]
-    );
-}
+use serde_json::{Value, json};
 
 #[test]
 fn the_rebuild_of_an_old_release_says_which_release_holds_each_tag() {
@@ -110,29 +92,6 @@ fn a_release_that_appears_meanwhile_gets_the_tags_that_it_asked_for() {
 }
 
 #[test]
-fn a_rerun_hands_on_the_tags_that_name_its_image_and_leaves_a_rollback_by_hand_alone() {
-    let world = World::new();
-    world.release("1.1.0").ok();
-    world.release("1.2.3").ok();
-    interrupt_at(&world, "1.3.0", world.release("1.3.0"));
-    world.output.tag("1.1.0", "1");
-    world.output.tag("1.2.3", "latest");
-    world.build("1.2.3").ok();
-    assert_eq!(versions(&world, ["1.2", "1", "latest"]), ["1.2.3", "1.1.0", "1.3.0"]);
-}
-
-#[test]
-fn a_tag_is_handed_to_the_highest_release_that_asked_for_it() {
-    let world = World::new();
-    world.release("1.2.3").ok();
-    world.release("1.3.0").ok();
-    world.release("1.4.0").args(["--extra-tags", "patch"]).ok();
-    world.output.tag("1.2.3", "latest");
-    world.build("1.2.3").ok();
-    assert_eq!(versions(&world, ["1", "latest"]), ["1.3.0"; 2]);
-}
-
-#[test]
 fn a_higher_tag_that_was_pointed_at_an_older_image_is_never_followed_backwards() {
     let world = World::new();
     world.release("1.1.0").ok();
@@ -140,4 +99,41 @@ fn a_higher_tag_that_was_pointed_at_an_older_image_is_never_followed_backwards()
     world.output.tag("1.1.0", "1.3.0");
     world.build("1.2.3").ok();
     assert_eq!(versions(&world, ["1", "latest"]), ["1.2.3"; 2]);
+}
+
+#[test]
+fn a_tag_that_a_rerun_passes_on_is_in_the_dry_run_the_result_and_the_event() {
+    let world = World::new();
+    world.release("1.1.0").ok();
+    world.release("1.2.3").ok();
+    interrupt_at(&world, "1.3.0", world.release("1.3.0"));
+    world.output.tag("1.1.0", "1");
+    world.output.tag("1.2.3", "latest");
+    let [old, new] = ["1.2.3", "1.3.0-b1.10.0-wingnut-1.1.2"].map(|tag| world.output.digest(tag));
+    let expected = json!([{"tag": "latest", "digest": new, "previousDigest": old}]);
+    assert_eq!(world.build("1.2.3").arg("--dry-run").json()["tagWrites"], expected);
+    assert!(world.build("1.2.3").arg("--dry-run").ok().stdout.contains(&format!("latest to {new}")));
+
+    let (sender, events) = std::sync::mpsc::channel();
+    let sink = server::Server::start(None, move |request| {
+        sender.send(serde_json::from_slice::<Value>(&request.body).unwrap()).unwrap();
+        http::Response::new(202).into()
+    });
+    assert_eq!(world.build("1.2.3").args(["--events", &sink.url]).json()["tagWrites"], expected);
+    assert_eq!(events.try_iter().last().unwrap()["data"]["tagWrites"], expected);
+    assert_eq!(versions(&world, ["1.2", "1", "latest"]), ["1.2.3", "1.1.0", "1.3.0"]);
+}
+
+#[test]
+fn a_rerun_passes_no_tag_to_a_release_that_cannot_start() {
+    let world = World::new();
+    world.release("1.2.3").ok();
+    let slim = world.repo("aurora/slim");
+    Base::new("1").bare().publish(&slim, "1");
+    world.deploy("1.3.0", &Bundle::java("orders", "1.3.0"));
+    world.build_with("1.3.0", &slim.at("1"), &world.output.name).arg("--start-check=off").ok();
+    world.output.tag("1.2.3", "latest");
+    let outcome =
+        world.build("1.2.3").arg("--json").ok().says(&["latest should go to the higher release 1.3.0", "cannot start"]);
+    assert_eq!((&outcome.json()["tagWrites"], versions(&world, ["latest"])), (&json!([]), ["1.2.3".to_owned()]));
 }

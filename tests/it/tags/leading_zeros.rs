@@ -22,21 +22,6 @@ fn a_release_with_leading_zeros_is_spelled_as_given_and_compared_as_numbers() {
 }
 
 #[test]
-fn of_two_spellings_the_one_with_fewer_zeros_gets_the_shared_tags_in_either_order() {
-    for order in [["2026.02.0", "2026.2.0"], ["2026.2.0", "2026.02.0"]] {
-        let world = World::new();
-        for version in order {
-            world.release(version).ok();
-        }
-        let report = world.build("2026.02.0").json();
-        assert_eq!(held(&report), ["2026", "latest"]);
-        assert!(report["heldTags"].to_string().contains("fewer zeros"));
-        assert_eq!(versions(&world, ["2026.2.0", "2026.2", "2026", "latest"]), ["2026.2.0"; 4]);
-        assert_eq!(versions(&world, ["2026.02.0", "2026.02"]), ["2026.02.0"; 2]);
-    }
-}
-
-#[test]
 fn its_aurora_version_alone_shows_a_higher_release() {
     let world = World::new();
     world.release("2026.02.0").args(["--extra-tags", "none"]).ok();

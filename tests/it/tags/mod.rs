@@ -3,6 +3,7 @@
 mod fixed;
 mod floating;
 mod histories;
+mod identity;
 mod leading_zeros;
 mod names;
 mod rebase;

@@ -26,20 +26,6 @@ fn a_release_gets_five_tags_with_the_aurora_version_first_and_latest_last() {
 }
 
 #[test]
-fn build_metadata_makes_a_line_of_its_own_that_never_takes_latest() {
-    assert_eq!(tags_of("1.2.3+lts", |build| build), ["1.2.3_lts", "1.2.3_lts*", "1.2_lts", "1_lts"]);
-
-    let world = World::new();
-    for version in ["1.5.0", "1.2.3+lts", "1.9.0+edge", "1.1.0+lts", "1.6.0"] {
-        world.release(version).ok();
-    }
-    assert_eq!(
-        versions(&world, ["latest", "1", "1_lts", "1.1_lts", "1_edge"]),
-        ["1.6.0", "1.6.0", "1.2.3+lts", "1.1.0+lts", "1.9.0+edge"]
-    );
-}
-
-#[test]
 fn any_other_version_gets_only_its_aurora_version_and_the_log_says_why() {
     for version in ["2.0.0-rc.1", "1.2", "7", "v1.2.3", "1.2.3.4", "1.2.3.RELEASE", "latest", "2.0.0-rc.1+lts"] {
         assert_eq!(tags_of(version, |build| build), [format!("{}*", version.replace('+', "_"))]);

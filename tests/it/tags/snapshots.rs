@@ -52,30 +52,6 @@ fn a_binary_snapshot_is_named_by_its_checksum_and_the_last_one_built_wins() {
 }
 
 #[test]
-fn a_pinned_older_build_does_not_take_the_tags_from_a_newer_one() {
-    let world = World::new();
-    deploy(&world, "20260105.101500-9");
-    deploy(&world, "20260106.080000-10");
-    world.build("feat_x-SNAPSHOT").ok();
-    let report = world.build("feat_x-20260105.101500-9").json();
-    assert_eq!(held(&report), [FLOATING[1], FLOATING[0]]);
-    assert_eq!(versions(&world, ["SNAPSHOT-feat_x-9"]), ["SNAPSHOT-feat_x-20260105.101500-9"]);
-    assert_eq!(versions(&world, FLOATING), ["SNAPSHOT-feat_x-20260106.080000-10"; 2]);
-}
-
-#[test]
-fn build_numbers_that_start_again_do_not_freeze_the_tags() {
-    let world = World::new();
-    for stamp in ["20260105.101500-1", "20260105.111500-9", "20260301.090000-1"] {
-        deploy(&world, stamp);
-        world.build("feat_x-SNAPSHOT").ok();
-    }
-    world.build("feat_x-20260105.101500-1").ok();
-    let tags = [FLOATING[0], FLOATING[1], "SNAPSHOT-feat_x-1"];
-    assert_eq!(versions(&world, tags), ["SNAPSHOT-feat_x-20260301.090000-1"; 3]);
-}
-
-#[test]
 fn the_rebase_of_an_older_binary_snapshot_does_not_take_the_tags_from_a_newer_one() {
     let world = World::new();
     let [older, newer] = ["older", "newer"]

@@ -28,6 +28,7 @@ const INHERITED: &[&str] = &[
     "NEXUS_PASSWORD",
     "TRUST_CERTS",
     "START_CHECK",
+    "CDS_WITHOUT_SANDBOX",
     "SIGN_KEY",
     "COSIGN_PASSWORD",
     "PROVENANCE",
@@ -166,6 +167,7 @@ impl CustomBuild {
             label: items(&spec["output"]["imageLabels"]).iter().filter_map(label).collect(),
             dry_run: self.dry_run,
             cds: self.cds,
+            publishing: self.publishing.clone(),
             output: self.output(problems),
             ..BuildFlags::default()
         };

@@ -7,14 +7,14 @@ use crate::support::error::{Result, input};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct File {
-    registry: Vec<Entry>,
+struct RegistriesConf {
+    registry: Vec<RegistryEntry>,
     registries: OldLists,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-struct Entry {
+struct RegistryEntry {
     prefix: String,
     location: String,
     insecure: bool,
@@ -45,7 +45,7 @@ struct OldList {
 }
 
 pub fn parse(text: &str) -> Result<Rules> {
-    let File { registry, registries: old } = toml::from_str(text).map_err(|error| {
+    let RegistriesConf { registry, registries: old } = toml::from_str(text).map_err(|error| {
         let line =
             text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count() + 1;
         input!("line {line}: {}. Ask the cluster's administrator to mend it.", error.message())

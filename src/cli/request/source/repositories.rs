@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::cli::arguments::BuildFlags;
 use crate::cli::request::variables::{Setting, Variables};
 use crate::http::Password;
-use crate::input::maven::{Repository, Settings, SpareLogin};
+use crate::input::maven::{MavenRepository, MavenSettings, SpareLogin};
 use crate::support::error::{Result, input};
 use crate::support::log::detail;
 use crate::support::problems::Problems;
@@ -16,17 +16,17 @@ use crate::support::{secrets, system, text};
 
 const NEXUS_FILE: &str = "/u01/nexus/nexus.json";
 
-pub fn named_settings(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<Settings> {
-    problems.check("--maven-settings", Settings::read(flags.maven_settings.as_ref()?, &variables.values))
+pub fn named_settings(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<MavenSettings> {
+    problems.check("--maven-settings", MavenSettings::read(flags.maven_settings.as_ref()?, &variables.values))
 }
 
 /// The repositories that are named, else those of Maven's settings.
 pub fn resolve(
     flags: &BuildFlags,
-    named_settings: Option<Settings>,
+    named_settings: Option<MavenSettings>,
     variables: &Variables,
     problems: &mut Problems,
-) -> Vec<Repository> {
+) -> Vec<MavenRepository> {
     let settings = || match flags.maven_settings {
         Some(_) => Ok(named_settings),
         None => default_settings(variables),
@@ -39,7 +39,7 @@ pub fn resolve(
             settings => problems.check("", of_settings(settings, login.as_ref())).unwrap_or_default(),
         };
     };
-    let has_none = |repository: &Repository| repository.login.is_none() && repository.spare_login.is_none();
+    let has_none = |repository: &MavenRepository| repository.login.is_none() && repository.spare_login.is_none();
     if repositories.iter().any(has_none) {
         // A fault in a file that nobody asked for matters only once a repository wants a login.
         let settings = settings().inspect_err(|error| detail!("Maven's settings are not used: {error}"));
@@ -54,12 +54,12 @@ pub fn resolve(
     repositories
 }
 
-fn default_settings(variables: &Variables) -> Result<Option<Settings>> {
+fn default_settings(variables: &Variables) -> Result<Option<MavenSettings>> {
     let file = variables.first(&system::HOME_VARIABLES).map(|home| Path::new(home.value).join(".m2/settings.xml"));
-    file.filter(|file| file.is_file()).map(|file| Settings::read(&file, &variables.values)).transpose()
+    file.filter(|file| file.is_file()).map(|file| MavenSettings::read(&file, &variables.values)).transpose()
 }
 
-fn of_settings(settings: Result<Option<Settings>>, login: Option<&Password>) -> Result<Vec<Repository>> {
+fn of_settings(settings: Result<Option<MavenSettings>>, login: Option<&Password>) -> Result<Vec<MavenRepository>> {
     let none = format!("no Maven repository is named. Give --maven-repo, set NEXUS_URL, or mount {NEXUS_FILE}.");
     let settings = settings.map_err(|error| input!("{none} Maven's settings could name one, but: {error}"))?;
     let settings =
@@ -82,7 +82,7 @@ fn of_settings(settings: Result<Option<Settings>>, login: Option<&Password>) -> 
 }
 
 /// The variables' login names no host, so only then is it known whom it is for.
-fn is_one_host<'a>(repositories: impl Iterator<Item = &'a Repository>) -> bool {
+fn is_one_host<'a>(repositories: impl Iterator<Item = &'a MavenRepository>) -> bool {
     let servers = repositories.filter(|repository| repository.url.scheme() != "file");
     servers.map(|repository| repository.url.origin()).collect::<HashSet<_>>().len() <= 1
 }
@@ -108,7 +108,7 @@ fn named(
     login: Option<&Password>,
     variables: &Variables,
     problems: &mut Problems,
-) -> Option<Vec<Repository>> {
+) -> Option<Vec<MavenRepository>> {
     let mut named: Vec<Setting<'_>> = flags.iter().map(|value| Setting { name: "--maven-repo", value }).collect();
     named.extend(variables.first(&["NEXUS_URL"]).filter(|_| flags.is_empty()));
     let mounted = if named.is_empty() || login.is_none() { mounted(Path::new(NEXUS_FILE)) } else { Ok(Vec::new()) };
@@ -117,8 +117,8 @@ fn named(
         return None;
     }
 
-    let parse = if flags.is_empty() { Repository::on_nexus } else { Repository::named };
-    let mut repositories: Vec<Repository> =
+    let parse = if flags.is_empty() { MavenRepository::on_nexus } else { MavenRepository::named };
+    let mut repositories: Vec<MavenRepository> =
         named.iter().filter_map(|setting| problems.parse(Some(*setting), parse)).flatten().collect();
     if named.is_empty() {
         repositories.clone_from(&mounted);
@@ -137,7 +137,7 @@ fn named(
     Some(repositories)
 }
 
-fn mounted(file: &Path) -> Result<Vec<Repository>> {
+fn mounted(file: &Path) -> Result<Vec<MavenRepository>> {
     if !file.exists() {
         return Ok(Vec::new());
     }
@@ -150,8 +150,8 @@ fn mounted(file: &Path) -> Result<Vec<Repository>> {
         secrets::note("the Maven login", file, text.as_bytes());
     }
     let url = field("nexusUrl").ok_or_else(|| input!("it has no nexusUrl. Add it to the secret."))?;
-    Ok(Repository::on_nexus(url.trim())?
+    Ok(MavenRepository::on_nexus(url.trim())?
         .into_iter()
-        .map(|found| Repository { login: login.clone(), ..found })
+        .map(|found| MavenRepository { login: login.clone(), ..found })
         .collect())
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use url::Url;
 
 use super::login::SpareLogin;
-use super::repository::{Repository, Serves};
+use super::repository::{MavenRepository, Serves};
 use crate::http::Password;
 use crate::support::error::{Result, input};
 use crate::support::log::warning;
@@ -29,12 +29,12 @@ const IMPLIED: [(Original<'_>, Serves); 2] = [
     ),
 ];
 
-pub struct Settings {
+pub struct MavenSettings {
     name: String,
     root: Element,
 }
 
-impl Settings {
+impl MavenSettings {
     pub fn read(file: &Path, variables: &BTreeMap<String, String>) -> Result<Self> {
         let name = file.display().to_string();
         File::open(file)
@@ -70,7 +70,7 @@ impl Settings {
     }
 
     /// In the order in which Maven asks them, with mirrors in place.
-    pub fn repositories(&self) -> Result<Vec<Repository>> {
+    pub fn repositories(&self) -> Result<Vec<MavenRepository>> {
         let (mirrors, properties) = (self.root.all("mirrors/mirror"), self.properties());
         let mut ids = BTreeSet::new();
         let mut places = Vec::new();
@@ -98,7 +98,11 @@ impl Settings {
             }
             match url_of(entry, &properties).map_err(|error| error.context(self.describe(entry)))? {
                 Some(url) => {
-                    repositories.push(Repository { serves, spare_login: self.login_of(entry), ..Repository::at(url) });
+                    repositories.push(MavenRepository {
+                        serves,
+                        spare_login: self.login_of(entry),
+                        ..MavenRepository::at(url)
+                    });
                 }
                 None => warning!(
                     "{} is passed over: Architect reads only the default layout, at https, http and file URLs",
@@ -198,7 +202,7 @@ fn url_of(entry: &Element, properties: &BTreeMap<&str, &String>) -> Result<Optio
         return Err(input!("its URL refers to a property that no active profile sets. Set it, or give --maven-repo."));
     }
     let is_foreign = Url::parse(&text).is_ok_and(|url| !matches!(url.scheme(), "https" | "http" | "file"));
-    if is_foreign || layout(entry) != "default" { Ok(None) } else { Repository::url(&text).map(Some) }
+    if is_foreign || layout(entry) != "default" { Ok(None) } else { MavenRepository::url(&text).map(Some) }
 }
 
 fn layout(entry: &Element) -> &str {

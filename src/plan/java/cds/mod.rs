@@ -7,7 +7,7 @@ pub use super::class_path::argument as class_path_argument;
 use super::manifest::AGENT;
 use crate::image::layer::LayerSpec;
 use crate::image::record::{BundleFacts, CDS_ARCHIVE, CDS_FORMAT, CDS_LAYER, Start};
-use crate::image::{Config, Record, RecordedLayer};
+use crate::image::{Config, RecordedBuild, RecordedLayer};
 use crate::input::bundle::{Content, Node};
 use crate::input::jar_manifest::url;
 use crate::plan::wrapper::HOME;
@@ -39,7 +39,7 @@ pub struct Recipe {
 
 impl Recipe {
     /// An error ends with a remedy, to which the caller adds the last resort.
-    pub fn of(record: &Record, base: &Config) -> Result<Self> {
+    pub fn of(record: &RecordedBuild, base: &Config) -> Result<Self> {
         let Some(BundleFacts::Java(facts)) = record.facts() else {
             return Err(input!("this is no Java application. Check its type"));
         };

@@ -1,0 +1,112 @@
+//! The documents that go with an image, and how they pass through a promotion or a rebase without a loss.
+
+use serde_json::Value;
+
+use crate::image::record::RecordedAttachment;
+use crate::image::signature::words::CYCLONEDX;
+use crate::image::{Descriptor, Published, attachment};
+use crate::policy::{Choices, Droppable};
+use crate::store::{Attached, Form, Signing, Store};
+use crate::support::error::{Result, input};
+use crate::support::limits;
+use crate::support::log::warning;
+
+/// Their blobs are in the store.
+#[derive(Default)]
+pub struct Documents {
+    pub trusted: Vec<Descriptor>,
+    /// Attached later, by anyone who can push. They are attached again, but neither recorded nor attested.
+    pub unverified: Vec<Descriptor>,
+    /// For the record of a new image. `None` where it is not known what the old one had.
+    pub noted: Option<Vec<RecordedAttachment>>,
+}
+
+pub struct InheritedAttachments {
+    pub documents: Documents,
+    /// The kind of a document that the record notes and the store lacks.
+    lost: Option<String>,
+    /// The answer of a registry that would not list them.
+    refusal: Option<String>,
+}
+
+impl Documents {
+    pub fn new(trusted: Vec<Descriptor>) -> Self {
+        Self { noted: Some(trusted.iter().map(RecordedAttachment::of).collect()), trusted, unverified: Vec::new() }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Descriptor> {
+        self.trusted.iter().chain(&self.unverified)
+    }
+
+    pub fn sbom(&self) -> Option<&Descriptor> {
+        attachment::find(&self.trusted, attachment::SBOM).or(attachment::find(&self.unverified, attachment::SBOM))
+    }
+}
+
+impl InheritedAttachments {
+    /// Those that the record notes, and then those that were attached later.
+    pub async fn find(signing: &Signing, store: &Store, image: &Published, choices: &Choices) -> Result<Self> {
+        let recorded = image.record.as_ref().and_then(|record| record.attachments.as_ref());
+        let is_wanted = |kind: &str| kind != attachment::SBOM || !choices.drops(Droppable::Sbom);
+        let (mut documents, mut noted, mut lost) = (Documents::default(), Vec::new(), None);
+        for recorded in recorded.into_iter().flatten().filter(|it| is_wanted(&it.media_type)) {
+            if store.has_blob(&recorded.digest).await? {
+                documents.trusted.push(recorded.descriptor());
+                noted.push(recorded.clone());
+            } else {
+                lost = Some(recorded.media_type.clone());
+            }
+        }
+        let is_unknown = |kind: &&str| is_wanted(kind) && attachment::find(&documents.trusted, kind).is_none();
+        let kinds: Vec<&str> = attachment::INHERITED.into_iter().filter(is_unknown).collect();
+        let Attached { documents: later, refusal } = store.attachments(&image.top.digest, &kinds).await?;
+        for document in later {
+            if is_vouched_for(signing, store, image, &document).await? {
+                noted.push(RecordedAttachment::of(&document));
+                documents.trusted.push(document);
+            } else {
+                documents.unverified.push(document);
+            }
+        }
+        documents.noted = Some(noted).filter(|_| recorded.is_some() || refusal.is_none());
+        let lost = lost.filter(|kind| attachment::find(&documents.trusted, kind).is_none());
+        Ok(Self { documents, lost, refusal })
+    }
+
+    /// Fails if a document is known to be lost, and warns if one may be.
+    pub fn check(&self) -> Result<()> {
+        if let Some(kind) = &self.lost {
+            return Err(input!(
+                "it was built with an attachment ({kind}) that is no longer in the repository. Run its build again with \
+                 --sbom, which attaches it anew, or give --drop sbom."
+            ));
+        }
+        if let Some(refusal) = &self.refusal {
+            warning!("cannot tell whether an SBOM is attached, so the result may lack it: {refusal}.");
+        }
+        if !self.documents.unverified.is_empty() {
+            warning!(
+                "its SBOM was attached later and is not attested, so it may be anyone's. It is copied, but not \
+                 attested. Run the build again with --sbom and the key."
+            );
+        }
+        Ok(())
+    }
+}
+
+/// An image's signature does not cover an SBOM that was attached later. Signing on would vouch for it.
+async fn is_vouched_for(signing: &Signing, store: &Store, image: &Published, sbom: &Descriptor) -> Result<bool> {
+    if !signing.checks_sources() || signing.trust_unsigned {
+        return Ok(true);
+    }
+    let bytes =
+        if sbom.size() <= limits::SBOM_BYTES { store.small_blob(sbom, limits::SBOM_BYTES).await? } else { None };
+    let Some(content) = bytes.and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok()) else { return Ok(false) };
+    for form in [Form::Tag, Form::Bundle] {
+        let is_same = |attested: &Value| *attested == content;
+        if store.statement(&image.top.digest, (form, CYCLONEDX), signing.sources(), is_same).await?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,11 @@
+//! Work on many images: which ones a pattern means, what is read of each, and the events that tell of the work.
+
+pub mod events;
+mod finder;
+pub mod selection;
+mod signature;
+mod timeout;
+
+pub use finder::Finder;
+pub use signature::SignatureStatus;
+pub use timeout::within;

@@ -1,0 +1,234 @@
+//! Reads what a selection chooses in one repository.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::sync::Semaphore;
+
+use super::chosen::{Chosen, LeftOut};
+use super::repositories::ChosenRepository;
+use super::request::Selection;
+use crate::fleet::within;
+use crate::image::{ImageName, Published};
+use crate::policy::coverage::{Coverage, fixed_tags};
+use crate::policy::staleness::{Maker, Unmanaged};
+use crate::store::TagCache;
+use crate::support::digest::Digest;
+use crate::support::error::Result;
+use crate::tags::{Tag, TagKind};
+
+pub type Read = (Chosen, Result<Rc<Published>>);
+
+pub struct SelectionReader<'a> {
+    selection: &'a Selection,
+    timeout: Duration,
+    turns: Semaphore,
+}
+
+/// What a repository gave beside its images.
+#[derive(Default)]
+pub struct Notes {
+    pub left_out: LeftOut,
+    pub is_uncovered: bool,
+    /// Whether a pattern that leads only here is spelled well.
+    pub is_matched: bool,
+    /// Those of `--also-tag` and `--move-tag` that it has.
+    pub more_tags: Vec<Tag>,
+    /// The positions of the exclusions that match one of its tags.
+    pub exclusions: Vec<usize>,
+    /// The bases of the images that `--only-base` left out.
+    pub other_bases: BTreeSet<String>,
+    /// Whether an image is on the base of `--only-base`, or may be.
+    pub has_base: bool,
+}
+
+impl Notes {
+    /// Where the tags could not be listed, the repository counts as having what was asked for.
+    pub fn unlisted(selection: &Selection) -> Self {
+        let (more_tags, exclusions) = (selection.more_tags.clone(), (0..selection.exclusions.len()).collect());
+        Self { is_matched: true, more_tags, exclusions, has_base: true, ..Self::default() }
+    }
+}
+
+impl<'a> SelectionReader<'a> {
+    pub fn new(selection: &'a Selection, timeout: Duration) -> Self {
+        Self { selection, timeout, turns: Semaphore::new(selection.jobs) }
+    }
+
+    pub async fn in_turn<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let _turn = self.turns.acquire().await;
+        within(self.timeout, work).await
+    }
+
+    /// Fails only if the tags cannot be listed.
+    pub async fn choose(
+        &self,
+        tag_cache: &TagCache<'_>,
+        repository: &ChosenRepository<'_>,
+    ) -> Result<(Vec<Read>, Notes)> {
+        let Selection { kinds, more_tags, exclusions, .. } = self.selection;
+        let is_pattern = !repository.patterns.is_empty();
+        let exclusions: Vec<_> =
+            exclusions.iter().enumerate().filter(|(_, it)| it.is_about(&repository.location)).collect();
+        let mut listed: &[String] = &[];
+        if is_pattern || !more_tags.is_empty() || !exclusions.is_empty() {
+            listed = self.in_turn(tag_cache.tags()).await?;
+            tag_cache.store.trust_list(listed);
+        }
+        let is_excluded = |tag: &Tag| exclusions.iter().any(|(_, it)| it.has_tag(tag.as_str()));
+        let coverage = Coverage::of(listed, is_pattern.then_some(kinds), more_tags, is_excluded);
+        let Coverage { covered, excluded, narrowed, fixed } = &coverage;
+        let used = exclusions.iter().filter(|(_, it)| excluded.iter().any(|tag| it.has_tag(tag.as_str())));
+        let is_excepted = coverage.excluded_versions().next().is_some();
+        let mut notes = Notes {
+            is_matched: !covered.is_empty() || is_excepted || (narrowed.is_empty() && !listed.is_empty()),
+            more_tags: more_tags
+                .iter()
+                .filter(|tag| covered.contains(tag) || excluded.contains(tag))
+                .cloned()
+                .collect(),
+            exclusions: used.map(|(position, _)| *position).collect(),
+            ..Notes::default()
+        };
+        let left_out = &mut notes.left_out;
+        (left_out.excluded, left_out.narrowed, left_out.fixed) = (excluded.len(), narrowed.len(), fixed.len());
+
+        let given = repository.given.iter().copied().filter(|name| !tag_in(name).as_ref().is_some_and(is_excluded));
+        let (mut images, spared) =
+            tokio::join!(self.read(tag_cache, given, covered), self.read(tag_cache, [], coverage.excluded_versions()));
+        let mut is_ours = images.iter().chain(&spared).any(is_architects);
+        left_out.excluded += drop_versions(&mut images, &spared);
+        left_out.fixed += drop_fixed(&mut images, more_tags, listed);
+        if is_pattern && !is_ours && images.iter().all(|(_, image)| image.is_ok()) {
+            let mut samples = self.sample(tag_cache, &coverage).await;
+            is_ours = samples.iter().any(is_architects);
+            // Another tool's repository must show in the result, even if no tag of it moves.
+            let stand_in = images.is_empty() && narrowed.is_empty() && !is_excepted;
+            samples.retain(|(_, image)| !is_ours && (stand_in || image.is_err()));
+            images.extend(samples);
+        }
+        for (chosen, image) in &mut images {
+            let Ok(image) = image else { continue };
+            // Nothing runs a build cache or a chart that is kept under a custom tag.
+            let is_followed =
+                image.image.is_some() || chosen.tags.iter().any(|tag| TagKind::of(tag) != Some(TagKind::Custom));
+            chosen.unmanaged = Unmanaged::of(maker(image), is_ours && is_followed, !chosen.given.is_empty());
+        }
+        let is_judged = |read: &Read| read.1.is_err() || read.0.unmanaged.is_some() || is_architects(read);
+        notes.is_uncovered = is_pattern && is_ours && !is_excepted && !images.iter().any(is_judged);
+        self.keep_only_base(&mut images, &mut notes);
+        Ok((images, notes))
+    }
+
+    /// Ends at the first image of Architect's.
+    async fn sample(&self, tag_cache: &TagCache<'_>, coverage: &Coverage) -> Vec<Read> {
+        let mut samples = Vec::new();
+        for tag in coverage.samples() {
+            samples.extend(self.read(tag_cache, [], [tag]).await);
+            if samples.last().is_some_and(is_architects) {
+                break;
+            }
+        }
+        samples
+    }
+
+    /// An image that should have a record and has none may be on any base, so it stays.
+    fn keep_only_base(&self, images: &mut Vec<Read>, notes: &mut Notes) {
+        let Some(filter) = &self.selection.only_base else { return };
+        images.retain(|(chosen, image)| {
+            let base = image.as_ref().map(|image| image.record.as_ref().map(|record| &record.base));
+            match base {
+                Ok(None) if chosen.unmanaged.is_some_and(|why| why != Unmanaged::Named) => true,
+                Ok(base) if base.is_none_or(|base| !filter.matches(base)) => {
+                    notes.other_bases.extend(base.map(|base| base.name.clone()));
+                    notes.left_out.other_base += chosen.count();
+                    false
+                }
+                _ => {
+                    notes.has_base = true;
+                    true
+                }
+            }
+        });
+    }
+
+    /// What these names stand for, with the names of one image gathered.
+    async fn read<'n>(
+        &self,
+        tag_cache: &TagCache<'_>,
+        given: impl IntoIterator<Item = &'n ImageName>,
+        tags: impl IntoIterator<Item = &'n Tag>,
+    ) -> Vec<Read> {
+        let chosen = |tags, given| Chosen::new(&tag_cache.store.location, tags, given);
+        let named = given.into_iter().map(async |name| {
+            let image = self.in_turn(tag_cache.given(name)).await;
+            (chosen(Vec::from_iter(tag_in(name)), vec![name.clone()]), image.map(Some))
+        });
+        let covered = tags
+            .into_iter()
+            .map(async |tag| (chosen(vec![tag.clone()], Vec::new()), self.in_turn(tag_cache.image(tag)).await));
+        let (named, covered) = tokio::join!(join_all(named), join_all(covered));
+
+        let (mut images, mut positions) = (Vec::<Read>::new(), HashMap::<Digest, usize>::new());
+        for (mut chosen, image) in named.into_iter().chain(covered) {
+            // A listed tag that names nothing has just been deleted.
+            let Some(image) = image.transpose() else { continue };
+            chosen.digest = image.as_ref().ok().map(|image| image.top.digest.clone());
+            let position = chosen.digest.clone().map(|digest| *positions.entry(digest).or_insert(images.len()));
+            match position.and_then(|position| images.get_mut(position)) {
+                Some((other, _)) => {
+                    chosen.tags.retain(|tag| !other.tags.contains(tag));
+                    other.tags.extend(chosen.tags);
+                    other.given.extend(chosen.given);
+                }
+                None => images.push((chosen, image.and_then(|image| image.check_readable().map(|()| image)))),
+            }
+        }
+        images
+    }
+}
+
+fn tag_in(name: &ImageName) -> Option<Tag> {
+    name.tag.clone().or(name.location.host().map(|_| Tag::latest())).filter(|_| name.digest.is_none())
+}
+
+fn maker(image: &Published) -> Maker {
+    match image.record {
+        Some(_) => Maker::Architect,
+        None if image.has_record_label() => Maker::ArchitectThenOther,
+        None => Maker::Other,
+    }
+}
+
+fn is_architects((_, image): &Read) -> bool {
+    image.as_ref().is_ok_and(|image| maker(image) != Maker::Other)
+}
+
+/// Takes out the versions of the `spared` images, and counts their tags. Without a record, only the image is known.
+fn drop_versions(images: &mut Vec<Read>, spared: &[Read]) -> usize {
+    let identity = |(chosen, image): &Read| {
+        let version = image.as_ref().ok().and_then(|image| Some(image.record.as_ref()?.app_version.clone()));
+        version.or(chosen.digest.as_ref().map(Digest::to_string))
+    };
+    let spared: HashSet<String> = spared.iter().filter_map(identity).collect();
+    let dropped = images.extract_if(.., |read| identity(read).is_some_and(|it| spared.contains(&it)));
+    dropped.map(|(chosen, _)| chosen.count()).sum()
+}
+
+/// Takes out the tags that turn out never to move, unless the user named them, and counts them.
+fn drop_fixed(images: &mut Vec<Read>, named: &[Tag], listed: &[String]) -> usize {
+    let mut count = 0;
+    images.retain_mut(|(chosen, image)| {
+        let Some((image, record)) = image.as_ref().ok().and_then(|it| Some((it, it.record.as_ref()?))) else {
+            return true;
+        };
+        let mut fixed = fixed_tags(&chosen.tags, &image.summary(), record.temporary, listed);
+        fixed.retain(|tag| !named.contains(tag) && !chosen.is_given(tag));
+        chosen.tags.retain(|tag| !fixed.contains(tag));
+        count += fixed.len();
+        !chosen.tags.is_empty() || !chosen.given.is_empty()
+    });
+    count
+}

@@ -1,0 +1,294 @@
+//! Passes a tag on to an image with a better right to it.
+//!
+//! A registry cannot compare and swap, so a run may overwrite what another wrote in the same moment. Whoever wrote last
+//! finds that in a later snapshot, since every run writes its AuroraVersion before its other tags.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::intent::{Goal, Intent};
+use super::replacement::{Attestations, Replacement};
+use super::snapshot::{Decision, Snapshot, attempt};
+use super::start::StartCheck;
+use super::trust::{self, Purpose, Trusted};
+use crate::image::Published;
+use crate::support::digest::Digest;
+use crate::support::error::{Result, failed, input};
+use crate::tags::{self, Claim, ImageSummary, Lookalikes, Tag, View, earlier};
+
+/// A tag that goes to another image than the run's own.
+#[derive(Debug)]
+pub struct Succession {
+    pub tag: Tag,
+    pub image: Trusted,
+    pub previous_digest: Option<Digest>,
+    /// The image in words, such as "the higher release 1.3.0".
+    pub described: String,
+    pub attestations: Attestations,
+}
+
+#[derive(Default)]
+pub struct Successions {
+    pub writes: Vec<Succession>,
+    /// Of successors that did not pass the checks.
+    pub warnings: Vec<String>,
+}
+
+/// What a run has done so far.
+#[derive(Default)]
+pub struct Progress {
+    /// The images that it has put or found on each tag, in order. The first is its own.
+    pub placed: BTreeMap<Tag, Vec<Trusted>>,
+    pub written: HashSet<Tag>,
+    /// The tags that were listed when it planned, and those that the process has written. They are no news.
+    pub known: Vec<String>,
+}
+
+impl Progress {
+    /// Whether another run's write may have been lost, so that only a new snapshot can tell.
+    pub fn may_have_overwritten(&self, intent: &Intent<'_>) -> bool {
+        match intent.goal {
+            Goal::Temporary(_) => false,
+            Goal::Rebase { .. } => self.written.iter().any(|tag| self.placed.contains_key(tag)),
+            Goal::Release(_) | Goal::Promotion(_) => !self.written.is_empty(),
+        }
+    }
+
+    pub fn note(&mut self, write: &Succession) {
+        self.placed.entry(write.tag.clone()).or_default().push(write.image.clone());
+        self.written.insert(write.tag.clone());
+    }
+}
+
+/// The tags to pass on after a run has written.
+pub fn reconcile(snapshot: &Snapshot<'_>, intent: &Intent<'_>, progress: &Progress) -> Decision<Successions> {
+    let (view, mut all) = (snapshot.view()?, Successions::default());
+    for (tag, placed) in &progress.placed {
+        let (Some(last), is_written) = (placed.last(), progress.written.contains(tag)) else { continue };
+        let evidence = match &intent.goal {
+            Goal::Rebase { rule, .. } if is_written => {
+                let digests = Vec::from_iter(placed.iter().map(|image| image.top.digest.clone()));
+                rule.successor(&progress.known, &digests, tag, view)?
+            }
+            Goal::Rebase { .. } | Goal::Temporary(_) => None,
+            Goal::Release(claim) | Goal::Promotion(claim) => {
+                match higher_release(claim, &last.top.digest, tag, view)? {
+                    None if is_written && !claim.overwrite => {
+                        // The plan has weighed the builds of its own version that it knew.
+                        let is_news =
+                            |build: &Tag| placed.len() > 1 || !progress.known.iter().any(|it| it == build.as_str());
+                        overwritten_build(last, tag, view, is_news)?
+                    }
+                    found => found,
+                }
+            }
+        };
+        all.consider(snapshot, intent, tag, evidence, is_written)?;
+    }
+    Ok(all)
+}
+
+/// A tag of the highest release that asked for `tag`, if `tag` names the image `placed`.
+pub fn higher_release(claim: &Claim, placed: &Digest, tag: &Tag, view: &View<'_>) -> Decision<Option<Tag>> {
+    let Some((role, _)) = claim.tags()?.into_iter().find(|(_, claimed)| claimed == tag) else { return Ok(None) };
+    Ok(tags::successor(claim, placed, role, tag, view)?)
+}
+
+/// The AuroraVersion of the same build on the base tag's current digest, if `image` is on another. That build may be
+/// about to write `tag`.
+pub fn overtaking_build(claim: &Claim, image: &Published, tag: &Tag, view: &View<'_>) -> Decision<Option<Tag>> {
+    let mut builds = earlier::builds_of(&claim.version, view.tags);
+    builds.retain(|build| image.record.as_ref().is_some_and(|record| record.aurora_version != *build));
+    if claim.overwrite || builds.is_empty() || view.base_tag(&claim.base_name)? == Some(&claim.base_digest) {
+        return Ok(None);
+    }
+    let own = image.summary();
+    on_current_base(&own, tag, &builds, view, |other| other.build == own.build)
+}
+
+/// A build of the same version on the base tag's current digest, if `tag` names `placed`, which is on another.
+fn overwritten_build(
+    placed: &Published,
+    tag: &Tag,
+    view: &View<'_>,
+    is_news: impl Fn(&Tag) -> bool,
+) -> Decision<Option<Tag>> {
+    let Some(record) = &placed.record else { return Ok(None) };
+    let mut builds = earlier::builds_of(&record.version(), view.tags);
+    builds.retain(|build| *build != record.aurora_version && is_news(build));
+    if builds.is_empty() || view.image(tag)?.is_none_or(|current| current.digest != placed.top.digest) {
+        return Ok(None);
+    }
+    on_current_base(&placed.summary(), tag, &builds, view, |_| true)
+}
+
+fn on_current_base(
+    own: &ImageSummary,
+    tag: &Tag,
+    builds: &[Tag],
+    view: &View<'_>,
+    fits: impl Fn(&ImageSummary) -> bool,
+) -> Decision<Option<Tag>> {
+    let (Some(version), Some(base_name), Some(base)) = (&own.version, &own.base_name, &own.base_digest) else {
+        return Ok(None);
+    };
+    let mut lookalikes = Lookalikes::default();
+    for build in builds {
+        let other = if lookalikes.holds(build, version) { None } else { view.image(build)? };
+        let Some(other) = other.inspect(|other| lookalikes.learn(build, version, other)) else { continue };
+        let is_build = other.aurora_version.as_ref() == Some(build) && other.version == own.version;
+        if is_build
+            && fits(other)
+            && other.role_of(tag).is_some()
+            && tags::has_fresher_base(other, base_name, base, view)?
+        {
+            return Ok(Some(build.clone()));
+        }
+    }
+    Ok(None)
+}
+
+impl Successions {
+    /// Passes `tag` on to the image that `evidence` names, if that passes the checks of any other tag write. Says
+    /// whether it does. `is_written` means that this run may have taken the tag from that image.
+    pub fn consider(
+        &mut self,
+        snapshot: &Snapshot<'_>,
+        intent: &Intent<'_>,
+        tag: &Tag,
+        evidence: Option<Tag>,
+        is_written: bool,
+    ) -> Decision<bool> {
+        let Some(image) = evidence.map_or(Ok(None), |evidence| snapshot.image(&evidence))? else { return Ok(false) };
+        let own = intent.wanted.version();
+        let described = tags::describe(&own, image.summary().version.as_ref().unwrap_or(&own));
+        let checks = || {
+            if image.record.is_none() && !is_written {
+                return Err(input!("another tool built it, so it cannot be checked. Move the tag by hand.").into());
+            }
+            let image = trust::require(snapshot, image, Purpose::Release, "it")?;
+            if !snapshot.is_complete(&image)? {
+                return Err(failed!("it has lost some of its layers. Build it again.").into());
+            }
+            let moving = std::slice::from_ref(tag);
+            StartCheck::of_published(snapshot, &image, intent.choices.start_check)?.guard(snapshot, moving)?;
+            let attestations =
+                Replacement { snapshot, intent, image: &image, may_get_signed: false }.check(moving, None)?;
+            Ok((image, attestations))
+        };
+        let checked: Result<_> = attempt(checks())?;
+        match checked {
+            Ok((image, attestations)) => {
+                let previous_digest = snapshot.image(tag)?.map(|old| old.top.digest.clone());
+                self.writes.push(Succession { tag: tag.clone(), image, previous_digest, described, attestations });
+                Ok(true)
+            }
+            Err(refusal) => {
+                let why = refusal.message.trim_end_matches("No tag was written.").trim_end();
+                self.warnings.push(format!("{tag} should go to {described}, but stays here: {why}"));
+                Ok(false)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::Choices;
+    use crate::policy::samples::*;
+    use serde_json::json;
+
+    fn passed_on(successions: &Successions) -> Vec<String> {
+        successions
+            .writes
+            .iter()
+            .map(|write| format!("{} {}", write.tag, write.image.summary().version.unwrap()))
+            .collect()
+    }
+
+    /// Plans `own`, lets `meanwhile` happen, writes the plan's tags over that, and reconciles.
+    fn raced(mut memory: Memory, own: &Trusted, goal: Goal, meanwhile: impl FnOnce(&mut Memory)) -> Successions {
+        let choices = Choices::default();
+        let intent = intent(own, goal, &choices);
+        let plan = memory.evaluate(|snapshot| crate::policy::publication::plan(snapshot, &intent, false)).unwrap();
+        let mut progress = plan.progress(&intent, memory.list());
+        meanwhile(&mut memory);
+        for write in plan.steps.concat() {
+            memory.set(write.tag.as_str(), own);
+            progress.written.insert(write.tag);
+        }
+        memory.evaluate(|snapshot| reconcile(snapshot, &intent, &progress)).unwrap()
+    }
+
+    #[test]
+    fn a_release_that_was_overwritten_gets_back_the_tags_that_it_asked_for() {
+        let own = image("1.2.3", 1);
+        let only_major = edited("1.4.0", 1, |record| record["extraTags"] = json!(["major"]));
+        let meanwhile =
+            |memory: &mut Memory| [&image("1.3.0", 1), &only_major].into_iter().for_each(|it| memory.publish(it));
+        assert_eq!(passed_on(&raced(Memory::with(&[]), &own, release(&own), meanwhile)), ["1 1.4.0", "latest 1.3.0"]);
+    }
+
+    #[test]
+    fn a_build_on_the_new_base_that_was_overwritten_gets_every_tag_back() {
+        let (own, other) = (image("1.2.3", 1), image("1.2.3", 2));
+        let after = raced(Memory::with(&[]), &own, release(&own), |memory| {
+            memory.base = 2;
+            memory.publish(&other);
+        });
+        assert_eq!(after.writes.iter().filter(|write| write.image.top.digest == other.top.digest).count(), 4);
+    }
+
+    #[test]
+    fn a_rebase_gives_a_tag_back_to_a_new_release_but_undoes_no_rollback() {
+        let (old, new) = (image("1.2.3", 1), image("1.2.3", 2));
+        let rolled_back = || {
+            let mut memory = Memory { base: 2, ..Memory::with(&[&old, &image("2.0.0", 1)]) };
+            memory.set("latest", &old);
+            memory
+        };
+        let after =
+            |other: Trusted| raced(rolled_back(), &new, rebase(&old, &new, &[]), |memory| memory.publish(&other));
+        assert_eq!(passed_on(&after(image("3.0.0", 2))), ["latest 3.0.0"]);
+        assert_eq!(passed_on(&after(image("2.0.0", 2))), [""; 0]);
+    }
+
+    #[test]
+    fn a_rerun_plans_the_succession_that_an_interrupted_run_left_undone() {
+        let own = image("1.2.3", 1);
+        let mut memory = Memory::with(&[&own, &image("1.3.0", 1)]);
+        memory.set("latest", &own);
+        let plan = memory.plan(&own, release(&own)).unwrap();
+        assert_eq!(
+            (passed_on(&plan.successions), plan.tags.contains(&Tag::latest())),
+            (vec!["latest 1.3.0".to_owned()], false)
+        );
+    }
+
+    #[test]
+    fn a_successor_passes_the_checks_of_any_other_write() {
+        let (own, higher) = (image("1.2.3", 1), image("1.3.0", 1));
+        type Change<'a> = &'a dyn Fn(&mut Memory);
+        let cases: [(Change<'_>, &str); 5] = [
+            (&|memory| memory.set("1.3.0", &needing_awk("1.3.0", 1, false)), "cannot start"),
+            (&|memory| memory.sign(&[&own]), "anyone's work"),
+            (&|memory| memory.incomplete.extend([higher.top.digest.clone()]), "lost some of its layers"),
+            (
+                &|memory| memory.set("1.3.0", &edited("1.3.0", 1, |it| it["bundle"]["artifact"] = json!("billing"))),
+                "is billing",
+            ),
+            (&|memory| memory.set("1.3.0", &foreign("1.3.0")), "another tool"),
+        ];
+        for (change, cause) in cases {
+            let mut memory = Memory::with(&[&own]);
+            memory.set("1.3.0", &higher);
+            change(&mut memory);
+            let plan = memory.plan(&own, release(&own)).unwrap();
+            assert!(plan.is_idle() && plan.tags.contains(&Tag::latest()), "{cause}");
+            assert!(
+                plan.successions.warnings.iter().any(|it| it.starts_with("latest") && it.contains(cause)),
+                "{cause}"
+            );
+        }
+    }
+}
