@@ -19,6 +19,7 @@ use crate::support::digest::Hashed;
 use crate::support::error::{Result, failed};
 use crate::support::log::{step, warning};
 use crate::tags::Tag;
+use crate::tags::version::AppVersion;
 
 /// Each further round needs yet another build to have finished in the meantime.
 const MOST_ROUNDS: usize = 20;
@@ -70,6 +71,9 @@ impl<'a> Publication<'a> {
                  higher version, another bundle or a newer base, and is not reused.",
                 withheld.join(", ")
             );
+        }
+        if let Some(version @ AppVersion::Other(_)) = self.intent.goal.claim().map(|claim| &claim.version) {
+            step!("{version} is neither a release (X.Y.Z) nor a snapshot, so it gets no tag beside its AuroraVersion");
         }
         let mut report = self.report(&plan);
         if self.options.dry_run {

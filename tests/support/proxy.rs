@@ -3,6 +3,7 @@
 use super::http::{Request, Response};
 use super::pki::Identity;
 use super::server::{Reply, Server};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 type Hook = dyn Fn(Request, &Upstream) -> Reply + Send + Sync;
@@ -36,6 +37,8 @@ pub struct Seen {
 struct State {
     hook: Arc<Hook>,
     log: Vec<Arc<Mutex<Seen>>>,
+    /// The faults that must fire, each with whether it has.
+    faults: Vec<(String, Arc<AtomicBool>)>,
 }
 
 pub struct Proxy {
@@ -53,7 +56,11 @@ impl Proxy {
 
     /// Clients speak TLS to it, if `tls` is given.
     pub fn start(upstream: &str, tls: Option<&Identity>) -> Self {
-        let state = Arc::new(Mutex::new(State { hook: Arc::new(|r, upstream| upstream.pass(&r)), log: Vec::new() }));
+        let state = Arc::new(Mutex::new(State {
+            hook: Arc::new(|r, upstream| upstream.pass(&r)),
+            log: Vec::new(),
+            faults: Vec::new(),
+        }));
         let (shared, upstream, is_tls) = (state.clone(), Upstream { host: upstream.into() }, tls.is_some());
         let server = Server::start(tls, move |mut request| {
             let body = std::mem::take(&mut request.body);
@@ -83,12 +90,38 @@ impl Proxy {
     }
 
     /// Lets `hook` answer the requests with this method and `part` in their target. Earlier hooks keep the rest.
+    /// The test fails if no such request comes.
     pub fn on(&self, method: &str, part: &str, hook: impl Fn(Request, &Upstream) -> Reply + Send + Sync + 'static) {
         self.on_first(usize::MAX, method, part, hook);
     }
 
     /// As [`Proxy::on`], for the first `times` such requests.
     pub fn on_first(
+        &self,
+        times: usize,
+        method: &str,
+        part: &str,
+        hook: impl Fn(Request, &Upstream) -> Reply + Send + Sync + 'static,
+    ) {
+        let fired = Arc::new(AtomicBool::new(times == 0));
+        self.state.lock().unwrap().faults.push((format!("{method} {part}"), fired.clone()));
+        self.add(times, method, part, move |request, upstream| {
+            fired.store(true, SeqCst);
+            hook(request, upstream)
+        });
+    }
+
+    /// As [`Proxy::on`], for a server's habit that the run under test may have no reason to meet.
+    pub fn if_asked(
+        &self,
+        method: &str,
+        part: &str,
+        hook: impl Fn(Request, &Upstream) -> Reply + Send + Sync + 'static,
+    ) {
+        self.add(usize::MAX, method, part, hook);
+    }
+
+    fn add(
         &self,
         times: usize,
         method: &str,
@@ -105,8 +138,15 @@ impl Proxy {
 
     /// Drops the hooks and the log.
     pub fn reset(&self) {
+        self.assert_fired();
         self.hook(|request, upstream| upstream.pass(&request));
         self.clear_log();
+    }
+
+    fn assert_fired(&self) {
+        let faults = std::mem::take(&mut self.state.lock().unwrap().faults);
+        let idle = Vec::from_iter(faults.iter().filter(|(_, fired)| !fired.load(SeqCst)).map(|(what, _)| what));
+        assert!(idle.is_empty(), "these faults never fired, so the test has not shown what it says: {idle:?}");
     }
 
     pub fn clear_log(&self) {
@@ -139,5 +179,13 @@ impl Proxy {
 
     pub fn connections(&self) -> usize {
         self.server.connections()
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.assert_fired();
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Turns the selection into the list of what to rebase.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use super::report::{Outcome, RebaseStatus};
 use super::request::RebaseRequest;
 use crate::execute::Repository;
 use crate::fleet::selection::{Chosen, Omissions, Target, scan};
-use crate::image::Published;
+use crate::image::{Location, Published};
 use crate::policy::rebase;
 use crate::store::Stores;
 use crate::support::error::{Error, Result, input};
@@ -32,9 +32,12 @@ pub async fn jobs(
     timeout: Duration,
 ) -> Result<(Vec<(RebaseJob, Work)>, Omissions)> {
     let selection = &request.selection;
-    // Plain names need no scan, which saves each of them two round trips.
+    // Plain names need no scan, which saves each of them two round trips. Only a scan tells which names share a version.
+    let repositories: HashSet<&Location> = (selection.targets.iter())
+        .filter_map(|target| if let Target::Image(name) = target { Some(&name.location) } else { None })
+        .collect();
     let has_filter = selection.only_base.is_some() || !selection.exclusions.is_empty();
-    if !selection.has_pattern() && !has_filter && selection.more_tags.is_empty() {
+    if repositories.len() == selection.targets.len() && !has_filter && selection.more_tags.is_empty() {
         let job = |target: &Target| match target {
             Target::Image(name) if selection.takes(&name.location) => {
                 Some((RebaseJob { name: name.clone(), digest: None, tags: Vec::new() }, Work::Rebase(None)))

@@ -159,7 +159,7 @@ fn a_jar_from_maven_is_checked_listed_found_and_rebased_as_a_bundle_is() {
     let found = architect(["find", "log4j-core<2.17", &world.output.at("1")]).run();
     assert!(found.stdout.contains("/u01/application/orders-1.2.3.jar"), "{found}");
     Base::new("1.1.3").publish(&world.base, "1");
-    architect(["rebase", "--refresh", &world.output.at("1")]).ok();
+    architect(["rebase", "--refresh", "--builder-version=2", &world.output.at("1")]).ok();
     assert_eq!(
         (world.output.image("1").env("BASE_IMAGE_VERSION"), world.output.image("1").env("TZ")),
         (Some("1.1.3"), None)

@@ -21,7 +21,7 @@ fn flags_win_over_keys_and_all_survive_a_refresh() {
     build.args(flags.split(' ')).args(["--add", &added[0], "--add", &added[1]]).ok();
     let built = offline.output.image("1");
     Base::new("2").publish(&offline.base, "1");
-    architect(["rebase", "--refresh", &offline.output.at("1")]).ok();
+    architect(["rebase", "--refresh", "--builder-version=2", &offline.output.at("1")]).ok();
 
     let refreshed = offline.output.image("1");
     assert_eq!(built.config["config"]["ExposedPorts"], json!({"53/udp": {}, "8080/tcp": {}, "8778/tcp": {}}));

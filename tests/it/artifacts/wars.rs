@@ -40,7 +40,7 @@ fn a_war_is_the_root_application_of_the_bases_tomcat_and_stays_in_it() {
     assert!(refused.status != Some(0) && refused.to_string().contains("another CATALINA_HOME"), "{refused}");
     assert_eq!(offline.output.state(), before);
     tomcat("3", &["CATALINA_HOME=/opt/tomcat", "CATALINA_BASE=/srv/shop"]).publish(&offline.base, "1");
-    architect(["rebase", "--refresh", &offline.output.at("1")]).ok();
+    architect(["rebase", "--refresh", "--builder-version=2", &offline.output.at("1")]).ok();
     assert!(offline.output.image("1").file("/srv/shop/webapps/ROOT").link.is_some());
 }
 

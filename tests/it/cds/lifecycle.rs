@@ -60,7 +60,7 @@ fn an_archive_follows_the_jvm_and_the_jars() {
     build("2.0.1", &with(b"old")).ok().says(&[KEPT]);
     build("2.0.2", &with(b"new")).ok().says(&[MADE]);
     let on_itself = ["build", "-f", "-", "--app-version", "3.0.0", "--from", &latest, "-o", &output.name];
-    architect(on_itself).stdin(bundle.zip()).ok();
+    architect(on_itself).arg("--allow-rename").stdin(bundle.zip()).ok();
     assert_eq!(output.image("3.0.0").env("ARCHITECT_CDS"), None);
 }
 

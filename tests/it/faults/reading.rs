@@ -34,7 +34,7 @@ fn no_fault_at_any_request_makes_a_library_look_absent() {
         Base::new("1.1.3").platforms(&["linux/amd64", "linux/arm64"]).publish(&stage.world.base, "1");
         for (version, flags) in [("1.2.3", &[][..]), ("2.0.1", &["--sbom", "--platform", "all"])] {
             stage.world.deploy(version, &Bundle::java("orders", version).file("lib/log4j-core.jar", log4j(version)));
-            stage.prepare(stage.world.build(version)).args(flags).ok();
+            stage.prepare(stage.world.build(version)).args(flags).arg("--drop=signature").ok();
         }
         "find log4j-core OUT:* --tags major --json".to_owned()
     };

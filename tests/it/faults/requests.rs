@@ -325,7 +325,8 @@ fn a_signed_rebase_survives_every_fault_at_every_request() {
 fn a_verified_refresh_of_a_pattern_survives_every_fault_at_every_request() {
     sweep("refresh", |stage| {
         stage.world.output.tag("2.0.0", "production");
-        words("rebase OUT:* --tags=latest --refresh --builder-version=2 --move-tag=production --verify=/bin/true")
+        let refresh = "rebase OUT:* --tags=latest --refresh --builder-version=2 --move-tag=production";
+        [words(refresh), words("--verify=/bin/true --drop=signature")].concat()
     });
 }
 

@@ -156,6 +156,6 @@ fn a_query_that_could_only_find_nothing_is_refused() {
     architect(["find", "lodash^4", "oci:none:1"]).fails(2, &["is not a range of versions"]);
     architect(["find", "a<2,>3", "oci:none:1"]).fails(2, &["Put || between alternatives"]);
     architect(["find", "--class", "Jndi*", "oci:none:1"]).fails(2, &["is not a class's name"]);
-    architect(["find", "log4j-core"]).fails(2, &[]);
+    architect(["find", "log4j-core"]).fails(2, &["image"]);
     architect(["find"]).fails(2, &["LIBRARY"]);
 }

@@ -77,14 +77,20 @@ fn a_promoted_image_follows_productions_base_once_it_is_told_where_that_is() {
     let (all, latest, host) =
         (production.output.at("*"), production.output.at("latest"), &production.registry_proxy.host);
     Base::new("1.2.0-untested").publish(&test.base, "1");
-    for command in [vec!["status", &all], vec!["inspect", &latest], vec!["rebase", "--dry-run", &all]] {
-        architect(&command).ok().says(&[&format!("--base-registry {host}")]);
+    for (command, status) in
+        [(vec!["status", "--check", &all], 1), (vec!["inspect", &latest], 0), (vec!["rebase", &all], 2)]
+    {
+        let outcome = architect(&command).run();
+        assert!(
+            outcome.status == Some(status) && outcome.to_string().contains(&format!("--base-registry {host}")),
+            "{outcome}"
+        );
         test.clear_logs();
         architect(&command).args(["--base-registry", host]).ok().hides(&["warning", "untested"]);
         assert!(test.registry_proxy.log().is_empty());
     }
     patch(&production);
-    architect(["status", &all, "--check", "--base-registry", host]).fails(1, &[]);
+    assert_eq!(check(&[&all, "--base-registry", host], 1)["stale"], 1);
     architect(["rebase", &all, "--base-registry", host]).ok();
     assert_eq!(base_of(&production.output, "latest"), "1.1.3");
     architect(["status", &all, "--check"]).ok().hides(&["warning"]);

@@ -59,7 +59,7 @@ fn the_history_has_one_entry_for_each_layer_whatever_the_base_had() {
 #[test]
 fn the_config_of_the_base_is_edited_in_place() {
     let inherited = json!({
-        "Env": ["PATH=/opt/bin", "HOME=/root", "TZ=UTC", "APP_VERSION=of the base", "BASE_IMAGE_VERSION=7"],
+        "Env": ["PATH=/opt/bin:/usr/bin", "HOME=/root", "TZ=UTC", "APP_VERSION=of the base", "BASE_IMAGE_VERSION=7"],
         "Healthcheck": {"Test": ["CMD", "true"], "Interval": 30_000_000_000_u64},
         "ExposedPorts": {"8080/tcp": {}},
         "StopSignal": "SIGTERM",
@@ -83,7 +83,7 @@ fn the_config_of_the_base_is_edited_in_place() {
         json!([["/u01/architect/run"], ["/u01/application/bin/start"]])
     );
     let variables = ["PATH", "HOME", "TZ", "APP_VERSION"].map(|name| image.env(name).unwrap());
-    assert_eq!(variables, ["/opt/bin", "/u01", "UTC", "1.2.3"]);
+    assert_eq!(variables, ["/opt/bin:/usr/bin", "/u01", "UTC", "1.2.3"]);
     assert_eq!(
         config["Env"].as_array().unwrap().iter().filter(|pair| pair.as_str().unwrap().starts_with("HOME=")).count(),
         1
@@ -112,7 +112,7 @@ fn a_new_entrypoint_clears_the_inherited_command() {
 
 #[test]
 fn the_user_is_that_of_the_base_unless_it_is_root() {
-    let kept = [("185", "185"), ("jboss:root", "jboss:root"), ("1001:0", "1001:0")];
+    let kept = [("185", "185"), ("185:root", "185:root"), ("1001:0", "1001:0")];
     for (of_base, expected) in
         ["", "root", "0", "0:0", "root:root"].map(|root| (root, "1001:0")).into_iter().chain(kept)
     {
@@ -141,7 +141,9 @@ fn a_foreign_layer_keeps_its_descriptor_and_is_not_copied() {
     });
     let descriptor = foreign.clone();
     let offline = Offline::on(&Base::new("1.1.2").manifest(move |manifest| manifest["layers"][0] = descriptor.clone()));
-    assert_eq!(offline.image_of(&orders()).manifest["layers"][0], foreign);
+    offline.build(&orders()).fails(2, &["kept outside the registry", "--start-check off"]);
+    offline.build(&orders()).arg("--start-check=off").ok();
+    assert_eq!(offline.output.image("1.2.3").manifest["layers"][0], foreign);
     assert!(!offline.dir.root().join("out/blobs/sha256").join(sha256(b"held elsewhere")).exists());
 }
 

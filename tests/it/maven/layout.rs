@@ -75,7 +75,7 @@ fn coordinates_cannot_reach_outside_their_directory() {
     let nexus = Nexus::new();
     for gav in ["no.example:orders:..", "no.example:../orders:1", "..:orders:1", "a:b:1/../2", "a:b?c:1", "a::1", "a:b"]
     {
-        nexus.build(gav).fails(2, &[]);
+        nexus.build(gav).fails(2, &["--gav"]);
     }
     assert_eq!(nexus.proxy.log().len(), 0);
 }

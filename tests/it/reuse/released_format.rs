@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 /// Stores an image with this record as the temporary build `stored`.
 fn store(world: &World, record: &str) -> Value {
-    let record: Value = serde_json::from_str(&record.replace("REGISTRY", &world.registry_proxy.host)).unwrap();
+    let mut record: Value = serde_json::from_str(&record.replace("REGISTRY", &world.registry_proxy.host)).unwrap();
+    // A stand-in layer holds no certificates. `released` rebases images that have them.
+    record["trust"] = Value::Null;
     let base = world.base.image("1");
     let (mut manifest, mut config) = (base.manifest.clone(), base.config.clone());
     let layer_type = manifest["layers"][0]["mediaType"].as_str().unwrap().to_owned();

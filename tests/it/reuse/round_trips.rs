@@ -17,13 +17,7 @@ fn publish_base(world: &World, version: &str) {
 fn requests(world: &World, run: Architect) -> usize {
     world.clear_logs();
     run.ok();
-    // A slow run asks for the base's tag again.
-    let mut log = world.registry_proxy.log();
-    let mut asked = 0;
-    log.retain(|seen| {
-        asked += usize::from(seen.request.is("GET", "wingnut/manifests/1"));
-        asked <= 2 || !seen.request.is("GET", "wingnut/manifests/1")
-    });
+    let log = world.registry_proxy.log();
     log.iter().for_each(|seen| println!("{} {:.90} {:?}", seen.request.method, seen.request.target, seen.status));
     println!("-- {} requests", log.len());
     log.len()
@@ -77,7 +71,7 @@ fn an_image_of_eleven_layers_is_built_changed_kept_and_rebased() {
     assert_eq!(world.registry_proxy.count("GET", "") + world.registry_proxy.count("HEAD", ""), same);
     publish_base(&world, "2");
     let rebased = requests(&world, architect(["rebase", &world.output.at("1.0.1")]));
-    assert_eq!([first, changed, same, rebased], [46, 35, 23, 42]);
+    assert_eq!([first, changed, same, rebased], [46, 37, 23, 42]);
 }
 
 #[test]

@@ -38,11 +38,11 @@ fn a_new_base_or_builder_downloads_no_bundle_of_any_technology() {
 }
 
 #[test]
-fn a_new_trust_store_uploads_only_architects_own_layer() {
+fn a_new_trust_store_uploads_only_architects_own_layers() {
     let world = built();
     let (certificate, _) = pki::CA.write(&world.dir, "ca");
     let report = world.build("1.2.3").env("BUILDER_VERSION", "1.11.0").args(["--trust-cert", &certificate]).json();
-    assert_eq!((uploaded_layers(&report).len(), downloads(&world)), (1, 0));
+    assert_eq!((uploaded_layers(&report), downloads(&world)), (vec!["architect", "trust"], 0));
     assert!(world.output.image("latest").files().contains_key("/u01/architect/cacerts"));
 }
 

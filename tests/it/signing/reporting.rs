@@ -26,5 +26,6 @@ fn inspect_and_status_show_whether_an_image_is_signed_and_whether_that_holds() {
 
     world.registry_proxy.on("GET", ".sig", |_, _| crate::support::http::Response::error(403, "DENIED", "shut").into());
     assert_eq!(inspect("1.2").json()["signature"]["signed"], Value::Null);
-    inspect("1.2").args(["--source-key", &key.public]).fails(1, &[]);
+    let unread = inspect("1.2").args(["--source-key", &key.public]).fails(1, &[]);
+    assert!(unread.stdout.contains("shut"), "{unread}");
 }

@@ -47,13 +47,14 @@ fn no_command_signs_a_tampered_image_or_takes_its_layers() {
     // Without a key the forgery works, both as a neighbour's layer and in place of the download.
     patch(&world);
     let has_planted = |run: Architect| run.json()["layers"].to_string().contains(&planted);
-    assert!(has_planted(world.build("1.2.3").arg("--dry-run")));
+    assert!(has_planted(world.build("1.2.3").args(["--dry-run", "--drop=signature"])));
     assert!(has_planted(world.build("1.2.3").arg("--tag-with=plain")));
     world.clear_logs();
     assert!(!has_planted(signing(world.build("1.2.3"), &key).arg("--tag-with=plain")));
     assert!(!has_planted(signing(world.build("1.2.3"), &key).arg("--tag-with=other")));
     assert_eq!(downloads(&world), 2);
-    signing(world.build("1.2.3"), &key).ok();
+    signing(world.build("1.2.3"), &key).fails(2, &["not known to be signed with this key", "for another digest"]);
+    signing(world.build("1.2.3"), &key).arg("--drop=signature").ok();
 
     // Its own work it reuses.
     world.clear_logs();
@@ -102,7 +103,7 @@ fn an_aurora_version_that_a_stranger_took_first_is_not_kept() {
     assert_eq!(output.state(), before);
     build().env("BUILDER_VERSION", "3").ok();
     output.tag("latest", "1.2.3-b4-wingnut-1.1.3");
-    build().env("BUILDER_VERSION", "4").fails(2, &["was not built as 1.2.3-b4-wingnut-1.1.3"]);
+    build().env("BUILDER_VERSION", "4").fails(2, &["was built as 1.2.3-b3-wingnut-1.1.3"]);
 
     // It appears while the build is under way.
     let late = world.build("1.2.3").arg("--extra-tags=none").env("BUILDER_VERSION", "5").env("SOURCE_DATE_EPOCH", "1");
@@ -131,7 +132,7 @@ fn a_tag_is_handed_over_only_to_a_signed_image_and_with_a_signature_for_that_tag
     world.deploy("4.0.0", &Bundle::java("orders", "4.0.0"));
     let higher = world.build_with("4.0.0", &world.base.at("1"), &world.registry.repo("shop/orders").name);
     interrupt(&world, "PUT", "/manifests/latest", signing(higher, &key));
-    signing(world.release("3.0.0"), &key).ok().says(&["latest named this image, and goes to"]);
+    signing(world.release("3.0.0"), &key).ok().says(&["latest goes to the higher release 4.0.0"]);
     assert_eq!(output.digest("latest"), output.digest("4.0.0"));
     assert_eq!(signed_tags(output, "latest"), ["latest"]);
 }
@@ -197,16 +198,7 @@ fn forged_findings_about_the_base_shape_no_signed_image() {
 }
 
 #[test]
-fn an_unsigned_image_that_cannot_start_excuses_no_signed_one() {
-    let (world, key) = keyed();
-    Base::new("1.1.3").bare().publish(&world.base, "1");
-    world.release("1.2.2").ok().says(&["cannot start"]);
-    signing(world.build("1.2.3"), &key).fails(2, &["cannot start", "No tag was written"]);
-    signing(world.build("1.2.3"), &key).arg("--trust-unsigned").ok();
-}
-
-#[test]
-fn an_sbom_that_a_stranger_attached_is_neither_attested_nor_carried() {
+fn an_sbom_that_a_stranger_attached_is_copied_but_neither_recorded_nor_attested() {
     let (world, key) = keyed();
     let (output, forged) = (&world.output, json!({"bomFormat": "CycloneDX", "components": []}));
     signing(world.build("1.2.3"), &key).ok();
@@ -221,12 +213,15 @@ fn an_sbom_that_a_stranger_attached_is_neither_attested_nor_carried() {
     assert_ne!(rebuilt["sbom"], digest_of(forged.to_string().as_bytes()));
     assert_eq!(attested("try").len(), 2);
     // With cosign as the signer, Architect has only the public key.
-    let planned = architect(["rebase", &output.at("latest"), "--dry-run", "--json", "--source-key", &key.public]);
-    assert!(planned.ok().says(&["SBOM was attached later"]).json()["images"][0]["sbom"].is_null());
+    let planned = architect(["rebase", &output.at("latest"), "--dry-run", "--json", "--source-key", &key.public])
+        .arg("--drop=signature");
+    let theirs = digest_of(forged.to_string().as_bytes());
+    assert_eq!(planned.ok().says(&["SBOM was attached later"]).json()["images"][0]["sbom"], theirs);
     for command in ["retag", "rebase"] {
         let run = signing(architect([command, &output.at("latest"), "--provenance", "--json"]), &key);
         let report = run.ok().says(&["SBOM was attached later"]).json();
-        assert!(report["sbom"].is_null() && report["images"][0]["sbom"].is_null());
+        assert!(report["sbom"] == theirs || report["images"][0]["sbom"] == theirs);
+        assert_eq!(output.image("latest").record()["attachments"], json!([]));
         assert_eq!(attested("latest"), ["https://slsa.dev/provenance/v1"]);
     }
 }

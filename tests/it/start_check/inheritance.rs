@@ -3,7 +3,9 @@
 use super::*;
 
 fn built_on(base: &Base) -> Image {
-    Offline::on(base).image_of(&orders("1.2.3", 17).zip())
+    let offline = Offline::on(base);
+    offline.build(&orders("1.2.3", 17).zip()).arg(REGRESSIONS).ok();
+    offline.output.image("1.2.3")
 }
 
 fn last_layer(image: &Image) -> Vec<String> {

@@ -26,6 +26,8 @@ enum Item<'a> {
 
 use Item::*;
 
+/// In this mode a first build is published whatever it lacks, and its result lists that.
+const REGRESSIONS: &str = "--start-check=regressions";
 const EMPTY: Item = File(0o644, b"");
 const PROGRAM: Item = File(0o755, b"");
 
@@ -93,7 +95,7 @@ fn site(backend: bool) -> Bundle {
 /// What a first build of the bundle on the base finds: the needs that are not met, and the warnings as one text.
 #[track_caller]
 fn found(bundle: &Bundle, base: &Base) -> (Vec<String>, String) {
-    let check = Offline::on(base).build(&bundle.zip()).json()["startCheck"].take();
+    let check = Offline::on(base).build(&bundle.zip()).arg(REGRESSIONS).json()["startCheck"].take();
     let need = |mismatch: &Value| mismatch["need"].as_str().unwrap().to_owned();
     (check["mismatches"].as_array().unwrap().iter().map(need).collect(), check["warnings"].to_string())
 }

@@ -13,11 +13,11 @@ fn working() -> World {
 fn a_base_with_no_shell_and_no_awk_takes_no_tag_from_a_working_image_and_all_that_is_missing_is_named() {
     let world = working();
     base("1.1.3", &[("bin/.wh.sh", EMPTY), ("usr/bin/.wh.awk", EMPTY)]).publish(&world.base, "1");
-    let words = ["/bin/sh", "awk", "Install it in the base", "1.2.3, 1.2, 1, latest", "No tag was written"];
+    let words = ["/bin/sh", "awk", "Install it in the base", "No tag was written"];
     assert_refused(&world, rebase(&world), &words);
     assert_refused(&world, rebase(&world).arg("--dry-run"), &words);
     assert_refused(&world, world.build("1.2.3"), &words);
-    assert_refused(&world, world.release("2.0.0"), &["awk", "take latest from"]);
+    assert_refused(&world, world.release("2.0.0").arg(REGRESSIONS), &["awk", "take latest from"]);
 }
 
 #[test]
@@ -34,40 +34,43 @@ fn a_java_image_is_not_rebased_onto_a_web_base_while_the_rest_of_the_list_is() {
 }
 
 #[test]
-fn builds_on_a_stand_in_base_keep_working_with_a_warning_that_cannot_be_missed() {
+fn in_the_mode_regressions_a_build_on_a_stand_in_base_passes_with_a_warning_that_cannot_be_missed() {
     let world = World::new();
     Base::new("1").bare().publish(&world.base, "1");
-    let first =
-        world.release("1.2.3").arg("--quiet").ok().says(&["warning: THIS IMAGE CANNOT START", "/bin/sh", "needs Java"]);
+    let first = world.release("1.2.3").args(["--quiet", REGRESSIONS]).ok().says(&[
+        "warning: THIS IMAGE CANNOT START",
+        "/bin/sh",
+        "needs Java",
+    ]);
     assert!(first.stdout.contains("CANNOT START"), "{first}");
-    let check = world.release("1.2.4").json()["startCheck"].take();
+    let check = world.release("1.2.4").arg(REGRESSIONS).json()["startCheck"].take();
     assert_eq!(
         json!([check["mode"], check["mismatches"][0]["need"], check["mismatches"][0]["platform"]]),
         json!(["regressions", "tool:/bin/sh", "linux/amd64"])
     );
     Base::new("2").bare().publish(&world.base, "1");
-    assert!(rebase(&world).ok().stdout.contains("CANNOT START"));
+    assert!(rebase(&world).arg(REGRESSIONS).ok().stdout.contains("CANNOT START"));
 }
 
 #[test]
 fn one_more_mismatch_is_a_regression_even_where_the_tag_has_another() {
     let world = World::new();
     base("1", &[("usr/bin/.wh.mv", EMPTY)]).publish(&world.base, "1");
-    world.release("1.2.3").ok();
+    world.release("1.2.3").arg(REGRESSIONS).ok();
     base("2", &[("usr/bin/.wh.mv", EMPTY), ("usr/bin/.wh.tr", EMPTY)]).publish(&world.base, "1");
-    assert_refused(&world, rebase(&world), &["need tr"]);
+    assert_refused(&world, rebase(&world).arg(REGRESSIONS), &["need tr", "would take"]);
 }
 
 #[test]
-fn strict_refuses_a_first_build_too_and_off_looks_for_nothing() {
+fn by_default_even_a_first_delivery_bundle_is_refused_and_off_looks_for_nothing() {
     let world = World::new();
     Base::new("1").bare().publish(&world.base, "1");
-    assert_refused(&world, world.release("1.2.3").args(["--start-check", "strict"]), &["cannot start", "awk"]);
+    assert_refused(&world, world.release("1.2.3"), &["cannot start", "awk"]);
     assert_refused(&world, world.build("1.2.3").env("START_CHECK", "STRICT"), &["cannot start"]);
     assert_refused(
         &world,
         world.build("1.2.3").env("START_CHECK", "maybe"),
-        &["START_CHECK", "regressions, strict or off"],
+        &["START_CHECK", "strict, regressions or off"],
     );
 
     let world = working();
@@ -84,7 +87,8 @@ fn a_candidate_that_cannot_start_is_not_promoted_over_a_working_image_even_if_it
     base("1.1.3", &[("usr/bin/.wh.awk", EMPTY)]).publish(&world.base, "1");
     for mode in ["regressions", "off"] {
         world.release("1.2.4").args(["--tag-with", mode, "--start-check", mode]).ok();
-        assert_refused(&world, architect(["retag", &world.output.at(mode)]), &["awk", "latest"]);
+        assert_refused(&world, architect(["retag", &world.output.at(mode)]), &["awk"]);
+        assert_refused(&world, architect(["retag", &world.output.at(mode), REGRESSIONS]), &["awk", "latest"]);
     }
     architect(["retag", &world.output.at("off"), "--start-check", "off"]).ok();
 }
@@ -94,7 +98,7 @@ fn a_temporary_tag_is_guarded_like_any_other() {
     let world = World::new();
     world.release("1.2.3").args(["--tag-with", "try"]).ok();
     Base::new("2").bare().publish(&world.base, "1");
-    assert_refused(&world, world.build("1.2.3").args(["--tag-with", "try"]), &["take try from"]);
+    assert_refused(&world, world.build("1.2.3").args(["--tag-with", "try", REGRESSIONS]), &["take try from"]);
 }
 
 #[test]
@@ -103,7 +107,7 @@ fn another_tools_image_is_taken_to_work_unless_it_has_no_runtime() {
         let world = World::new();
         theirs.publish(&world.output, "latest");
         base("2", &[("usr/bin/.wh.awk", EMPTY)]).publish(&world.base, "1");
-        world.release("1.2.3").fails(status, &["awk"]);
+        world.release("1.2.3").arg(REGRESSIONS).fails(status, &["awk"]);
     }
 }
 
@@ -150,5 +154,5 @@ fn another_tools_image_keeps_its_tag_where_one_of_its_platforms_has_java() {
     world.output.put_manifest(Some("latest"), index.to_string().as_bytes());
     base("2", &[("usr/bin/.wh.awk", EMPTY)]).publish(&world.base, "1");
     world.maven.deploy("no.example:orders:1.2.3", &orders("1.2.3", 17).zip());
-    assert_refused(&world, world.build("1.2.3").args(["--tag-overwrite"]), &["need awk", "take latest"]);
+    assert_refused(&world, world.build("1.2.3").args(["--tag-overwrite", REGRESSIONS]), &["need awk", "take latest"]);
 }

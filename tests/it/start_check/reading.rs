@@ -123,7 +123,7 @@ fn plain_gzip_and_zstd_layers_are_read_also_in_several_members_and_frames() {
 }
 
 #[test]
-fn a_base_that_cannot_be_read_or_passes_a_limit_is_a_warning_and_never_a_refusal() {
+fn a_base_that_cannot_be_read_or_passes_a_limit_gets_no_tag() {
     let header = |kind, size| {
         let mut header = tar::Header::new_gnu();
         header.set_path("a").unwrap();
@@ -143,11 +143,8 @@ fn a_base_that_cannot_be_read_or_passes_a_limit_is_a_warning_and_never_a_refusal
         (long_name, "limit of 4.00 MiB"),
         (bundle::gzip(&many), "limit of 32.00 MiB"),
     ] {
-        on_layer("application/vnd.oci.image.layer.v1.tar+gzip", &bytes).ok().says(&[
-            "warning",
-            "cannot tell whether the image can start",
-            cause,
-        ]);
+        on_layer("application/vnd.oci.image.layer.v1.tar+gzip", &bytes)
+            .fails(2, &["the base cannot be read", "--start-check off", cause]);
     }
 }
 

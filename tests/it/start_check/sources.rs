@@ -43,7 +43,8 @@ fn an_attachment_saves_the_reading_and_gives_the_same_image_and_the_same_refusal
     world.clear_logs();
 
     assert_eq!(build("shop/attached"), read);
-    architect(["check", "-", "--from", &world.base.at("1")]).stdin(site(false).tgz()).fails(2, &[]);
+    let refused = architect(["check", "-", "--from", &world.base.at("1")]).stdin(site(false).tgz()).fails(2, &[]);
+    assert!(refused.stdout.contains("cannot start"), "{refused}");
     assert_eq!(layer_reads(&world), 0);
 }
 

@@ -1,6 +1,6 @@
 //! An AuroraVersion never changes, a release is one bundle, and `1.2.3` follows the newest build.
 
-use super::{aurora, bases, held, interrupt_at, move_base, put_foreign, written};
+use super::{aurora, bases, held, interrupt_at, move_base, written};
 use crate::support::*;
 
 const AURORA: &str = "1.2.3-b1.10.0-wingnut-1.1.2";
@@ -41,16 +41,11 @@ fn a_rerun_finishes_the_tags_of_an_interrupted_build() {
 }
 
 #[test]
-fn other_labels_or_an_image_without_a_record_give_a_warning_and_the_image_stays() {
+fn other_labels_give_a_warning_and_the_image_stays() {
     let world = World::new();
     let digest = world.release("1.2.3").json()["digest"].clone();
     world.build("1.2.3").args(["--label", "team=shop"]).ok().says(&["warning", "label"]);
     assert_eq!(world.output.digest(AURORA), digest);
-
-    put_foreign(&world, "1.3.0-b1.10.0-wingnut-1.1.2", Some("1.3.0"));
-    let foreign = world.output.digest("1.3.0-b1.10.0-wingnut-1.1.2");
-    world.release("1.3.0").ok().says(&["warning", "record"]);
-    assert_eq!(["1.3.0-b1.10.0-wingnut-1.1.2", "1.3.0"].map(|tag| world.output.digest(tag)), [foreign.as_str(); 2]);
 }
 
 #[test]

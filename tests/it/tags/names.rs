@@ -1,6 +1,6 @@
 //! The tags that a version gets in an empty repository.
 
-use super::{held, versions, written};
+use super::{held, written};
 use crate::support::*;
 
 /// The tags of one build, with `*` for the builder's and the base's part of the AuroraVersion.

@@ -174,11 +174,14 @@ fn a_move_to_another_base_that_stops_at_any_tag_is_finished_by_its_rerun() {
 }
 
 #[test]
-fn an_existing_aurora_version_that_follows_another_base_tag_is_named() {
+fn an_existing_aurora_version_that_follows_another_base_tag_is_refused_with_a_remedy_that_works() {
     let world = World::new();
     world.release("1.2.3").ok();
     world.base.tag("1", "stable");
-    rebase(&world, ["latest"]).args(["--from", &world.base.at("stable")]).ok().says(&["warning", "follows the base"]);
+    let follow = || rebase(&world, ["latest"]).args(["--from", &world.base.at("stable")]);
+    follow().fails(2, &["would go on following", "--refresh"]);
+    follow().args(["--refresh", "--builder-version=2"]).ok();
+    assert_eq!(world.output.image("latest").record()["base"]["name"], world.base.at("stable"));
 }
 
 #[test]

@@ -154,6 +154,6 @@ fn a_late_promotion_from_an_outdated_base_does_not_undo_the_move_to_another() {
 fn retag_with_makes_the_build_command_promote_and_build_nothing() {
     let world = World::new();
     candidate(&world, "1.2.3", "tested").ok();
-    world.release("1.3.0").env("RETAG_WITH", "tested").ok();
+    architect(["build", "--output", &world.output.name]).env("VERSION", "1.3.0").env("RETAG_WITH", "tested").ok();
     assert_eq!(world.output.digest("latest"), world.output.digest("tested"));
 }

@@ -146,6 +146,8 @@ impl Model {
                 && old.is_some_and(|old| old.version == built.version && self.is_up_to_date(&old))
             {
                 self.met.insert("a build on an outdated base is held");
+            } else if let Some(overtaking) = self.on_current_base(&built, word).filter(|_| old != Some(built)) {
+                self.tags.insert(tag.clone(), overtaking);
             } else {
                 if let Some(old) = old.filter(|old| old.version == built.version) {
                     self.note(old.builder != built.builder, "another builder takes a tag");
@@ -159,21 +161,29 @@ impl Model {
         }
     }
 
+    /// The same build on a base that is current, if this one's is not.
+    fn on_current_base(&self, built: &Built, word: &str) -> Option<Built> {
+        let mut builds = self.tags.iter().filter(|(tag, _)| is_aurora(tag) && self.asked[*tag].contains(word));
+        let is_same = |other: &Built| (other.version, other.builder) == (built.version, built.builder);
+        let found = builds.find(|(_, other)| is_same(other) && self.is_up_to_date(other));
+        found.map(|(_, other)| *other).filter(|_| !self.is_up_to_date(built))
+    }
+
     /// "Tags are written last, and checked again".
-    fn check_again(&mut self, tag: String, word: &str, mut heirs: Vec<Built>) {
-        heirs.retain(|heir| self.asked[&heir.aurora()].contains(word));
-        let Some(&highest) = heirs.last() else { return };
-        heirs.retain(|heir| heir.version == highest.version);
+    fn check_again(&mut self, tag: String, word: &str, mut successors: Vec<Built>) {
+        successors.retain(|successor| self.asked[&successor.aurora()].contains(word));
+        let Some(&highest) = successors.last() else { return };
+        successors.retain(|successor| successor.version == highest.version);
         let [major, minor, _] = highest.version;
         let own_tags = [highest.app_version(), format!("{major}.{minor}"), major.to_string(), "latest".into()];
         if let Some(in_use) =
             own_tags.iter().filter_map(|own| self.tags.get(own)).find(|it| it.version == highest.version)
         {
-            heirs = vec![*in_use];
+            successors = vec![*in_use];
         }
         self.met.insert("a rerun undoes a rollback by hand");
-        self.tags.insert(tag.clone(), heirs[0]);
-        self.choices.insert(tag, heirs);
+        self.tags.insert(tag.clone(), successors[0]);
+        self.choices.insert(tag, successors);
     }
 
     /// Adopts the binary's choice where the last step left one open.
@@ -182,7 +192,7 @@ impl Model {
         self.tags.extend(found.iter().filter(is_allowed).map(|(tag, built)| (tag.clone(), *built)));
     }
 
-    /// Their images, in rising order of version.
+    /// Tsuccessor images, in rising order of version.
     fn higher_releases(&self, built: &Built, range: usize) -> Vec<Built> {
         let releases = self.tags.iter().filter(|(tag, _)| is_aurora(tag)).map(|(_, release)| *release);
         let mut higher: Vec<Built> = releases
