@@ -73,10 +73,7 @@ pub fn reconcile(snapshot: &Snapshot<'_>, intent: &Intent<'_>, progress: &Progre
             Goal::Release(claim) | Goal::Promotion(claim) => {
                 match higher_release(claim, &last.top.digest, tag, view)? {
                     None if is_written && !claim.overwrite => {
-                        // The plan has weighed the builds of its own version that it knew.
-                        let is_news =
-                            |build: &Tag| placed.len() > 1 || !progress.known.iter().any(|it| it == build.as_str());
-                        overwritten_build(last, tag, view, is_news)?
+                        overwritten_build(last, tag, view, &progress.known, placed.len() > 1)?
                     }
                     found => found,
                 }
@@ -106,15 +103,22 @@ pub fn overtaking_build(claim: &Claim, image: &Published, tag: &Tag, view: &View
 }
 
 /// A build of the same version on the base tag's current digest, if `tag` names `placed`, which is on another.
+///
+/// Someone may have left a `known` build on purpose, so that counts only for a successor, whose own tag has since moved to it.
 fn overwritten_build(
     placed: &Published,
     tag: &Tag,
     view: &View<'_>,
-    is_news: impl Fn(&Tag) -> bool,
+    known: &[String],
+    is_successor: bool,
 ) -> Decision<Option<Tag>> {
     let Some(record) = &placed.record else { return Ok(None) };
+    let own_tag = earlier::following(&record.given_version).filter(|_| is_successor);
+    let in_use = own_tag.map_or(Ok(None), |own| view.image(&own))?.and_then(|image| image.aurora_version.as_ref());
     let mut builds = earlier::builds_of(&record.version(), view.tags);
-    builds.retain(|build| *build != record.aurora_version && is_news(build));
+    builds.retain(|build| {
+        *build != record.aurora_version && (Some(build) == in_use || !known.iter().any(|it| it == build.as_str()))
+    });
     if builds.is_empty() || view.image(tag)?.is_none_or(|current| current.digest != placed.top.digest) {
         return Ok(None);
     }

@@ -76,6 +76,13 @@ pub async fn jobs(
             Err(error) => jobs.extend(all.map(|job| (job, Work::Unreadable(error.clone())))),
         }
     }
+    if !selection.has_pattern() {
+        // The rows keep the order of the names.
+        let positions: HashMap<&Target, usize> = selection.targets.iter().zip(0..).collect();
+        jobs.sort_by_cached_key(|(job, _)| {
+            positions.get(&Target::Image(job.name.clone())).copied().unwrap_or(usize::MAX)
+        });
+    }
     Ok((jobs, found.omissions))
 }
 

@@ -10,7 +10,7 @@ fn half_public(auth: Auth) -> World {
     patch(&world);
     as_user(&world, world.build_with("1.2.3", &world.base.at("1"), &world.repo("shop/open").name)).ok();
     let open = world.registry.open_host.clone();
-    world.registry_proxy.on("GET", "_catalog", move |request, _| match request.headers.get("authorization") {
+    world.registry_proxy.if_asked("GET", "_catalog", move |request, _| match request.headers.get("authorization") {
         None => public_catalog().into(),
         Some(_) => request.send(&open).into(),
     });

@@ -38,6 +38,9 @@ fn publish_base(world: &World, java: u32, certificate: &str) -> String {
     let mut header = ::tar::Header::new_gnu();
     header.set_entry_type(::tar::EntryType::Symlink);
     header.set_size(0);
+    header.set_mode(0o777);
+    header.set_uid(0);
+    header.set_gid(0);
     link.append_link(&mut header, "usr/lib/security/cacerts", "/etc/ssl/java/company.jks").unwrap();
     let file = tar([("etc/ssl/java/company.jks", 0o644, &fs::read(&store).unwrap()[..])]);
     Base::new(&java.to_string()).tar(file).tar(link.into_inner().unwrap()).publish(&world.base, "1");

@@ -137,7 +137,7 @@ fn an_sbom_on_a_later_page_of_referrers_is_found() {
     let world = World::new();
     let digest = world.release("1.2.3").arg("--sbom").json()["digest"].as_str().unwrap().replace(':', "-");
     let referrers = world.output.image(&digest).manifest;
-    world.registry_proxy.on("GET", "/manifests/sha256-", |_, _| Response::new(404).into());
+    world.registry_proxy.if_asked("GET", "/manifests/sha256-", |_, _| Response::new(404).into());
     world.registry_proxy.on("GET", "/referrers/", move |request, _| match request.params("page").is_empty() {
         true => Response::new(200).json(&json!({"manifests": []})).header("Link", "<?page=2>; rel=next").into(),
         false => Response::new(200).json(&referrers).into(),

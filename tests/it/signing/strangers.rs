@@ -280,7 +280,9 @@ fn signatures_outlast_a_signer_who_overwrites_them_and_a_lost_blob_of_another() 
     let third = Key::new(&world.dir, "third");
     let lost = serde_json::from_slice::<Value>(&older).unwrap()["layers"][0]["digest"].clone();
     for method in ["HEAD", "GET"] {
-        world.registry_proxy.on(method, lost.as_str().unwrap(), |_, _| crate::support::http::Response::new(404).into());
+        world
+            .registry_proxy
+            .if_asked(method, lost.as_str().unwrap(), |_, _| crate::support::http::Response::new(404).into());
     }
     retag(&third).args(["--source-key", &key.public]).ok().says(&["has lost, so that entry is dropped"]);
     assert!(!signed_tags(output, "latest").contains(&"try".to_owned()));

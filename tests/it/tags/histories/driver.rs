@@ -71,7 +71,7 @@ impl Driver {
         let proxy = &self.world.as_ref().unwrap().registry_proxy;
         let writes = Arc::new(Mutex::new(0));
         let counted = writes.clone();
-        proxy.on("PUT", "/manifests/", move |request, upstream| {
+        proxy.if_asked("PUT", "/manifests/", move |request, upstream| {
             // Held while the registry writes, so that no write lands after the kill.
             let mut writes = counted.lock().unwrap();
             *writes += 1;
