@@ -1,5 +1,6 @@
 //! `metadata/openshift.json` as types. Their doc comments become the JSON Schema that editors show.
 
+mod keys;
 mod lenient;
 mod read;
 mod syntax;

@@ -4,20 +4,29 @@ use schemars::generate::SchemaSettings;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
+use super::keys::{self, schema_of};
 use super::{Metadata, PATH, syntax};
-use crate::support::problems::Problems;
+use crate::support::problems::{Problems, Severity};
 
 const WRONG_VALUES_SHOWN: usize = 50;
 
 /// What can be read of `text`. `None` when that is nothing, and then `problems` has an error.
+///
+/// A setting that is lost only warns here, since the record of an existing image must stay readable.
 pub fn read(text: &str, problems: &mut Problems) -> Option<Metadata> {
-    read_from(PATH, text, problems)
+    read_with(PATH, text, Severity::Warning, problems)
 }
 
+/// For a new image, which must lose no setting to a misspelt, misplaced or repeated key.
 pub fn read_from(file: &str, text: &str, problems: &mut Problems) -> Option<Metadata> {
+    read_with(file, text, Severity::Error, problems)
+}
+
+fn read_with(file: &str, text: &str, of_loss: Severity, problems: &mut Problems) -> Option<Metadata> {
     problems.locate_in(file, text);
     let mut document = syntax::parse(text, problems)?;
     let schema = schema();
+    keys::report_repeats(text, (&schema, ""), of_loss, problems);
     clear_odd_sections(&mut document, &schema, "", problems);
     // Serde stops at the first wrong value, so each is taken out and the rest is read again.
     for _ in 0..WRONG_VALUES_SHOWN {
@@ -25,7 +34,7 @@ pub fn read_from(file: &str, text: &str, problems: &mut Problems) -> Option<Meta
         let mut note_unknown = |path: serde_ignored::Path<'_>| unknown.push(segments(&path));
         match serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&document, &mut note_unknown)) {
             Ok(metadata) => {
-                warn_of_unknown(&schema, &unknown, problems);
+                keys::report_unknown(&unknown, (&document, &schema), of_loss, problems);
                 return Some(metadata);
             }
             Err(error) => {
@@ -57,10 +66,6 @@ fn clear_odd_sections(value: &mut Value, schema: &Value, path: &str, problems: &
     }
 }
 
-fn schema_of<'a>(section: &'a Value, key: &str) -> &'a Value {
-    section["properties"].get(key).unwrap_or_else(|| &section["additionalProperties"])
-}
-
 fn remove(document: &mut Value, path: &[&Segment]) -> Option<Value> {
     match (path, document) {
         ([Segment::Map { key }], Value::Object(object)) => object.remove(key),
@@ -79,28 +84,6 @@ fn segments(path: &serde_ignored::Path<'_>) -> Vec<String> {
         Path::Seq { parent, index } => [segments(parent), vec![index.to_string()]].concat(),
         Path::Some { parent } | Path::NewtypeStruct { parent } | Path::NewtypeVariant { parent } => segments(parent),
     }
-}
-
-fn warn_of_unknown(schema: &Value, paths: &[Vec<String>], problems: &mut Problems) {
-    for path in paths {
-        let advice = near_match(schema, path).map_or("Remove it.".to_owned(), |key| format!("Did you mean {key}?"));
-        problems.warning(&path.join("."), format_args!("unknown key, ignored. {advice}"));
-    }
-}
-
-/// A sibling with nearly this name, else a key of this very name in another section.
-fn near_match(schema: &Value, path: &[String]) -> Option<String> {
-    let (typed, parents) = path.split_last()?;
-    let parent = parents.iter().fold(schema, |section, key| schema_of(section, key));
-    let distance = |known: &str| strsim::osa_distance(&known.to_lowercase(), &typed.to_lowercase());
-    let siblings = parent["properties"].as_object()?.keys();
-    let sibling = siblings.map(|key| (distance(key), key)).filter(|(far, key)| *far <= key.len().div_ceil(3)).min();
-    sibling.map(|(_, key)| key.clone()).or_else(|| {
-        let mut sections = schema["properties"].as_object()?.iter();
-        sections
-            .find(|(_, section)| section["properties"].get(typed).is_some())
-            .map(|(name, _)| format!("{name}.{typed}"))
-    })
 }
 
 pub fn schema() -> Value {
@@ -123,5 +106,31 @@ mod tests {
         assert!(lines[1].contains("line 3, column 14: java.jvmOpts: expected a string"), "{lines:?}");
         assert!(lines[2].ends_with("java.mainclass: unknown key, ignored. Did you mean mainClass?"), "{lines:?}");
         assert!(lines[3].ends_with("Did you mean java.jvmOpts?"), "{lines:?}");
+    }
+
+    #[test]
+    fn only_a_key_that_surely_loses_a_setting_is_an_error_and_never_in_a_record() {
+        for (text, is_lost) in [
+            (r#"{"web": {"excludes": ["a"]}}"#, true),
+            (r#"{"web": {"webapp": {"exclude": ["a"]}}}"#, true),
+            (r#"{"web": {"content": "a"}}"#, true),
+            (r#"{"java": {"jvmOptions": "-Da"}}"#, true),
+            (r#"{"jvmOpts": "-Da"}"#, true),
+            (r#"{"java": {"jvmOpts": "-Da"}, "java": {}}"#, true),
+            (r#"{"docker": {"labels": {"a": "1", "a": "2"}}}"#, true),
+            (r#"{"domain": "a", "data": "a", "path": "a", "schema": "a"}"#, false),
+            (r#"{"java": {"_jvmOpts": "-Da", "jvmOpt": ""}}"#, false),
+            (r#"{"openshift": {"livenessUrl": "/a"}}"#, false),
+            (r#"{"//": "a", "//": "b"}"#, false),
+            (r#"{"java": {"jvmOpts": "-Da", "jvmOpts": "-Da"}}"#, false),
+        ] {
+            for (of_loss, is_error) in [(Severity::Error, is_lost), (Severity::Warning, false)] {
+                let mut problems = Problems::default();
+                read_with(PATH, text, of_loss, &mut problems).unwrap();
+                let found = problems.into_list();
+                assert!(!found.is_empty(), "{text}");
+                assert_eq!(found.iter().any(|it| it.severity == Severity::Error), is_error, "{text}");
+            }
+        }
     }
 }

@@ -1,6 +1,5 @@
 //! `openshift.json` as text: what is wrong with its JSON, and where in it a key stands.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Deserializer;
@@ -14,10 +13,7 @@ use crate::support::problems::{Problems, Severity};
 /// The document, if it is a JSON object.
 pub fn parse(text: &str, problems: &mut Problems) -> Option<Value> {
     let (place, message) = match serde_json::from_str::<Value>(text) {
-        Ok(document) if document.is_object() => {
-            warn_of_repeats(text, "", problems);
-            return Some(document);
-        }
+        Ok(document) if document.is_object() => return Some(document),
         Ok(_) => ((1, 1), "expected a JSON object. Put the sections between { and }.".to_owned()),
         Err(_) if text.trim().is_empty() => ((1, 1), "the file is empty. Write a JSON object in it.".to_owned()),
         Err(error) => explain(&error, text),
@@ -52,20 +48,9 @@ fn explain(error: &serde_json::Error, text: &str) -> ((usize, usize), String) {
     ((error.line(), up_to_fault().count().max(1)), format!("not valid JSON: {cause}. {remedy}."))
 }
 
-/// After a bad merge a section may stand twice, and the first would be lost in silence.
-fn warn_of_repeats(value: &str, path: &str, problems: &mut Problems) {
-    let members = serde_json::Deserializer::from_str(value).deserialize_map(Members).unwrap_or_default();
-    let mut seen = BTreeSet::new();
-    for (key, value) in members {
-        let path = join(path, &key);
-        if !seen.insert(key) {
-            problems.warning(&path, "the key stands twice, and only the last counts. Keep one.");
-        }
-        // Nothing that Architect reads lies deeper, and each level repeats the path.
-        if path.len() < 1024 {
-            warn_of_repeats(value.get(), &path, problems);
-        }
-    }
+/// None, unless the text is an object.
+pub fn members(text: &str) -> Vec<(String, &RawValue)> {
+    serde_json::Deserializer::from_str(text).deserialize_map(Members).unwrap_or_default()
 }
 
 /// An object's keys and values in order, repeats included.

@@ -62,9 +62,11 @@ fn a_boolean_may_be_a_string_and_the_readiness_url_may_be_in_its_older_place() {
 }
 
 #[test]
-fn an_unknown_key_gets_a_warning_with_the_near_match_and_the_build_goes_on() {
-    let metadata = json!({"domain": "shop", "java": {"mainClass": "no.example.Main", "jvmOpt": "-Da=b"}});
-    Offline::new().build(&with_metadata(metadata.to_string())).ok().says(&["domain", "java.jvmOpt:", "jvmOpts?"]);
+fn a_misspelt_or_misplaced_key_is_refused_and_one_for_another_tool_is_not() {
+    let metadata = json!({"java": {"mainClass": "no.example.Main", "jvmOpt": "-Da=b"}, "readinessUrl": "/health"});
+    assert_refused(&with_metadata(metadata.to_string()), &["java.jvmOpt:", "jvmOpts?", "java.readinessUrl?"]);
+    let metadata = json!({"domain": "shop", "java": {"mainClass": "no.example.Main"}});
+    Offline::new().build(&with_metadata(metadata.to_string())).ok().says(&["domain: unknown key, ignored"]);
 }
 
 #[test]
@@ -85,7 +87,7 @@ fn a_file_that_is_not_json_is_refused_with_the_cause() {
 }
 
 #[test]
-fn a_key_that_stands_twice_gets_a_warning() {
+fn a_key_that_stands_twice_is_refused() {
     let text = r#"{"java": {"jvmOpts": "-Da=b"}, "java": {"mainClass": "no.example.Main"}}"#;
-    Offline::new().build(&with_metadata(text)).ok().says(&["warning", "java", "twice"]);
+    assert_refused(&with_metadata(text), &["java", "stands twice", "Keep one"]);
 }
