@@ -94,6 +94,26 @@ fn a_temporary_tag_that_only_a_cluster_can_fill_in_is_not_taken_as_unset() {
 }
 
 #[test]
+fn no_setting_that_only_a_cluster_can_fill_in_is_taken_as_unset() {
+    let world = World::new();
+    let with = |name: &str| {
+        let variable = serde_json::json!({"name": name, "valueFrom": {"configMapKeyRef": {"name": "a", "key": "b"}}});
+        bc(&world, "build.json", |text: String| {
+            let mut build: serde_json::Value = serde_json::from_str(&text).unwrap();
+            let all = build["spec"]["strategy"]["customStrategy"]["env"].as_array_mut().unwrap();
+            all.retain(|other| other["name"] != name);
+            all.push(variable.clone());
+            build.to_string().into_bytes()
+        })
+    };
+    for name in ["DOCKER_BASE_VERSION", "TRUST_CERTS", "PLATFORMS", "SBOM", "PROVENANCE"] {
+        with(name).fails(2, &[&format!("{name} has valueFrom"), "--env"]);
+    }
+    assert_eq!(world.output.tags(), [""; 0]);
+    with("FOR_ANOTHER_TOOL").ok();
+}
+
+#[test]
 fn the_one_build_among_other_objects_is_run() {
     const STREAM: &str = r#"{"kind": "ImageStream", "metadata": {"name": "orders"}}"#;
     type Edit = fn(String) -> String;

@@ -56,8 +56,37 @@ const INHERITED: &[&str] = &[
     "SOURCE_DATE_EPOCH",
 ];
 
-/// Taking one of these as unset would publish other tags than the BuildConfig does, or skip a signature or its check.
-const INDISPENSABLE: [&str; 6] = ["TAG_WITH", "RETAG_WITH", "PUSH_EXTRA_TAGS", "EXTRA_TAGS", "SIGN_KEY", "BASE_KEY"];
+/// What a build reads beside `INHERITED`. Taking any of them as unset would make another image than the BuildConfig does.
+const ONLY_OF_BUILD: &[&str] = &[
+    "ALLOW_RENAME",
+    "APPLICATION_TYPE",
+    "ARCHITECT_DROP",
+    "ARTIFACT_ID",
+    "BASE_IMAGE_REGISTRY",
+    "BINARY_BUILD_TYPE",
+    "BUILD_TIMEOUT_IN_S",
+    "CDS",
+    "CLASSIFIER",
+    "DOCKER_BASE_IMAGE",
+    "DOCKER_BASE_NAME",
+    "DOCKER_BASE_VERSION",
+    "EXTRA_TAGS",
+    "GROUP_ID",
+    "IMAGE_LABEL_NEXUS_IQ_REPORT_URL",
+    "INTERNAL_PULL_REGISTRY",
+    "NO_REUSE",
+    "PACKAGING",
+    "PLATFORMS",
+    "PUSH_EXTRA_TAGS",
+    "RETAG_WITH",
+    "SBOM",
+    "TAG_WITH",
+    "TLS_VERIFY",
+    "VERSION",
+];
+/// Those of `INHERITED` that say only how the cluster reaches servers, or how to log. This machine may do without.
+const DISPENSABLE: [&str; 8] =
+    ["DEBUG", "NO_COLOR", "HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"];
 
 /// It has no `Debug`, and is read as `Value`, whose errors quote nothing: a Build can hold secrets.
 pub struct CustomBuild {
@@ -180,7 +209,11 @@ impl CustomBuild {
         for name in &self.unresolved {
             let fault =
                 format!("{name} has valueFrom, and no value here. Set it in the environment, or give --env {name}=...");
-            if INDISPENSABLE.contains(&name.as_str()) { problems.refuse(fault) } else { warning!("{fault}") }
+            if is_read(name) && !DISPENSABLE.contains(&name.as_str()) {
+                problems.refuse(fault)
+            } else {
+                warning!("{fault}")
+            }
         }
         let mut build = match build::job(&flags, &self.variables, problems)? {
             Job::Build(build) => build,
@@ -213,6 +246,10 @@ impl CustomBuild {
     }
 }
 
+fn is_read(name: &str) -> bool {
+    INHERITED.contains(&name) || ONLY_OF_BUILD.contains(&name)
+}
+
 /// As Kubernetes reads a `value`: `$(NAME)` is an earlier variable if there is one, and `$$` is `$`.
 fn expand_references(mut text: &str, earlier: &Variables) -> String {
     let mut done = String::new();
@@ -232,4 +269,23 @@ fn trigger(change: &Value) -> Option<Trigger> {
     let (short_name, tag) = changed.split_once(':').map_or((changed, None), |(name, tag)| (name, Tag::parse(tag).ok()));
     let digest = Digest::parse(change["imageID"].as_str()?.rsplit('@').next()?).ok()?;
     Some(Trigger { short_name: short_name.to_owned(), tag, digest })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_variable_that_a_request_asks_for_is_listed() {
+        let asking = regex::Regex::new(r"(variables[.](get|raw|first|or_flag)|switch)[(][^)]*").unwrap();
+        let quoted = regex::Regex::new(r#""([A-Z_]+)""#).unwrap();
+        let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src/cli/request")).into_iter();
+        let files = files.filter_entry(|entry| entry.file_name() != "openshift").map(Result::unwrap);
+        let files = files.filter(|entry| entry.file_type().is_file());
+        let source: String = files.map(|file| std::fs::read_to_string(file.path()).unwrap()).collect();
+        let calls = asking.find_iter(&source).flat_map(|call| quoted.captures_iter(call.as_str()));
+        let names: Vec<String> = calls.map(|found| found[1].to_owned()).collect();
+        assert!(names.len() > 20, "{names:?}");
+        assert_eq!(names.iter().filter(|name| !is_read(name)).collect::<Vec<_>>(), [""; 0]);
+    }
 }
