@@ -35,11 +35,12 @@ pub fn resolve(flags: &SelectionFlags, images: &[String], problems: &mut Problem
         if entries.is_empty() && images.is_empty() {
             problems.refuse(format!("{} names no image. Write one on each line.", path.display()));
         }
-        targets.extend(
-            entries.into_iter().filter_map(|(line, number)| {
-                problems.check(&format!("{}, line {number}", path.display()), parse(line))
-            }),
-        );
+        targets.extend(entries.into_iter().filter_map(|(line, number)| {
+            // The wrong file may have been given, and its lines may be secrets.
+            let unquoted = || input!("this is no image's name. Write one like HOST/NAME:TAG on each line.");
+            let target = parse(line).map_err(|error| if looks_like_image(line) { error } else { unquoted() });
+            problems.check(&format!("{}, line {number}", path.display()), target)
+        }));
     }
     let mut seen = HashSet::new();
     targets.retain(|target| seen.insert(target.clone()));
@@ -81,6 +82,33 @@ pub fn optional<T>(
     problems.check(flag, parse(value.as_ref()?))
 }
 
+/// Whether it starts with a host or a layout, and has nothing that a login, a URL or an assignment would.
+fn looks_like_image(line: &str) -> bool {
+    let line = line.trim_start_matches("docker-pullable://").replacen("@sha256:", ":", 1);
+    let is_host = |first: &str| {
+        let (name, port) = first.split_once(':').unwrap_or((first, "0"));
+        (name.contains('.') || name == "localhost") && name == name.to_lowercase() && port.parse::<u16>().is_ok()
+    };
+    line.chars().all(|letter| letter.is_ascii_alphanumeric() || "./:_-*".contains(letter))
+        && (line.starts_with("oci:") || line.split_once('/').is_some_and(|(first, _)| is_host(first)))
+}
+
 fn read_list(path: &Path) -> Result<String> {
     if path == Path::new("-") { text::read(std::io::stdin(), limits::TEXT_FILE_BYTES) } else { text::read_file(path) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_may_be_a_secret_does_not_look_like_an_image() {
+        for line in ["TOKEN=a.b/c", "ghp_abc", "wJal/K7MD", "ann:pass/word", "https://a.b/c", "ann:pw@a.b/c", "a.b/c d"]
+        {
+            assert!(!looks_like_image(line), "{line}");
+        }
+        for line in ["registry.example/Shop", "localhost:5000/a*b", "a.b/c@sha256:12", "oci:dir:"] {
+            assert!(looks_like_image(line), "{line}");
+        }
+    }
 }

@@ -23,6 +23,14 @@ fn assert_kept_out(offline: &Offline, build: Architect, secret: &str, words: &[&
 }
 
 #[test]
+fn a_list_that_is_a_file_of_secrets_is_not_quoted() {
+    let list = Scratch::new();
+    let file = list.write(".env", "TOKEN=s3cret\nregistry.invalid/Shop:1\n");
+    let words = ["line 1: this is no image's name", "line 2", "Shop"];
+    architect(["status", "--list", &file]).fails(2, &words).hides(&["s3cret"]);
+}
+
+#[test]
 fn the_signing_key_is_packed_by_no_route() {
     let offline = Offline::new();
     let (dir, key) = (&offline.dir, Key::new(&offline.dir, "release"));
