@@ -41,33 +41,47 @@ enum NamedJars {
     Private,
 }
 
+/// Each file is queued and counted once, however many manifests name it.
+struct Unvisited {
+    /// The path, unless it is outside, and how the main jar spells it, if that names it.
+    queue: VecDeque<(Option<String>, Option<String>)>,
+    seen: BTreeSet<String>,
+}
+
+impl Unvisited {
+    fn add(&mut self, jar: &str, manifest: &JarManifest, is_main: bool) -> Result<()> {
+        for url in manifest.words("Class-Path") {
+            let path = resolve(jar, url);
+            // Many libraries name jars that nobody has, so only the main jar's are missed.
+            if path.as_ref().map_or(is_main, |path| self.seen.insert(path.clone())) {
+                self.queue.push_back((path, is_main.then(|| url.to_owned())));
+            }
+            if self.seen.len().max(self.queue.len()) > limits::LISTED_FILES {
+                let limit = limits::LISTED_FILES;
+                return Err(input!("Class-Path names more than the limit of {limit} files. Name fewer."));
+            }
+        }
+        Ok(())
+    }
+}
+
 pub fn follow(main: &str, manifest: &JarManifest, mut beside: Beside<'_>) -> Result<Followed> {
-    let mut ahead: VecDeque<(String, String)> =
-        manifest.words("Class-Path").map(|url| (main.into(), url.into())).collect();
-    let (mut followed, mut seen) = (Followed::default(), BTreeSet::from([main.to_owned()]));
-    let (mut missing, mut outside) = (Vec::new(), Vec::new());
-    while let Some((jar, url)) = ahead.pop_front() {
-        let path = resolve(&jar, &url);
-        if path.as_ref().is_some_and(|path| !seen.insert(path.clone())) {
-            continue;
-        }
-        if seen.len() + ahead.len() > limits::LISTED_FILES {
-            return Err(input!("Class-Path names more than the limit of {} files. Name fewer.", limits::LISTED_FILES));
-        }
+    let mut ahead = Unvisited { queue: VecDeque::new(), seen: BTreeSet::from([main.to_owned()]) };
+    ahead.add(main, manifest, true)?;
+    let (mut followed, mut missing, mut outside) = (Followed::default(), Vec::new(), Vec::new());
+    while let Some((path, url)) = ahead.queue.pop_front() {
         let found = path.as_ref().map_or(Ok(NamedJars::Outside), |path| beside.find(path, &mut followed.warnings))?;
         let path = path.unwrap_or_default();
         match found {
             NamedJars::File(content) => {
-                let manifest = Jar::open(&content)?.and_then(|mut jar| jar.manifest().ok()).unwrap_or_default();
-                ahead.extend(manifest.words("Class-Path").map(|url| (path.clone(), url.to_owned())));
+                let jar = Jar::open(&content).map_err(|error| error.context(&path))?;
+                ahead.add(&path, &jar.and_then(|mut jar| jar.manifest().ok()).unwrap_or_default(), false)?;
                 followed.paths.push(path);
             }
             NamedJars::Directory => followed.paths.push(if path.is_empty() { "./".to_owned() } else { path + "/" }),
             NamedJars::Private => {}
-            // Many libraries name jars that nobody has.
-            _ if jar != main => {}
-            NamedJars::Missing => missing.push(url),
-            NamedJars::Outside => outside.push(url),
+            NamedJars::Missing => missing.extend(url),
+            NamedJars::Outside => outside.extend(url),
         }
     }
     followed.absent = [&missing[..], &outside].concat();
