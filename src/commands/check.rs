@@ -125,16 +125,18 @@ fn examine(
         base: base.and_then(|base| base.facts.platforms.values().next()),
         tomcat: tomcat.as_ref(),
         added: given.added.as_deref(),
+        flags: Some(&given.settings),
         thorough: true,
     };
     let analysis = plan::analyze_bundle(technology, &metadata, bundle, &options, problems)?;
     for layer in analysis.iter().flat_map(|analysis| &analysis.layers) {
-        problems.check("", plan::check_own_jars(layer));
+        problems.check("", plan::check_own_jars(layer, Some(bundle)));
     }
     if let Some((Analysis { facts, needs, .. }, base)) = analysis.zip(base) {
         // Where the runtime files cannot be made, the analysis has said why.
         let files = plan::generate_runtime_files(&metadata, &facts, None).unwrap_or_default();
         let needs = needs::complete(needs, &metadata, &facts, &files);
+        problems.check("", plan::check_java_on_path(&metadata, given.added.as_deref(), &base.facts));
         let mut comparison = compare(&needs, &base.facts);
         directories_layer(&needs, &base.facts, &mut comparison.warnings);
         comparison.lines().into_iter().for_each(|line| problems.refuse(format_args!("it cannot start on {line}")));

@@ -228,6 +228,7 @@ pub fn names(data: &[u8], reached: &mut Reached) {
 pub fn base(data: &[u8], reached: &mut Reached) {
     let config = Config::parse(br#"{"config":{"Env":["JOLOKIA_PATH=/j.jar"],"User":"app"}}"#).unwrap();
     let mut reader = contents::Reader::new(&config);
+    std::hint::black_box(class_file::ClassOutline::read(data));
     reached.note("first class", class_file::first_class_version(data).is_some());
     if reader.apply(data).and_then(|()| reader.apply(data)).is_err() {
         return;

@@ -1,11 +1,14 @@
 //! Which Java a class file needs, which classes it names, and a quick look at the first class of a jar.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufReader, Read};
 
 use flate2::bufread::DeflateDecoder;
 
 /// A jar whose first class lies further in than this, inflated, is not worth the time: a few such took a tenth of a build.
 const SAMPLE_BYTES: u64 = 32 * 1024;
+const TEXT_TAG: u8 = 1;
+const CLASS_TAG: u8 = 7;
 const LOCAL_HEADER: &[u8] = b"PK\x03\x04";
 const DESCRIPTOR: &[u8] = b"PK\x07\x08";
 
@@ -30,29 +33,76 @@ pub fn file_of(class: &str) -> String {
     format!("{}.class", class.replace('.', "/"))
 }
 
+/// One entry of a class file's constant pool.
+struct Constant<'a> {
+    index: usize,
+    tag: u8,
+    bytes: &'a [u8],
+    /// Where it ends in the file.
+    end: usize,
+}
+
+impl<'a> Constant<'a> {
+    fn text(&self) -> Option<&'a str> {
+        str::from_utf8(self.bytes.get(2..).filter(|_| self.tag == TEXT_TAG)?).ok()
+    }
+}
+
+fn number(bytes: &[u8], at: usize) -> Option<usize> {
+    Some(usize::from(u16::from_be_bytes(bytes.get(at..at.checked_add(2)?)?.try_into().ok()?)))
+}
+
+/// As far as they can be read.
+fn constants(class: &[u8]) -> impl Iterator<Item = Constant<'_>> {
+    let (mut at, mut next, count) = (10, 1, number(class, 8).unwrap_or(0));
+    std::iter::from_fn(move || {
+        let (start, index, tag) = (at, next, *class.get(at).filter(|_| next < count)?);
+        // A long and a double take two places.
+        next += if matches!(tag, 5 | 6) { 2 } else { 1 };
+        at += match tag {
+            TEXT_TAG => 3 + number(class, at + 1)?,
+            CLASS_TAG | 8 | 16 | 19 | 20 => 3,
+            15 => 4,
+            3 | 4 | 9..=12 | 17 | 18 => 5,
+            5 | 6 => 9,
+            _ => return None,
+        };
+        Some(Constant { index, tag, bytes: class.get(start + 1..at)?, end: at })
+    })
+}
+
 /// Each text of a class file's constant pool, as far as that can be read. All names of other classes are among them.
 pub fn constant_texts(class: &[u8]) -> impl Iterator<Item = &str> {
-    let number = |at: usize| Some(usize::from(u16::from_be_bytes(class.get(at..at + 2)?.try_into().ok()?)));
-    let (mut at, mut left) = (10, number(8).unwrap_or(0).saturating_sub(1));
-    std::iter::from_fn(move || {
-        while left > 0 {
-            let (start, tag) = (at, *class.get(at)?);
-            // A long and a double take two places.
-            left = left.saturating_sub(if matches!(tag, 5 | 6) { 2 } else { 1 });
-            at += match tag {
-                1 => 3 + number(at + 1)?,
-                7 | 8 | 16 | 19 | 20 => 3,
-                15 => 4,
-                3 | 4 | 9..=12 | 17 | 18 => 5,
-                5 | 6 => 9,
-                _ => return None,
-            };
-            if let (1, Ok(text)) = (tag, str::from_utf8(class.get(start + 3..at)?)) {
-                return Some(text);
-            }
-        }
-        None
-    })
+    constants(class).filter_map(|constant| constant.text())
+}
+
+/// What a class is built on. Names are as in `java/lang/Object`.
+pub struct ClassOutline {
+    /// Its superclass and its interfaces.
+    pub parents: Vec<String>,
+    /// The classes that its code uses, without arrays.
+    pub used: Vec<String>,
+    /// False only where it surely has no method of that name, since the word is nowhere in it.
+    pub may_have_main: bool,
+}
+
+impl ClassOutline {
+    pub fn read(class: &[u8]) -> Option<Self> {
+        ClassVersion::read(class)?;
+        let pool: BTreeMap<usize, Constant<'_>> = constants(class).map(|it| (it.index, it)).collect();
+        let name = |index: usize| {
+            let class = pool.get(&index).filter(|it| it.tag == CLASS_TAG)?;
+            pool.get(&number(class.bytes, 0)?)?.text().map(str::to_owned)
+        };
+        // After the pool come the flags, the class itself, its superclass, and the count of its interfaces.
+        let end = pool.values().next_back()?.end;
+        let places = [end + 4].into_iter().chain((0..number(class, end + 6)?).map(|place| end + 8 + 2 * place));
+        Some(Self {
+            parents: places.map(|at| name(number(class, at)?)).collect::<Option<_>>()?,
+            used: pool.keys().filter_map(|index| name(*index)).filter(|name| !name.starts_with('[')).collect(),
+            may_have_main: pool.values().any(|constant| constant.text() == Some("main")),
+        })
+    }
 }
 
 /// An older Java passes over `module-info.class` and `META-INF/versions/`, so those prove nothing.

@@ -57,6 +57,18 @@ impl Program {
     }
 }
 
+/// Why Linux cannot run a file that starts so, with the remedy.
+pub fn why_not_runnable(head: &[u8]) -> Option<&'static str> {
+    match head {
+        [b'#', b'!', ..] | [0x7f, b'E', b'L', b'F', ..] => None,
+        [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 1..=8, ..] => {
+            Some("it is a program for macOS. Compile it for Linux")
+        }
+        [b'M', b'Z', ..] => Some("it is a program for Windows. Compile it for Linux"),
+        _ => Some("it is no Linux program, and has no #! line. Add one, or put its interpreter before it"),
+    }
+}
+
 /// Whether a program for one processor is known not to run on the other. Most 64-bit ones run their 32-bit forerunner's.
 pub fn is_foreign_to(program: &str, platform: &str) -> bool {
     program != platform && !matches!((program, platform), ("386", "amd64") | ("arm", "arm64"))

@@ -2,7 +2,7 @@
 
 use super::wrapper::APPLICATION;
 use crate::image::layer::LayerSpec;
-use crate::input::bundle::{self, Content, FAULTS_SHOWN};
+use crate::input::bundle::{self, Bundle, Content, FAULTS_SHOWN};
 use crate::support::error::Result;
 use crate::support::problems::Problems;
 
@@ -17,12 +17,16 @@ pub fn check(layers: &[LayerSpec], problems: &mut Problems) {
 
 /// Inflates the jars that no CRC of an outer zip vouches for. That is slow, so a build does it beside its other work,
 /// and leaves the libraries out.
-pub fn check_own_jars(layer: &LayerSpec) -> Result<()> {
+pub fn check_own_jars(layer: &LayerSpec, source: Option<&Bundle>) -> Result<()> {
     if layer.name.contains("dependencies") {
         return Ok(());
     }
     let mut jars = files(layer).filter(|(path, content)| bundle::is_jar(path) && content.crc().is_none());
-    jars.try_for_each(|(path, content)| bundle::check_entries(content).map_err(|error| error.context(path)))
+    let started = source.and_then(|bundle| bundle.application.as_ref()?.check.as_ref());
+    jars.try_for_each(|(path, content)| {
+        let started = started.filter(|(jar, _)| *jar == path);
+        started.map_or_else(|| bundle::check_entries(content), |(_, it)| it.wait()).map_err(|error| error.context(path))
+    })
 }
 
 /// By the name that the user knows them by.

@@ -3,11 +3,11 @@
 use super::RuntimeFiles;
 use super::wrapper::{APPLICATION, HOME};
 use crate::image::layer::LayerSpec;
-use crate::image::record::Launch;
+use crate::image::record::{Launch, Settings};
 use crate::input::bundle::{BundlePath, Node};
 use crate::input::metadata::{Docker, Text};
 use crate::support::error::{Error, Result, input};
-use crate::support::problems::Problems;
+use crate::support::problems::{Problems, Severity};
 use crate::support::{limits, words};
 
 /// Those that no `Launch` shows, or shows only in some builds.
@@ -35,16 +35,20 @@ pub fn check(docker: &Docker, problems: &mut Problems) {
 }
 
 /// `own` is how the image would start without the user's variables.
-pub fn check_variables(docker: &Docker, own: &Launch, problems: &mut Problems) {
-    for name in docker.env.keys() {
+pub fn check_variables(docker: &Docker, own: &Launch, flags: Option<&Settings>, problems: &mut Problems) {
+    for (name, value) in &docker.env {
         let key = format!("docker.env.{name}");
         if own.env.contains_key(name) {
             problems.error(&key, set_by_the_build(name));
         } else if own.direct_options().is_some() && ["JAVA_OPTS", "JAVA_OPTIONS", "JVM_OPTS"].contains(&&**name) {
-            problems.warning(
+            let is_by_flag = flags.is_some_and(|flags| flags.env.contains_key(name));
+            problems.add(
+                if is_by_flag { Severity::Error } else { Severity::Warning },
                 &key,
                 format_args!("a direct launch does not read {name}. Give --jvm-opts, or set JAVA_TOOL_OPTIONS."),
             );
+        } else if READ_BY_THE_START_CHECK.contains(&name.as_str()) && value.0.contains('$') {
+            problems.error(&key, format_args!("nothing expands the $ in {name}. Write every directory out."));
         } else if READ_BY_THE_START_CHECK.contains(&name.as_str()) {
             problems.warning(
                 &key,

@@ -2,7 +2,7 @@
 
 use super::added::Added;
 use crate::image::layer::LayerSpec;
-use crate::image::record::{BundleFacts, Launch, Needs, PlatformFacts, Tomcat};
+use crate::image::record::{BundleFacts, Launch, Needs, PlatformFacts, Settings, Tomcat};
 
 /// What `analyze_bundle` may know beside the bundle and its metadata.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct PlanOptions<'a> {
     pub tomcat: Option<&'a Tomcat>,
     /// The files of `--add`.
     pub added: Option<&'a Added>,
+    /// What flags have set. One that would have no effect is an error, where a key of the metadata only warns.
+    pub flags: Option<&'a Settings>,
     /// Set by `check`: what a build only warns of is an error, and slower checks run too.
     pub thorough: bool,
 }

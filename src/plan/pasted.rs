@@ -29,7 +29,7 @@ fn lookalike(letter: char) -> Option<(TextRole, &'static str)> {
     })
 }
 
-/// An error when `thorough`. A build only warns, since the character may be meant.
+/// An error when `thorough`, and where it breaks an option of the JVM. Elsewhere the character may be meant.
 pub fn check(key: &str, text: &Text, thorough: bool, problems: &mut Problems) {
     let letters: Vec<char> = text.get().unwrap_or_default().chars().collect();
     for at in find(&letters) {
@@ -40,9 +40,10 @@ pub fn check(key: &str, text: &Text, thorough: bool, problems: &mut Problems) {
             TextRole::Quote => "which does not quote. Type ' or \\\" in its place",
             TextRole::Dash => "which is no option's dash. Type - or -- in its place",
         };
+        let breaks_option = key == "java.jvmOpts" && role != TextRole::Quote;
         let (place, code) = (at + 1, u32::from(letters[at]));
         problems.add(
-            if thorough { Severity::Error } else { Severity::Warning },
+            if thorough || breaks_option { Severity::Error } else { Severity::Warning },
             key,
             format_args!(
                 "character {place} is {name} (U+{code:04X}), {remedy}. If it is meant, put a backslash before it."

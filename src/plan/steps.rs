@@ -1,6 +1,5 @@
 //! The two steps of planning, each of which hands Java, web and Doozer to a module of its own.
 
-use super::added::Added;
 use super::parts::{Analysis, PlanOptions, RuntimeFiles};
 use super::start_check::needs;
 use super::{contents, doozer, image_config, java, web};
@@ -61,21 +60,21 @@ pub fn analyze_bundle(
     if let Some(analysis) = &mut analysis {
         analysis.layers.retain(|layer| !layer.nodes.is_empty());
         analysis.needs.directories = needs::outer_directories(&analysis.layers);
-        add_users_own(analysis, metadata, options.added, problems);
+        add_users_own(analysis, metadata, options, problems);
         contents::check(&analysis.layers, problems);
     }
     Ok(analysis)
 }
 
 /// Holds the user's variables, volumes and files against what the image has without them.
-fn add_users_own(analysis: &mut Analysis, metadata: &Metadata, added: Option<&Added>, problems: &mut Problems) {
-    let docker = &metadata.docker;
+fn add_users_own(analysis: &mut Analysis, metadata: &Metadata, options: &PlanOptions<'_>, problems: &mut Problems) {
+    let (docker, added) = (&metadata.docker, options.added);
     if docker.env.is_empty() && docker.volumes.is_empty() && added.is_none() {
         return;
     }
     // Where these cannot be made, the analysis has said why.
     let own = own_files(metadata, &analysis.facts, None).unwrap_or_default();
-    image_config::check_variables(docker, &own.launch, problems);
+    image_config::check_variables(docker, &own.launch, options.flags, problems);
     if let Some(added) = added {
         added.check_against(analysis.layers.iter().chain(&own.common).chain(&own.generated), problems);
         analysis.needs.directories.extend(needs::outer_directories([&added.layer]));

@@ -6,7 +6,7 @@ use crate::image::layer::LayerSpec;
 use crate::image::record::Launch;
 use crate::input::bundle::{self, Bundle, Content, Node};
 use crate::support::error::Result;
-use crate::support::problems::Problems;
+use crate::support::problems::{Problems, Severity};
 
 pub const HOME: &str = "/u01";
 pub const APPLICATION: &str = bundle::DIRECTORY;
@@ -64,11 +64,12 @@ pub fn is_displaced_by_logs(path: &str) -> bool {
     path.split('/').next() == Some(LOGS)
 }
 
-pub fn warn_of_displaced_logs(bundle: &Bundle, problems: &mut Problems) {
-    if let Some((path, _)) =
-        bundle.nodes.iter().find(|(path, node)| is_displaced_by_logs(path) && node.content().is_some())
-    {
-        problems.warning(
+/// An old log or a placeholder is no loss, unlike a file that the application loads.
+pub fn check_displaced_logs(bundle: &Bundle, is_loaded: impl Fn(&str) -> bool, problems: &mut Problems) {
+    let displaced = bundle.nodes.iter().filter(|(path, node)| is_displaced_by_logs(path) && node.content().is_some());
+    if let Some((path, _)) = displaced.min_by_key(|(path, _)| !is_loaded(path)) {
+        problems.add(
+            if is_loaded(path) { Severity::Error } else { Severity::Warning },
             "",
             format_args!("{path} is left out, because {LOGS} links to {HOME}/{LOGS} in the image. Move it."),
         );

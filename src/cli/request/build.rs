@@ -118,6 +118,7 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
         latest_for_snapshot,
         extra_tags,
         trust,
+        is_trust_by_flag: !flags.trust_cert.is_empty(),
         labels,
         sbom,
         reuse,

@@ -43,7 +43,8 @@ impl Build<'_> {
         let goal = self.goal(&plan.build);
         let existing = self.repository.evaluate(|snapshot| publication::admit(snapshot, &plan.build, &goal)).await?;
 
-        let ((), ready) = tokio::try_join!(check_jars(&plan), Box::pin(self.push(&artifact, &plan, &base, existing)))?;
+        let ((), ready) =
+            tokio::try_join!(check_jars(&artifact, &plan), Box::pin(self.push(&artifact, &plan, &base, existing)))?;
         let publication =
             Publication::new(&self.repository, &self.request.options, ready, (&plan.build, goal, Origin::Build));
         let report = Box::pin(publication.publish()).await?;
@@ -123,8 +124,12 @@ impl Build<'_> {
     }
 }
 
-async fn check_jars(plan: &ImagePlan) -> Result<()> {
+async fn check_jars(artifact: &Artifact, plan: &ImagePlan) -> Result<()> {
+    let Source::Bundle(bundle) = &artifact.source else { return Ok(()) };
+    let bundle = Arc::clone(bundle);
     let of_bundle = plan.layers.iter().filter(|layer| matches!(layer, PlannedLayer::OfBundle(_)));
     let specs: Vec<_> = of_bundle.filter_map(PlannedLayer::spec).cloned().collect();
-    threads::compute(move || specs.iter().try_for_each(|spec| check_own_jars(spec))).await
+    // It has threads of its own and mostly waits for them, so it takes no turn from the making of layers.
+    let check = move || specs.iter().try_for_each(|spec| check_own_jars(spec, Some(&bundle)));
+    tokio::task::spawn_blocking(check).await.map_err(std::io::Error::from)?
 }

@@ -25,6 +25,11 @@ impl Build<'_> {
         problems.settle()?;
         let metadata = Arc::new(metadata.ok_or_else(|| input!("{} cannot be read", metadata::PATH))?);
         let technology = self.technology(&metadata);
+        if technology == Technology::Doozer && request.is_trust_by_flag {
+            return Err(input!(
+                "--trust-cert has no effect on a Doozer image, which trusts what its base does. Leave it out, or bring the file with --add."
+            ));
+        }
         request.base.check_variables(&metadata)?;
         if let Some(word) = &request.unknown_type {
             check_is_java(word, &metadata)?;
@@ -50,6 +55,12 @@ impl Build<'_> {
             _ => error,
         })?;
         let (facts, needs, bundle_layers) = planned?;
+        if let Some(places) = plan::places_of_java(&metadata)
+            && let Some(held) =
+                self.base_facts(&source, &Needs { programs: places.into_iter().collect(), ..Needs::default() }).await?
+        {
+            plan::check_java_on_path(&metadata, request.given.added.as_deref(), &held)?;
+        }
         let base = &source.base;
         let build = RecordedBuild {
             format: RECORD_FORMAT,
@@ -103,7 +114,7 @@ impl Build<'_> {
         let is_war = bundle.application.as_ref().is_some_and(|application| application.entry == EntryPoint::Tomcat);
         let source = if is_war { self.base(metadata).await.ok() } else { None };
         let tomcat = source.map_or(Some(plan::usual_tomcat()), |source| source.base.tomcat());
-        let (bundle, metadata, added) = (Arc::clone(bundle), Arc::clone(metadata), self.request.given.added.clone());
+        let (bundle, metadata, given) = (Arc::clone(bundle), Arc::clone(metadata), self.request.given.clone());
         let (name, version) = (artifact.origin.artifact.clone(), artifact.given_version.unpinned());
         threads::compute(move || {
             let options = PlanOptions {
@@ -112,7 +123,8 @@ impl Build<'_> {
                 base_destination: destination.as_deref(),
                 base: base.as_ref().and_then(|base| base.platforms.values().next()),
                 tomcat: tomcat.as_ref(),
-                added: added.as_deref(),
+                added: given.added.as_deref(),
+                flags: Some(&given.settings),
                 thorough: false,
             };
             let analysis = plan::analyze_bundle(technology, &metadata, &bundle, &options, &mut problems)?;

@@ -36,6 +36,8 @@ pub struct BuildRequest {
     pub overwrite: bool,
     pub builder_version: String,
     pub trust: Option<TrustStore>,
+    /// A variable or a mount gives certificates to every kind of build alike, unlike `--trust-cert`.
+    pub is_trust_by_flag: bool,
     pub labels: BTreeMap<String, String>,
     pub sbom: bool,
     pub options: Options,

@@ -1,13 +1,17 @@
 //! A directory or an archive that stands for the one Spring Boot archive or WAR in it.
 
-use super::class_path;
-use crate::input::bundle::{ArtifactKind, Bundle, Listing};
+use super::{class_path, jar};
+use crate::input::bundle::{ArtifactKind, Bundle, BundleOrigin, Listing};
 use crate::support::error::Result;
 
-/// `inner` was read from `path` in `outer`. A directory may be a build's, while an archive was packed on purpose.
-pub fn one_archive(mut inner: Bundle, outer: &Bundle, path: &str, is_archive: bool) -> Result<Bundle> {
+/// `inner` was read from `path` in `outer`. A directory may be a build's, while an archive was packed on purpose, and
+/// comes whole unless it holds a place of work.
+pub fn one_archive(mut inner: Bundle, outer: &Bundle, path: &str, origin: &BundleOrigin) -> Result<Bundle> {
     let Some(mut application) = inner.application.take() else { return Ok(inner) };
-    let is_read = |path: &&str| application.kind == ArtifactKind::SpringBoot && is_springs_configuration(path);
+    let is_archive = origin.file.is_some();
+    let is_whole = is_archive && jar::sign_of_work(outer, origin).is_none();
+    let is_read =
+        |path: &&str| is_whole || application.kind == ArtifactKind::SpringBoot && is_springs_configuration(path);
     let others = outer.nodes.iter().filter(|(other, node)| ***other != *path && !node.is_directory());
     let (taken, left): (Vec<&str>, Vec<&str>) = others.map(|(other, _)| &**other).partition(is_read);
     let left = class_path::list(&left).filter(|_| is_archive);

@@ -117,11 +117,12 @@ fn from_command(tree: &Bundle, command: JavaCommand) -> Result<Application> {
     let first_jar =
         entries.iter().find(|entry| entry.ends_with(".jar") || entry.ends_with('*')).filter(|_| is_by_gradle);
     let own = first_jar.and_then(|entry| relative(entry).ok()).filter(|path| tree.file(path).is_some());
-    let missing = class_path::list(&missing)
+    let warning = class_path::list(&missing)
         .map(|it| format!("the script's class path has {it}, which is missing. Add it, if it is needed."));
     Ok(Application {
         loaded: beyond(tree, &class_path, &class)?,
-        warnings: Vec::from_iter(missing),
+        warnings: Vec::from_iter(warning),
+        absent: missing,
         own: Vec::from_iter(own.map(str::to_owned)),
         class_path,
         is_run_as_jar,

@@ -4,7 +4,7 @@ use super::class_path::{self, Beside, Followed};
 use super::own_jar::name_in_image;
 use super::{boot, declared, war};
 use crate::input::bundle::{
-    Application, ArtifactKind, Bundle, BundleOrigin, Content, EntryPoint, Jar, Listing, Node, Opened,
+    Application, ArtifactKind, Bundle, BundleOrigin, Content, EntryCheck, EntryPoint, Jar, Listing, Node, Opened,
 };
 use crate::input::jar_manifest::{self, JarManifest};
 use crate::input::metadata::{self, Metadata, Technology};
@@ -53,8 +53,11 @@ fn is_delivery_bundle(listing: &Listing) -> Result<bool> {
 
 pub fn whole(origin: &BundleOrigin) -> Result<Bundle> {
     let unreadable = || input!("it cannot be read as a jar. Build it again.");
-    let ((file, _), sha256) = origin.file.as_ref().zip(origin.sha256()?).ok_or_else(unreadable)?;
+    let (file, _) = origin.file.as_ref().ok_or_else(unreadable)?;
     let content = Content::Plain { span: file.clone(), crc: None };
+    // Nothing else about a large jar takes as long, so this comes first.
+    let check = EntryCheck::start(content.clone())?;
+    let sha256 = origin.sha256()?.ok_or_else(unreadable)?;
     let mut jar = Jar::open_whole(&content)?;
     let (name, manifest) = (name_in_image(origin.name.as_deref(), &[".jar", ".war"]), jar.manifest()?);
 
@@ -65,6 +68,7 @@ pub fn whole(origin: &BundleOrigin) -> Result<Bundle> {
     let is_alone = listing.names().next().is_none();
     listing.put(&name, Node::File { executable: false, content })?;
     let application = application(&mut jar, &manifest, &name, origin.name.as_deref(), followed)?;
+    let application = Application { check: Some((name, check)), ..application };
     let bundle =
         Bundle { application: Some(application), ..Bundle::new(sha256, listing.finish()?, origin.name.clone()) };
     // The files beside it are as much the release as the jar is.
@@ -94,9 +98,7 @@ pub fn in_directory(tree: Bundle, path: &str, origin: &BundleOrigin) -> Result<B
         application.own.extend(own.cloned());
     }
     drop(jar);
-    let top = tree.top_directory.as_ref().map(|top| format!("{top}/")).unwrap_or_default();
-    let is_there = |name: &&str| tree.nodes.contains_key(*name) || origin.left_out.contains(&format!("{top}{name}"));
-    let Some(sign) = WORK_FILES.into_iter().find(is_there) else {
+    let Some(sign) = sign_of_work(&tree, origin) else {
         return Ok(Bundle { application: Some(application), ..tree });
     };
     step!("The directory has {sign}, so only {path} and what its Class-Path names are taken from it");
@@ -105,6 +107,12 @@ pub fn in_directory(tree: Bundle, path: &str, origin: &BundleOrigin) -> Result<B
         tree.copy_into(&mut listing, entry)?;
     }
     tree.rearranged(listing, application)?.with_own_checksum()
+}
+
+pub fn sign_of_work(tree: &Bundle, origin: &BundleOrigin) -> Option<&'static str> {
+    let top = tree.top_directory.as_ref().map(|top| format!("{top}/")).unwrap_or_default();
+    let is_there = |name: &&str| tree.nodes.contains_key(*name) || origin.left_out.contains(&format!("{top}{name}"));
+    WORK_FILES.into_iter().find(is_there)
 }
 
 fn application(

@@ -93,7 +93,7 @@ fn read_tree(tree: Bundle, origin: &BundleOrigin, expected: Expected, depth: usi
     match jar::among_files(&tree)? {
         Some(jar::FoundJar::Runnable(path)) => return jar::in_directory(tree, &path, origin),
         Some(jar::FoundJar::ToUnpack(path, content)) => {
-            return around::one_archive(open_inner(&path, &content)?, &tree, &path, origin.file.is_some());
+            return around::one_archive(open_inner(&path, &content)?, &tree, &path, origin);
         }
         None => {}
     }

@@ -1,6 +1,6 @@
 //! What a Java artifact says of itself, where a Delivery Bundle has `openshift.json` and a fixed layout.
 
-use super::Content;
+use super::{Content, EntryCheck};
 
 /// Where a bundle's files are in the image.
 pub const DIRECTORY: &str = "/u01/application";
@@ -29,6 +29,8 @@ pub struct Application {
     /// An `openshift.json` among its resources.
     pub metadata: Option<Content>,
     pub warnings: Vec<String>,
+    /// The path of a jar whose entries are being checked already.
+    pub check: Option<(String, EntryCheck)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,6 +78,7 @@ impl Application {
             declared: Declared::default(),
             metadata: None,
             warnings: Vec::new(),
+            check: None,
         }
     }
 }

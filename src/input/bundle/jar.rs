@@ -8,13 +8,16 @@ use std::io::{self, BufReader, Cursor, Read, Seek};
 use zip::ZipArchive;
 
 use super::held::Held;
-use super::soundness::{check_jar, is_jar};
-use super::zip_records::broken;
+use super::soundness::{check_count, check_jar, is_jar};
+use super::zip_records::{Zip, broken};
 use super::{Bundle, Content, damaged};
-use crate::input::class_file::ClassVersion;
+use crate::input::class_file::{ClassOutline, ClassVersion};
 use crate::input::jar_manifest::{self, JarManifest};
 use crate::support::error::{Error, Result};
-use crate::support::limits;
+use crate::support::{limits, text};
+
+/// Of a larger class, nothing is concluded.
+const OUTLINE_BYTES: u64 = 1024 * 1024;
 
 pub trait Bytes: Read + Seek {}
 impl<T: Read + Seek> Bytes for T {}
@@ -28,7 +31,9 @@ pub enum Jar<'a> {
 impl<'a> Jar<'a> {
     /// `None` when the file is not a zip.
     pub fn open(content: &Content) -> Result<Option<Self>> {
-        Ok(Self::packed(Held::of(content)?).ok())
+        let file = Held::of(content)?;
+        Zip::locate(&file).ok().flatten().as_ref().map_or(Ok(()), check_count)?;
+        Ok(Self::packed(file).ok())
     }
 
     /// For a file that must be a jar. In one that is cut off, `zip` would find the directory of a jar inside it.
@@ -91,6 +96,11 @@ impl<'a> Jar<'a> {
 
     pub fn class_version(&mut self, name: &str) -> Option<ClassVersion> {
         ClassVersion::read(self.entry(name)?)
+    }
+
+    /// `None` for a class that is absent, or cannot be understood.
+    pub fn class_outline(&mut self, name: &str) -> Option<ClassOutline> {
+        ClassOutline::read(&text::read_bounded(self.entry(name)?, OUTLINE_BYTES).ok()?)
     }
 
     /// Empty when the jar has none. The JVM takes the name in any case.

@@ -2,6 +2,7 @@
 
 mod application;
 mod directory;
+mod entry_check;
 mod held;
 mod jar;
 mod listing;
@@ -18,6 +19,7 @@ mod zip_records;
 
 pub use application::{Application, ArtifactKind, DIRECTORY, Declared, EntryPoint, WEB_ROOT};
 pub use directory::file_node;
+pub use entry_check::EntryCheck;
 pub use held::{Gathering, Held};
 pub use jar::Jar;
 pub use listing::{FAULTS_SHOWN, Listing, Nodes};

@@ -1,6 +1,8 @@
 //! What a file must pass to go into an image: it is no secret of this run, and if it is a jar, it is whole.
 
 use std::io::{self, BufReader, Read};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
 
 use flate2::bufread::DeflateDecoder;
 use rawzip::CompressionMethod;
@@ -9,9 +11,15 @@ use super::held::Held;
 use super::zip_records::{Zip, broken};
 use super::{Content, damaged};
 use crate::input::tar_stream::GzipMembers;
-use crate::support::error::{Error, Result, input};
+use crate::support::error::{Error, Result, failed, input};
 use crate::support::spool::{CHUNK, fill};
 use crate::support::{limits, secrets, text};
+
+/// Of one jar. Opening it takes about 200 bytes of memory for each.
+const JAR_ENTRIES: u64 = 1_000_000;
+/// A zip gets one thread for each such part of its size, as far as there are cores.
+const BYTES_FOR_A_THREAD: u64 = 1024 * 1024;
+const MOST_THREADS: usize = 8;
 
 pub fn is_jar(path: &str) -> bool {
     has_ending(path, &["jar", "war", "ear"])
@@ -36,8 +44,17 @@ pub fn check_jar(jar: &Held) -> Result<()> {
 }
 
 fn locate(file: &Held) -> Result<Zip<'_>> {
-    Zip::locate(file)?
-        .ok_or_else(|| input!("it is not a zip, so it is cut off or damaged. Build or fetch it again, or remove it."))
+    let zip = Zip::locate(file)?.ok_or_else(|| {
+        input!("it is not a zip, so it is cut off or damaged. Build or fetch it again, or remove it.")
+    })?;
+    check_count(&zip).map(|()| zip)
+}
+
+pub fn check_count(zip: &Zip<'_>) -> Result<()> {
+    if zip.declared_count() > JAR_ENTRIES {
+        return Err(input!("it has more than the limit of {JAR_ENTRIES} entries. Split it, or leave it out."));
+    }
+    Ok(())
 }
 
 /// Holds every entry of a jar against its CRC.
@@ -63,8 +80,25 @@ pub fn check_other_archive(path: &str, content: &Content) -> Result<()> {
 
 /// A JVM reads only stored and deflated entries. Another zip may have entries that cannot be checked here.
 fn inflate_all(file: &Held, size: u64, is_for_java: bool) -> Result<()> {
+    let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let taken = AtomicU64::new(0);
+    let work = || inflate_share(file, size, is_for_java, &taken);
+    thread::scope(|scope| {
+        // Where no thread can be had, the others take its share.
+        let more = (1..(size / BYTES_FOR_A_THREAD).min(cores as u64))
+            .filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok());
+        let helpers: Vec<_> = more.collect();
+        let join =
+            |helper: thread::ScopedJoinHandle<'_, _>| helper.join().unwrap_or(Err(failed!("a thread broke off")));
+        let own = work();
+        helpers.into_iter().map(join).fold(own, Result::and)
+    })
+}
+
+/// Every thread walks the whole directory, and inflates the entries that it is the first to reach.
+fn inflate_share(file: &Held, size: u64, is_for_java: bool, taken: &AtomicU64) -> Result<()> {
     let zip = locate(file)?;
-    let (mut stored, mut unpacked) = (0_u64, 0_u64);
+    let (mut stored, mut unpacked, mut reached) = (0_u64, 0_u64, 0);
     let (mut header, mut buffer) = (Vec::new(), vec![0; CHUNK]);
     // One for all entries: making it takes longer than inflating a class.
     let mut inflater = DeflateDecoder::new(BufReader::with_capacity(CHUNK / 4, Box::new(io::empty()) as Box<dyn Read>));
@@ -76,6 +110,10 @@ fn inflate_all(file: &Held, size: u64, is_for_java: bool) -> Result<()> {
             return Err(broken("its entries overlap"));
         }
         check_unpacked(unpacked)?;
+        reached += 1;
+        if taken.fetch_max(reached, Ordering::Relaxed) >= reached {
+            return Ok(());
+        }
         let (entry, start, end) = zip.entry(record, &mut header)?;
         let declared = (record.uncompressed_size_hint(), record.crc32());
         let outcome = match record.compression_method() {

@@ -67,7 +67,12 @@ pub fn analyze_bundle(
         if entrypoint.is_some() && placement.is_own_directory(program) {
             problems.error("doozer.entrypoint", format_args!("{program} is a directory. Name the program in it."));
         }
-        placement.start_with(program)?;
+        // A base's entrypoint gets the command as its arguments, and may know how to run any file.
+        let is_run = entrypoint.is_some() || options.base.is_some_and(|base| !base.has_entrypoint);
+        if let Some(why) = placement.start_with(program)?.filter(|_| is_run) {
+            let key = if entrypoint.is_some() { "doozer.entrypoint" } else { "doozer.cmdScript" };
+            problems.error(key, format_args!("{program} cannot start: {why}."));
+        }
         placement.needs.is_command = entrypoint.is_none();
     }
     let facts = BundleFacts::Doozer(DoozerFacts { base_destination: base_destination.map(str::to_owned) });

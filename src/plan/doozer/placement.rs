@@ -3,7 +3,7 @@
 use crate::image::layer::LayerSpec;
 use crate::image::record::{Needs, PlatformFacts};
 use crate::input::bundle::Node;
-use crate::input::program::{HEAD_BYTES, Program};
+use crate::input::program::{HEAD_BYTES, Program, why_not_runnable};
 use crate::support::error::{Result, input};
 use crate::support::limits;
 
@@ -105,17 +105,19 @@ impl<'a> Placement<'a> {
         path.starts_with('/') && self.own_path(path).is_some_and(|own| self.layer.nodes[&own].content().is_none())
     }
 
-    /// Makes the first word of the entrypoint or command executable, and notes what it needs.
-    pub fn start_with(&mut self, program: &str) -> Result<()> {
-        let Some(node) = self.own(program).and_then(|path| self.layer.nodes.get_mut(&path)) else { return Ok(()) };
-        let Some(content) = node.content() else { return Ok(()) };
-        let Program { architecture, interpreters } = Program::read(&content.head(HEAD_BYTES)?);
+    /// Makes the first word of the entrypoint or command executable, and notes what it needs. Says why Linux cannot run
+    /// it, if it is the image's own and that is so.
+    pub fn start_with(&mut self, program: &str) -> Result<Option<&'static str>> {
+        let Some(node) = self.own(program).and_then(|path| self.layer.nodes.get_mut(&path)) else { return Ok(None) };
+        let Some(content) = node.content() else { return Ok(None) };
+        let head = content.head(HEAD_BYTES)?;
+        let Program { architecture, interpreters } = Program::read(&head);
         *node = node.clone().made_executable();
         self.needs.architecture = architecture.map(str::to_owned);
         for interpreter in interpreters {
             self.own(&interpreter);
         }
-        Ok(())
+        Ok(why_not_runnable(&head))
     }
 }
 

@@ -7,11 +7,8 @@ use crate::plan::wrapper::APPLICATION;
 use crate::support::problems::{Problems, Severity};
 use crate::support::words;
 
-pub fn check(java: &Java, bundle: &Bundle, added: Option<&Added>, problems: &mut Problems) {
-    // Aurora's bases and pods bring agents, and its bundles have always been taken at their word.
-    if bundle.application.is_none() && added.is_none() {
-        return;
-    }
+/// `has_own_script` leaves all uncertain: a script may fetch an agent, or change the directory.
+pub fn check(java: &Java, bundle: &Bundle, added: Option<&Added>, has_own_script: bool, problems: &mut Problems) {
     let options = words::split(java.jvm_opts.get().unwrap_or_default()).unwrap_or_default();
     let agents = options.iter().filter_map(|option| option.strip_prefix("-javaagent:")?.split('=').next());
     for agent in agents.filter(|agent| !agent.contains('$')) {
@@ -25,9 +22,15 @@ pub fn check(java: &Java, bundle: &Bundle, added: Option<&Added>, problems: &mut
         if own.is_some_and(|own| bundle.file(own).is_some()) || added_files().any(|file| *file == path[1..]) {
             continue;
         }
+        let is_certain = !has_own_script && own.is_some_and(|own| !own.contains("./") && !own.contains("//"));
+        // Aurora's bases and pods bring agents, and its bundles have always been taken at their word.
+        if !is_certain && bundle.application.is_none() && added.is_none() {
+            continue;
+        }
         let name = format!("/{}", path.rsplit('/').next().unwrap_or_default());
         let (severity, remedy) = match added_files().find(|file| file.ends_with(&name)) {
             Some(file) => (Severity::Error, format!("--add puts it at /{file}")),
+            None if is_certain => (Severity::Error, "Correct the path, or bring it with --add".to_owned()),
             None => (Severity::Warning, "Unless the base or a mount has it, give --add".to_owned()),
         };
         problems.add(

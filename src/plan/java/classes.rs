@@ -11,6 +11,8 @@ use crate::support::problems::Problems;
 
 /// Of a larger jar, classes are taken at even steps.
 const MOST_CLASSES: usize = 1000;
+/// So many classes are searched for an inherited `main`.
+const MOST_PARENTS: usize = 32;
 
 pub struct Jars<'a> {
     pub bundle: &'a Bundle,
@@ -69,6 +71,9 @@ impl Jars<'_> {
             if is_holder {
                 is_sought = false;
                 problems.check("", jar.check_class(file).map_err(|error| error.context(path)));
+                if let Some(class) = self.main_class.filter(|_| surely_lacks_main(&mut jar, file)) {
+                    problems.error(key, format_args!("{class} has no main method. Name the class that has one."));
+                }
                 need.own = need.own.max(compiled(jar.class_version(file), path));
             } else if jar.holds(&format!("BOOT-INF/classes/{file}")) {
                 boot_jar = Some(path);
@@ -99,6 +104,20 @@ impl Jars<'_> {
         // A framework's launcher is in a library, and the application's jar only names it.
         Ok((need, declarer.or(holder)))
     }
+}
+
+/// It may inherit one, so all its parents must be Java's own, or be in this jar and lack one too.
+fn surely_lacks_main(jar: &mut Jar<'_>, file: &str) -> bool {
+    let mut ahead = vec![file.to_owned()];
+    for _ in 0..MOST_PARENTS {
+        let Some(file) = ahead.pop() else { return true };
+        let Some(outline) = jar.class_outline(&file).filter(|it| !it.may_have_main) else { return false };
+        if jar.names().any(|name| name.starts_with("META-INF/versions/") && name.ends_with(&file)) {
+            return false;
+        }
+        ahead.extend(outline.parents.iter().filter(|name| !name.starts_with("java/")).map(|name| file_of(name)));
+    }
+    false
 }
 
 fn manifest_of(jar: &mut Jar<'_>, path: &str, problems: &mut Problems) -> JarManifest {

@@ -7,7 +7,9 @@ mod classes;
 mod direct;
 mod jar_name;
 mod layering;
+mod lost_jars;
 mod manifest;
+mod own_path;
 mod own_script;
 mod runtime_files;
 mod start;
@@ -26,6 +28,7 @@ use crate::support::words;
 use classes::Jars;
 pub use direct::is_asked as is_direct;
 pub use jar_name::JarName;
+pub use own_path::{check_java_on_path, places_of_java};
 pub use runtime_files::generate_runtime_files;
 use runtime_files::{PROBES, READINESS, generated_scripts, readiness_url};
 pub use suggestion::suggested_base;
@@ -42,8 +45,6 @@ pub fn analyze_bundle(
     if !matches!(bundle.nodes.get("bin"), None | Some(Node::Directory)) {
         problems.refuse("bin is not a directory, and the generated scripts go there. Rename it.");
     }
-    wrapper::warn_of_displaced_logs(bundle, problems);
-    agents::check(java, bundle, options.added, problems);
     let application = bundle.application.as_ref();
     let (class_path, loaded, known_own) = match application {
         Some(it) if it.entry == EntryPoint::Tomcat => (it.loaded.clone(), &[][..], &it.own[..]),
@@ -54,6 +55,8 @@ pub fn analyze_bundle(
     let all_jars = [&class_path[..], loaded].concat();
     let own_jars = layering::own_jars(&all_jars, known_own, options);
     let start = start::choose(java, bundle, problems);
+    wrapper::check_displaced_logs(bundle, |path| all_jars.iter().any(|jar| jar == path), problems);
+    agents::check(java, bundle, options.added, matches!(start, Some(Start::Script(_))), problems);
     let is_chosen = java.main_class.get().or(java.start_script.get()).is_some();
     let is_in_tomcat = !is_chosen && application.is_some_and(|it| it.entry == EntryPoint::Tomcat);
     let main_class = match &start {
@@ -67,6 +70,9 @@ pub fn analyze_bundle(
     let added: Vec<_> = absent.filter_map(|entry| options.added?.on_class_path(entry)).collect();
     let jars = Jars { bundle, class_path: &all_jars, own: &own_jars, added: &added, main_class };
     let (java_need, main_jar) = jars.examine(if is_chosen { "java.mainClass" } else { "" }, problems)?;
+    if let Some(application) = application.filter(|_| main_class.is_some()) {
+        problems.check("", lost_jars::check(application, &jars, options.added));
+    }
     let ordered = match application {
         Some(_) => class_path,
         None => class_path::in_order(class_path, &own_jars, main_jar.as_ref()),
@@ -93,7 +99,7 @@ pub fn analyze_bundle(
         let has = |ending: &str| bundle.nodes.keys().any(|path| path.ends_with(ending));
         let runs_java = has(".jar") || has(".war");
         needs.java = needs.java.filter(|_| runs_java && !has("bin/java"));
-        own_script::warn_of_unread_settings(path, java, bundle, runs_java, problems)?;
+        own_script::check_settings(path, java, bundle, runs_java, options.flags, problems)?;
     }
     let Some(start) = start else { return Ok(None) };
     direct::check_start(java, &start, problems);

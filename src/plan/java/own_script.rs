@@ -1,9 +1,10 @@
-//! Warns of what an application's own start script leaves without effect.
+//! Finds what an application's own start script leaves without effect.
 
+use crate::image::record::Settings;
 use crate::input::bundle::{Bundle, Content};
 use crate::input::metadata::Java;
 use crate::support::error::Result;
-use crate::support::problems::Problems;
+use crate::support::problems::{Problems, Severity};
 
 /// Only this much of a script is read, and only this many of the files beside it.
 const SCRIPT_BYTES: u64 = 256 * 1024;
@@ -11,17 +12,23 @@ const NEIGHBOURS: usize = 50;
 /// A script that holds one of these has thought of its heap.
 const HEAP_WORDS: [&str; 5] = ["-Xmx", "MaxRAM", "MaxHeapSize", "JAVA_MAX_MEM_RATIO", "JAVA_MAX_RAM_PERCENTAGE"];
 
-pub fn warn_of_unread_settings(
+pub fn check_settings(
     path: &str,
     java: &Java,
     bundle: &Bundle,
     runs_java: bool,
+    flags: Option<&Settings>,
     problems: &mut Problems,
 ) -> Result<()> {
     let text = text_with_neighbours(path, bundle).map_err(|error| error.context(path))?;
     // Gradle's scripts have a DEFAULT_JVM_OPTS, which is another variable.
     let mentions =
         |name| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == name);
+    // A file that it reads in, or another program that it starts, may use what the script itself never mentions.
+    let reads_more =
+        text.split(['\n', ';', '&']).any(|it| matches!(it.split_whitespace().next(), Some("." | "source")));
+    let is_all_seen = text.contains("java") && !reads_more;
+    let is_by_flag = flags.is_some_and(|flags| flags.jvm_opts.is_some());
     for (key, value, name, place) in [
         ("java.jvmOpts", &java.jvm_opts, "JVM_OPTS", "before"),
         ("java.applicationArgs", &java.application_args, "APPLICATION_ARGS", "after"),
@@ -32,7 +39,8 @@ pub fn warn_of_unread_settings(
             } else {
                 ""
             };
-            problems.warning(
+            problems.add(
+                if name == "JVM_OPTS" && is_by_flag && is_all_seen { Severity::Error } else { Severity::Warning },
                 key,
                 format_args!(
                     "this has no effect, because {path} never mentions {name}. Put ${name} {place} the main class or \

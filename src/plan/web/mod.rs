@@ -15,9 +15,10 @@ use crate::input::bundle::{Bundle, Node};
 use crate::input::metadata::Metadata;
 use crate::plan::trust::{PEM_FILE, TrustStore};
 use crate::support::error::{Result, input};
-use crate::support::problems::Problems;
+use crate::support::problems::{Problems, Severity};
 use site::{NamedPath, Site};
 
+const NODE_CODE: [&str; 4] = [".cjs", ".js", ".mjs", ".node"];
 const NGINX_PROBE: &str = include_str!("../../../templates/web/probe_nginx");
 const NODE_PROBE: &str = include_str!("../../../templates/web/probe_node");
 const SCRIPTS: [(&str, &str); 6] = [
@@ -43,9 +44,11 @@ pub fn analyze_bundle(metadata: &Metadata, bundle: &Bundle, problems: &mut Probl
         problems.error("web", "a web build needs this section. Add it, or build as another type.");
         return Ok(None);
     };
-    wrapper::warn_of_displaced_logs(bundle, problems);
-    site::warn_of_older_spellings(web, problems);
-    check_named_files(&Site::read(web, problems), bundle, problems);
+    site::check_older_spellings(web, problems);
+    let site = Site::read(web, problems);
+    let is_loaded = |path: &str| site.main.is_some() && NODE_CODE.iter().any(|ending| path.ends_with(ending));
+    wrapper::check_displaced_logs(bundle, is_loaded, problems);
+    check_named_files(&site, bundle, problems);
 
     // All files, since the backend may serve any of them too.
     let mut layers = ["node_modules", "application"].map(LayerSpec::new);
@@ -66,11 +69,13 @@ fn check_named_files(site: &Site, bundle: &Bundle, problems: &mut Problems) {
     if let Some(NamedPath { key, path }) = &site.content {
         if !in_image(path).is_some_and(is_directory) {
             problems.error(key, format_args!("the bundle has no directory {path}. {REMEDY}"));
-        } else if site.single_page && !is_file(&format!("{path}/index.html")) {
-            problems.warning(key, "the directory has no index.html, so unknown paths get 404. Add one.");
+        } else if site.single_page && !["", ".gz"].iter().any(|ending| is_file(&format!("{path}/index.html{ending}"))) {
+            problems.error(key, no_index(key, path, bundle));
         }
         if let Some(hidden) = in_image(path).and_then(|directory| first_hidden_by_api(site, bundle, &directory)) {
-            problems.warning(
+            // Other files there are often a developer's stand-ins for the backend's answers.
+            problems.add(
+                if is_page(hidden) { Severity::Error } else { Severity::Warning },
                 key,
                 format_args!("{hidden} is never served, because {} is the backend's. Rename it.", api::PATH),
             );
@@ -81,17 +86,30 @@ fn check_named_files(site: &Site, bundle: &Bundle, problems: &mut Problems) {
     }
 }
 
+fn no_index(key: &str, content: &str, bundle: &Bundle) -> String {
+    let prefix = if content.is_empty() { String::new() } else { format!("{content}/") };
+    let inner = bundle.below(&prefix).filter_map(|(name, _)| name.strip_suffix("/index.html"));
+    let nearest = inner.filter(|name| !name.contains("node_modules")).min_by_key(|name| name.len());
+    let example = nearest.map(|name| format!(", such as {prefix}{name}")).unwrap_or_default();
+    let way_out = if key == "web.static" { "spa to false" } else { "webapp.disableTryfiles to true" };
+    format!(
+        "the directory has no index.html, so the site has no front page. Name the one that has it{example}. If the site needs none, set {way_out}."
+    )
+}
+
+fn is_page(path: &str) -> bool {
+    path.ends_with(".html")
+}
+
+/// A page, if there is one.
 fn first_hidden_by_api<'a>(site: &Site, bundle: &'a Bundle, content: &str) -> Option<&'a str> {
     // A site of the whole bundle holds the backend's own source.
-    if content.is_empty() || &*site.path != "/" {
+    if content.is_empty() || &*site.path != "/" || site.backend.is_none() {
         return None;
     }
-    let start = format!("{content}{}{}", api::PATH, if site.backend.is_some() { "" } else { "/" });
-    bundle
-        .nodes
-        .iter()
-        .find(|(path, node)| path.starts_with(&start) && node.content().is_some())
-        .map(|(path, _)| &**path)
+    let start = format!("{content}{}", api::PATH);
+    let hidden = bundle.nodes.iter().filter(|(path, node)| path.starts_with(&start) && node.content().is_some());
+    hidden.map(|(path, _)| &**path).min_by_key(|path| !is_page(path))
 }
 
 pub fn generate_runtime_files(metadata: &Metadata, _: &WebFacts, trust: Option<&TrustStore>) -> Result<RuntimeFiles> {

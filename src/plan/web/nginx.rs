@@ -21,9 +21,12 @@ fn api(site: &Site) -> String {
         Some(NodeBackend::Node) => &["proxy_pass http://architect_node", "proxy_set_header Host $architect_host"],
         Some(NodeBackend::Configurable) => &["include proxy_pass.conf"],
         None => {
-            return [format!("= {}", api::PATH), format!("{}/", api::PATH)]
-                .map(|it| location(&it, [NOT_FOUND]))
-                .concat();
+            // The site's own files are served here too, but a call to a backend never gets the front page.
+            let has_files = site.content.as_ref().is_some_and(|content| !content.path.is_empty());
+            let serving = site.locations.iter().rfind(|(start, _)| has_files && api::PATH.starts_with(&***start));
+            let mut body = serving.map(|(_, serving)| directives(serving)).unwrap_or_default();
+            body.push(NOT_FOUND.to_owned());
+            return [format!("= {}", api::PATH), format!("{}/", api::PATH)].map(|it| location(&it, &body)).concat();
         }
     };
     let limits = site.limits.directives();

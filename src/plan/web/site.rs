@@ -8,7 +8,7 @@ use super::serving::Serving;
 use crate::input::bundle::BundlePath;
 use crate::input::metadata::Text;
 use crate::input::metadata::web::Web;
-use crate::support::problems::Problems;
+use crate::support::problems::{Problems, Severity};
 
 pub struct Site {
     pub content: Option<NamedPath>,
@@ -63,14 +63,19 @@ impl Site {
     }
 }
 
-pub fn warn_of_older_spellings(web: &Web, problems: &mut Problems) {
+/// Beside `webapp` they are not read, which is an error where the site would then differ from what they say.
+pub fn check_older_spellings(web: &Web, problems: &mut Problems) {
+    let Some(webapp) = &web.webapp else { return };
+    let is_below_top = |path: &str| !path.trim_matches('/').is_empty();
     let older = [
-        ("web.static", web.content.get().is_some(), "content"),
-        ("web.path", web.path.get().is_some(), "path"),
-        ("web.spa", web.spa.get().is_some(), "disableTryfiles"),
+        ("web.static", "content", web.content.get().map(|_| webapp.content.get().is_none())),
+        ("web.path", "path", web.path.get().map(|path| is_below_top(path) && webapp.path.get().is_none())),
+        ("web.spa", "disableTryfiles", web.spa.get().map(|spa| !spa && webapp.disable_tryfiles.get().is_none())),
     ];
-    for (key, _, newer) in older.into_iter().filter(|(_, is_set, _)| *is_set && web.webapp.is_some()) {
-        problems.warning(key, format_args!("ignored, because there is a webapp section. Use webapp.{newer}."));
+    for (key, newer, is_lost) in older {
+        let Some(is_lost) = is_lost else { continue };
+        let severity = if is_lost { Severity::Error } else { Severity::Warning };
+        problems.add(severity, key, format_args!("not read, because there is a webapp section. Use webapp.{newer}."));
     }
 }
 

@@ -135,16 +135,19 @@ fn an_openshift_json_among_the_resources_is_read() {
 }
 
 #[test]
-fn the_configuration_beside_an_archive_comes_along_and_the_zip_around_it_gives_the_version() {
+fn a_zip_around_an_archive_comes_whole_and_gives_the_version() {
     let offline = Offline::new();
     let around = Bundle::empty("")
         .file("shop-1.2.3.jar", boot(&boot_attributes(LAUNCHER, "BOOT-INF"), &[]))
         .file("config/application.properties", "a=1")
         .file("application-prod.yml", "")
-        .file("README", "");
-    offline.build_path(&offline.dir.write("shop-2.0.0.zip", around.zip())).ok().says(&["README is left out"]);
+        .file("logback.xml", "");
+    offline.build_path(&offline.dir.write("shop-2.0.0.zip", around.zip())).ok().hides(&["left out"]);
     let files = file_names(&offline.output.image("2.0.0"));
     assert_eq!(files[..2], ["application-prod.yml", "config/application.properties"]);
+    assert!(files.contains(&"logback.xml".to_owned()), "{files:?}");
+    let (target, other) = (around.clone().file("surefire-reports/TEST.xml", "").tgz(), Offline::new());
+    other.build(&target).ok().says(&["logback.xml, surefire-reports/TEST.xml is left out"]);
     let changed = around.file("config/application.properties", "a=2").zip();
     offline.build_path(&offline.dir.write("shop-2.0.0.zip", changed)).fails(2, &["checksum differs"]);
 }

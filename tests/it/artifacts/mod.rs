@@ -2,6 +2,7 @@
 
 mod boot;
 mod damage;
+mod dead;
 mod distributions;
 mod jars;
 mod load;

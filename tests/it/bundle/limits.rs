@@ -50,3 +50,11 @@ fn a_bundle_full_of_faults_gives_a_message_of_bounded_length() {
     let bundle = bundle_with((0..5000).map(|n| Item::stored(format!("../{n}"), "")));
     assert!(offline.build(&bundle).fails(2, &["../0"]).stderr.lines().count() < 40);
 }
+
+#[test]
+fn a_jar_with_too_many_entries_is_refused_unread() {
+    let mut jar = zip64(&[Item::stored("a", "")]);
+    let end = jar.windows(4).position(|mark| mark == b"PK\x06\x06").unwrap();
+    jar[end + 24..end + 40].copy_from_slice(&[3_000_000_u64.to_le_bytes(); 2].concat());
+    assert_refused(&bundle_with([Item::stored("app/lib/many.jar", jar)]), &["many.jar", "limit of 1000000 entries"]);
+}

@@ -43,7 +43,7 @@ fn every_problem_is_listed_at_once_with_its_position_and_remedy() {
         ["error", "line 2, column 28", "docker.maintainer", "double quotes"],
         ["error", "line 4, column 18", "no.example.Mian", "add the jar"],
         ["error", "line 5, column 16", "java.jvmOpts", "quote"],
-        ["warning", "line 6", "java.applicationArg", "applicationArgs?"],
+        ["error", "line 6", "java.applicationArg", "applicationArgs?"],
         ["error", "line 8", "openshift.readinessOnManagementPort", "true or false"],
         ["error", "bin/readiness.sh", "CRLF", "LF"],
         ["warning", "commons-1.0.jar", "commons-2.0.jar", "two versions"],
@@ -104,7 +104,7 @@ fn a_base_that_no_build_could_use_is_an_error() {
 }
 
 #[test]
-fn a_pasted_character_is_an_error_in_a_check_and_a_warning_in_a_build() {
+fn a_pasted_character_is_an_error_in_a_check_and_in_a_build_only_among_the_jvms_options() {
     let java = json!({
         "mainClass": bundle::MAIN_CLASS,
         "jvmOpts": "-Da=1\u{a0}-Db=2 –Xmx1g -Dname=O’Brien",
@@ -120,7 +120,9 @@ fn a_pasted_character_is_an_error_in_a_check_and_a_warning_in_a_build() {
     let outcome = check(&bundle).fails(2, &[]);
     assert!(said.iter().all(|text| outcome.stdout.contains(text)), "{outcome}");
     assert_eq!(outcome.stdout.matches("U+").count(), said.len());
-    Offline::new().build(&bundle.zip()).ok().says(&said);
+    Offline::new().build(&bundle.zip()).fails(2, &said[..2]);
+    let java = json!({"mainClass": bundle::MAIN_CLASS, "applicationArgs": "--title=“Ordre”"});
+    Offline::new().build(&bundle.metadata(&json!({"java": java})).zip()).ok().says(&said[2..]);
 
     let doozer = json!({"doozer": {"fileName": "tool", "cmdScript": "/opt/tool —help"}});
     let outcome = check(&Bundle::empty("tool").metadata(&doozer).file("tool", "x")).fails(2, &[]);

@@ -138,3 +138,21 @@ fn there_is_no_default_base() {
     let file = world.dir.write("bundle.zip", bundle(json!({"destPath": "/a"})).zip());
     architect(["build", "--file", &file, "--output", &world.output.name]).fails(2, &["--from", "baseImage"]);
 }
+
+#[test]
+fn a_program_that_linux_cannot_run_is_refused_where_the_runtime_starts_it() {
+    let with = |key: &str, program: &[u8]| {
+        let doozer = json!({"srcPath": "out", "destPath": "/opt", key: "/opt/tool"});
+        Bundle::empty("tool").metadata(&json!({"doozer": doozer})).file("out/tool", program).zip()
+    };
+    let offline = Offline::new();
+    for (program, cause) in [(&b"\xcf\xfa\xed\xfe"[..], "macOS"), (b"MZ\x90", "Windows"), (b"echo\n", "no #! line")] {
+        offline.build(&with("entrypoint", program)).fails(2, &["doozer.entrypoint: /opt/tool cannot start", cause]);
+    }
+    let starting = |entrypoint: Value| {
+        Offline::on(&Base::new("1").config(move |config| config["config"]["Entrypoint"] = entrypoint.clone()))
+    };
+    starting(Value::Null).build(&with("cmdScript", b"MZ")).fails(2, &["doozer.cmdScript", "Windows"]);
+    starting(json!(["mono"])).build(&with("cmdScript", b"MZ")).ok();
+    assert_eq!(offline.output.tags(), [""; 0]);
+}

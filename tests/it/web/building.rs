@@ -119,10 +119,30 @@ fn a_site_with_nothing_to_serve_or_a_bad_entry_fails_the_build() {
 }
 
 #[test]
-fn an_older_spelling_beside_webapp_is_ignored_with_a_warning() {
-    let world = World::new();
-    let tgz = bundle(json!({"webapp": {"content": "public"}, "path": "/old"})).tgz();
-    world.maven.deploy_as("no.example:orders:1.0.0", maven::WEB, &tgz);
-    world.build("1.0.0").ok().says(&["web.path", "webapp.path"]);
-    assert_eq!(world.output.image("1.0.0").file("/u01/static").link.unwrap(), "/u01/application/public");
+fn an_older_spelling_beside_webapp_is_refused_unless_the_newer_is_set() {
+    let offline = Offline::new();
+    let with = |webapp: Value| bundle(json!({"webapp": webapp, "path": "/old"})).tgz();
+    offline.build(&with(json!({"content": "public"}))).fails(2, &["web.path: not read", "webapp.path"]);
+    offline.build(&with(json!({"content": "public", "path": "/"}))).ok().says(&["web.path: not read"]);
+    assert_eq!(offline.output.image("1.2.3").file("/u01/static").link.unwrap(), "/u01/application/public");
+}
+
+#[test]
+fn a_single_page_site_without_its_page_is_refused() {
+    let offline = Offline::new();
+    let with = |webapp: Value| bundle(json!({"webapp": webapp})).file("dist/app/browser/index.html", "").tgz();
+    let words = ["has no index.html", "such as dist/app/browser", "disableTryfiles"];
+    offline.build(&with(json!({"content": "dist"}))).fails(2, &words);
+    offline.build(&with(json!({"content": "dist", "disableTryfiles": true}))).ok();
+}
+
+#[test]
+fn code_or_a_page_that_would_be_lost_is_refused() {
+    let offline = Offline::new();
+    let site = bundle(json!({"webapp": {"content": "public"}, "nodejs": {"main": "main.js"}})).file("main.js", "");
+    let site = site.file("logs/.gitkeep", "").file("public/api/a-stand-in.json", "{}");
+    offline.build(&site.clone().file("logs/index.js", "").tgz()).fails(2, &["logs/index.js is left out", "Move it"]);
+    let page = site.clone().file("public/api/index.html", "");
+    offline.build(&page.tgz()).fails(2, &["public/api/index.html is never served", "Rename it"]);
+    offline.build(&site.tgz()).ok();
 }

@@ -116,7 +116,8 @@ fn the_older_spellings_fall_back_on_the_index_only_when_asked() {
 
 #[test]
 fn a_site_of_the_whole_bundle_keeps_its_logs_to_itself_and_needs_no_index() {
-    let image = super::wrench::image_of(&bundle(json!({"webapp": {"content": "."}})).tgz(), &[]);
+    let image =
+        super::wrench::image_of(&bundle(json!({"webapp": {"content": ".", "disableTryfiles": true}})).tgz(), &[]);
     let site = Site::start(image.run().files("/u01/logs", &[("node.log", "private")]));
     assert_eq!(site.get("/public/app.js").text(), SCRIPT);
     assert_eq!([site.get("/logs/node.log").status, site.get("/basket").status], [404, 404]);

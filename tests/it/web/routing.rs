@@ -1,7 +1,7 @@
 //! Which file an address means, in the shapes that bundlers and site generators write.
 
 use super::wrench::{NAVIGATION, Site, bundle};
-use crate::support::*;
+use crate::support::Bundle;
 use serde_json::{Value, json};
 
 /// Each file holds its own name.
@@ -106,9 +106,9 @@ fn files_have_their_registered_types_whatever_the_base_knows() {
 }
 
 #[test]
-fn a_page_that_the_backends_path_hides_is_warned_of() {
-    let dir = Scratch::new();
-    let tgz = site_of(json!({"webapp": {"content": "public"}}), "api/index.html").tgz();
-    let check = architect(["check", &dir.write("bundle.tgz", tgz)]).ok();
-    assert!((check.stdout + &check.stderr).contains("public/api/index.html is never served"));
+fn without_a_backend_its_path_serves_files_but_never_the_front_page() {
+    let site = Site::serving(&site_of(json!({"webapp": {"content": "public"}}), "api/index.html api/a.json"));
+    assert_eq!([site.get("/api/").text(), site.get("/api/a.json").text()], ["api/index.html", "api/a.json"]);
+    assert_eq!(site.get("/api").headers.get("location"), Some("/api/"));
+    assert_eq!(site.ask("/api/orders", &NAVIGATION).status, 404);
 }
