@@ -1,4 +1,6 @@
 //! The command line as it is typed. `request` gives it meaning, so that flags and variables are checked alike.
+//!
+//! `-h` shows the flags that most people need. The others have `hide_short_help`, and `--help` shows them too.
 
 use std::path::PathBuf;
 
@@ -118,13 +120,13 @@ pub struct CommonFlags {
     #[arg(short, long, global = true)]
     pub quiet: bool,
     /// PEM file or directory that Architect's own connections trust too; repeatable
-    #[arg(long, global = true, value_name = "PATH")]
+    #[arg(long, global = true, value_name = "PATH", hide_short_help = true)]
     pub ca_cert: Vec<PathBuf>,
     /// With false, accept any certificate, and plain HTTP [env: TLS_VERIFY]
-    #[arg(long, global = true, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, global = true, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_short_help = true)]
     pub tls_verify: Option<String>,
     /// Time for the whole build, or for each image of a fleet [env: BUILD_TIMEOUT_IN_S] [default: 900]
-    #[arg(long, global = true, value_name = "SECONDS")]
+    #[arg(long, global = true, value_name = "SECONDS", hide_short_help = true)]
     pub timeout: Option<String>,
 }
 
@@ -149,32 +151,39 @@ pub struct BuildFlags {
     pub load: Option<Option<String>>,
 
     /// The bundle's classifier [env: CLASSIFIER] [default: by type, such as Leveransepakke]
-    #[arg(long, value_name = "NAME", help_heading = "Bundle")]
+    #[arg(long, value_name = "NAME", help_heading = "Bundle", hide_short_help = true)]
     pub classifier: Option<String>,
     /// An https, http or file URL; repeatable [env: NEXUS_URL, with NEXUS_USERNAME and NEXUS_PASSWORD]
-    #[arg(long, value_name = "URL", help_heading = "Bundle")]
+    #[arg(long, value_name = "URL", help_heading = "Bundle", hide_short_help = true)]
     pub maven_repo: Vec<String>,
     /// Maven's settings, for mirrors, repositories and logins [default: ~/.m2/settings.xml]
-    #[arg(long, value_name = "FILE", help_heading = "Bundle")]
+    #[arg(long, value_name = "FILE", help_heading = "Bundle", hide_short_help = true)]
     pub maven_settings: Option<PathBuf>,
     /// The version, for --file [env: VERSION] [default: from the file's name, pom.properties or the manifest]
     #[arg(long, value_name = "VERSION", help_heading = "Bundle")]
     pub app_version: Option<String>,
     /// The kind of application [env: APPLICATION_TYPE] [default: from openshift.json]
-    #[arg(short = 't', long = "type", value_name = "TYPE", ignore_case = true, help_heading = "Bundle")]
+    #[arg(
+        short = 't',
+        long = "type",
+        value_name = "TYPE",
+        ignore_case = true,
+        help_heading = "Bundle",
+        hide_short_help = true
+    )]
     pub technology: Option<Technology>,
 
     /// Host for a base named without one [env: INTERNAL_PULL_REGISTRY, BASE_IMAGE_REGISTRY] [default: the output's]
-    #[arg(long, value_name = "HOST", help_heading = "Image")]
+    #[arg(long, value_name = "HOST", help_heading = "Image", hide_short_help = true)]
     pub pull_registry: Option<String>,
     /// Such as linux/amd64,linux/arm64, or all; several give an index [env: PLATFORMS] [default: linux/amd64]
     #[arg(long, value_name = "LIST", help_heading = "Image")]
     pub platform: Vec<String>,
     /// PEM file or directory to add to the base's trust store; repeatable [env: TRUST_CERTS] [default: /u01/trust]
-    #[arg(long, value_name = "PATH", help_heading = "Image")]
+    #[arg(long, value_name = "PATH", help_heading = "Image", hide_short_help = true)]
     pub trust_cert: Vec<PathBuf>,
     /// Add a label; repeatable
-    #[arg(long, value_name = "K=V", help_heading = "Image")]
+    #[arg(long, value_name = "K=V", help_heading = "Image", hide_short_help = true)]
     pub label: Vec<String>,
     /// Attach a CycloneDX SBOM as an OCI referrer [env: SBOM]
     #[arg(long, help_heading = "Image")]
@@ -183,44 +192,44 @@ pub struct BuildFlags {
     #[arg(long, help_heading = "Image")]
     pub cds: bool,
     /// Run the base's JVM with your own rights where no sandbox works [env: CDS_WITHOUT_SANDBOX]
-    #[arg(long, help_heading = "Image")]
+    #[arg(long, help_heading = "Image", hide_short_help = true)]
     pub cds_without_sandbox: bool,
 
     #[command(flatten)]
     pub settings: SettingsFlags,
 
     /// Host for an output named without one
-    #[arg(long, value_name = "HOST", help_heading = "Output")]
+    #[arg(long, value_name = "HOST", help_heading = "Output", hide_short_help = true)]
     pub push_registry: Option<String>,
     /// Any of latest, major, minor and patch, or none [env: PUSH_EXTRA_TAGS, EXTRA_TAGS] [default: all four]
-    #[arg(long, value_name = "LIST", help_heading = "Output")]
+    #[arg(long, value_name = "LIST", help_heading = "Output", hide_short_help = true)]
     pub extra_tags: Option<String>,
     /// Make a temporary build with this tag alone [env: TAG_WITH; RETAG_WITH promotes one in place of a build]
-    #[arg(long, value_name = "TAG", help_heading = "Output")]
+    #[arg(long, value_name = "TAG", help_heading = "Output", hide_short_help = true)]
     pub tag_with: Option<String>,
     /// A custom tag beside the others, such as a commit's hash; repeatable
     #[arg(long, value_name = "TAG", help_heading = "Output")]
     pub also_tag: Vec<String>,
     /// Write the image's digest to this file
-    #[arg(long, value_name = "PATH", help_heading = "Output")]
+    #[arg(long, value_name = "PATH", help_heading = "Output", hide_short_help = true)]
     pub digest_file: Option<PathBuf>,
     /// Let floating tags move backwards
-    #[arg(long, help_heading = "Output")]
+    #[arg(long, help_heading = "Output", hide_short_help = true)]
     pub tag_overwrite: bool,
     /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict]
-    #[arg(long, value_name = "MODE", ignore_case = true, help_heading = "Output")]
+    #[arg(long, value_name = "MODE", ignore_case = true, help_heading = "Output", hide_short_help = true)]
     pub start_check: Option<Mode>,
     /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
     #[arg(long, value_name = "COMMAND", help_heading = "Output")]
     pub verify: Option<String>,
     /// The builder's part of the AuroraVersion [env: BUILDER_VERSION] [default: Architect's version]
-    #[arg(long, value_name = "VERSION", help_heading = "Output")]
+    #[arg(long, value_name = "VERSION", help_heading = "Output", hide_short_help = true)]
     pub builder_version: Option<String>,
     /// Print the plan and write nothing
     #[arg(long, visible_alias = "no-push", help_heading = "Output")]
     pub dry_run: bool,
     /// Ignore earlier images and build every layer [env: NO_REUSE]
-    #[arg(long, help_heading = "Output")]
+    #[arg(long, help_heading = "Output", hide_short_help = true)]
     pub no_reuse: bool,
 
     #[command(flatten)]
@@ -230,7 +239,7 @@ pub struct BuildFlags {
 #[derive(Args, Default)]
 pub struct SettingsFlags {
     /// An openshift.json to read in place of the bundle's own; flags win over its keys
-    #[arg(long, value_name = "FILE", help_heading = "Application")]
+    #[arg(long, value_name = "FILE", help_heading = "Application", hide_short_help = true)]
     pub metadata: Option<PathBuf>,
     /// The class to run [default: from the artifact]
     #[arg(long, value_name = "CLASS", help_heading = "Application")]
@@ -239,19 +248,19 @@ pub struct SettingsFlags {
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, help_heading = "Application")]
     pub jvm_opts: Option<String>,
     /// With direct, java itself is the entrypoint, so the base needs no shell [default: script]
-    #[arg(long, value_name = "HOW", value_parser = ["script", "direct"], help_heading = "Application")]
+    #[arg(long, value_name = "HOW", value_parser = ["script", "direct"], help_heading = "Application", hide_short_help = true)]
     pub launch: Option<String>,
     /// Set a variable in the image; repeatable
     #[arg(long, value_name = "K=V", help_heading = "Application")]
     pub image_env: Vec<String>,
     /// The image's user [default: the base's, or 1001:0 in place of root]
-    #[arg(long, value_name = "USER[:GROUP]", help_heading = "Application")]
+    #[arg(long, value_name = "USER[:GROUP]", help_heading = "Application", hide_short_help = true)]
     pub image_user: Option<String>,
     /// Expose a port, such as 8080 or 53/udp; repeatable
     #[arg(long, value_name = "PORT", value_delimiter = ',', help_heading = "Application")]
     pub expose: Vec<String>,
     /// Make a directory a volume; repeatable
-    #[arg(long, value_name = "PATH", help_heading = "Application")]
+    #[arg(long, value_name = "PATH", help_heading = "Application", hide_short_help = true)]
     pub volume: Vec<String>,
     /// Put a file or a directory in the image, such as agent.jar:/opt/agent.jar; repeatable
     #[arg(long, value_name = "SOURCE:DESTINATION", help_heading = "Application")]
@@ -267,7 +276,7 @@ pub struct BcFlags {
     #[arg(short, long, value_name = "K=V")]
     pub env: Vec<String>,
     /// Add a class-data archive, made by the base's own JVM, for a faster start [env: CDS]
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub cds: bool,
     /// Print the plan and write nothing
     #[arg(long, visible_alias = "no-push")]
@@ -304,13 +313,20 @@ pub struct PublishingFlags {
     #[command(flatten)]
     pub signing: SigningFlags,
     /// Let a tag go to an image without this, though its old one has it; with rebase, leave it out [env: ARCHITECT_DROP]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, help_heading = "Replacing an image")]
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        ignore_case = true,
+        help_heading = "Replacing an image",
+        hide_short_help = true
+    )]
     pub drop: Vec<Droppable>,
     /// Let a tag go to an application of another name than its old one [env: ALLOW_RENAME]
-    #[arg(long, help_heading = "Replacing an image")]
+    #[arg(long, help_heading = "Replacing an image", hide_short_help = true)]
     pub allow_rename: bool,
     /// Send CloudEvents here when the work on an image starts and ends [env: EVENTS_URL, K_SINK]
-    #[arg(long, value_name = "URL", help_heading = "Events")]
+    #[arg(long, value_name = "URL", help_heading = "Events", hide_short_help = true)]
     pub events: Option<String>,
 }
 
@@ -321,26 +337,26 @@ pub struct SigningFlags {
     #[arg(long, value_name = "FILE", allow_hyphen_values = true, help_heading = "Signatures")]
     pub sign_key: Option<PathBuf>,
     /// Attach SLSA provenance; with a key, sign it and attest the SBOM [env: PROVENANCE]
-    #[arg(long, help_heading = "Signatures")]
+    #[arg(long, help_heading = "Signatures", hide_short_help = true)]
     pub provenance: bool,
     /// Use a base only if this public key signed it; repeatable [env: BASE_KEY]
-    #[arg(long, value_name = "FILE", allow_hyphen_values = true, help_heading = "Signatures")]
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true, help_heading = "Signatures", hide_short_help = true)]
     pub base_key: Vec<PathBuf>,
     /// Use an existing image only if this public key, or the signing key, signed it; repeatable
-    #[arg(long, value_name = "FILE", allow_hyphen_values = true, help_heading = "Signatures")]
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true, help_heading = "Signatures", hide_short_help = true)]
     pub source_key: Vec<PathBuf>,
     /// Take existing images as they are and sign them, to adopt a fleet once
-    #[arg(long, conflicts_with = "source_key", help_heading = "Signatures")]
+    #[arg(long, conflicts_with = "source_key", help_heading = "Signatures", hide_short_help = true)]
     pub trust_unsigned: bool,
 }
 
 #[derive(Args)]
 pub struct TaggingFlags {
     /// Let floating tags move backwards
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub tag_overwrite: bool,
     /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict]
-    #[arg(long, value_name = "MODE", ignore_case = true)]
+    #[arg(long, value_name = "MODE", ignore_case = true, hide_short_help = true)]
     pub start_check: Option<Mode>,
     /// Run this with ARCHITECT_IMAGE set to the pushed image, and write tags only if it succeeds
     #[arg(long, value_name = "COMMAND")]
@@ -356,10 +372,10 @@ pub struct SelectionFlags {
     #[arg(long, value_name = "FILE")]
     pub list: Option<PathBuf>,
     /// Narrow a pattern to some of latest, major, minor, patch, snapshot and custom [default: all]
-    #[arg(long, value_name = "LIST")]
+    #[arg(long, value_name = "LIST", hide_short_help = true)]
     pub tags: Option<String>,
     /// Also take this tag in each repository that has it; repeatable
-    #[arg(long, value_name = "TAG")]
+    #[arg(long, value_name = "TAG", hide_short_help = true)]
     pub also_tag: Vec<String>,
     /// Leave out REPOSITORY, REPOSITORY:TAG or :TAG, where * is any text; repeatable
     #[arg(long, value_name = "PATTERN")]
@@ -368,10 +384,10 @@ pub struct SelectionFlags {
     #[arg(long, value_name = "NAME[:TAG]")]
     pub only_base: Option<String>,
     /// Take share I of N of the repositories, counted from 0
-    #[arg(long, value_name = "I/N")]
+    #[arg(long, value_name = "I/N", hide_short_help = true)]
     pub shard: Option<String>,
     /// How many images to work on at once
-    #[arg(short, long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=64))]
+    #[arg(short, long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=64), hide_short_help = true)]
     pub jobs: u16,
 }
 
@@ -386,16 +402,16 @@ pub struct StatusFlags {
     #[arg(long)]
     pub check: bool,
     /// An image that does not trust these certificates is stale; repeatable
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", hide_short_help = true)]
     pub trust_cert: Vec<PathBuf>,
     /// An image that still trusts one of these certificates is stale; repeatable
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", hide_short_help = true)]
     pub distrust_cert: Vec<PathBuf>,
     /// An image with another builder version is stale
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, value_name = "VERSION", hide_short_help = true)]
     pub builder_version: Option<String>,
     /// Look each image's recorded base up on this host
-    #[arg(long, value_name = "HOST")]
+    #[arg(long, value_name = "HOST", hide_short_help = true)]
     pub base_registry: Option<String>,
     /// Show whether this public key signed each image; repeatable
     #[arg(long, value_name = "FILE", allow_hyphen_values = true)]
@@ -422,7 +438,7 @@ pub struct InspectFlags {
     /// The image, as HOST/NAME:TAG or oci:DIR:TAG
     pub image: String,
     /// Look the recorded base up on this host
-    #[arg(long, value_name = "HOST")]
+    #[arg(long, value_name = "HOST", hide_short_help = true)]
     pub base_registry: Option<String>,
     /// Exit with 1 unless this public key signed the image; repeatable
     #[arg(long, value_name = "FILE", allow_hyphen_values = true)]
@@ -440,25 +456,25 @@ pub struct RebaseFlags {
     #[arg(long, value_name = "IMAGE")]
     pub from: Option<String>,
     /// Host for a base named without one [default: each image's]
-    #[arg(long, value_name = "HOST")]
+    #[arg(long, value_name = "HOST", hide_short_help = true)]
     pub pull_registry: Option<String>,
     /// Look each image's recorded base up on this host
-    #[arg(long, value_name = "HOST", conflicts_with = "from")]
+    #[arg(long, value_name = "HOST", conflicts_with = "from", hide_short_help = true)]
     pub base_registry: Option<String>,
     /// Also make Architect's own files anew, such as the wrapper and the trust store
     #[arg(long)]
     pub refresh: bool,
     /// With --refresh, the certificates that replace each image's; repeatable [default: each image's own]
-    #[arg(long, value_name = "PATH", requires = "refresh")]
+    #[arg(long, value_name = "PATH", requires = "refresh", hide_short_help = true)]
     pub trust_cert: Vec<PathBuf>,
     /// With --refresh, the new builder version [env: BUILDER_VERSION] [default: Architect's version]
-    #[arg(long, value_name = "VERSION", requires = "refresh")]
+    #[arg(long, value_name = "VERSION", requires = "refresh", hide_short_help = true)]
     pub builder_version: Option<String>,
     /// Drop the class-data archive of each image that gets a new AuroraVersion, so that no JVM has to run here
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub no_cds: bool,
     /// Run the base's JVM with your own rights where no sandbox works [env: CDS_WITHOUT_SANDBOX]
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub cds_without_sandbox: bool,
     /// Move this custom tag to the rebase of the image that it names; repeatable
     #[arg(long, value_name = "TAG")]
@@ -467,10 +483,10 @@ pub struct RebaseFlags {
     #[arg(long, value_name = "COMMAND")]
     pub verify: Option<String>,
     /// Start no more images once more than this share of all has failed
-    #[arg(long, value_name = "P", default_value_t = 100, value_parser = clap::value_parser!(u8).range(0..=100))]
+    #[arg(long, value_name = "P", default_value_t = 100, value_parser = clap::value_parser!(u8).range(0..=100), hide_short_help = true)]
     pub max_fail_percentage: u8,
     /// What a base on which the image cannot start leads to [env: START_CHECK] [default: strict]
-    #[arg(long, value_name = "MODE", ignore_case = true)]
+    #[arg(long, value_name = "MODE", ignore_case = true, hide_short_help = true)]
     pub start_check: Option<Mode>,
     /// Print what would change and write nothing
     #[arg(long, visible_alias = "no-push")]

@@ -1,4 +1,4 @@
-//! Keeps `docs/cli.md` in step with the code.
+//! Keeps `docs/reference/cli.md` in step with the code.
 
 use clap::CommandFactory;
 
@@ -51,10 +51,13 @@ fn the_reference_is_what_the_code_says() {
     expected
         .extend(root.get_subcommands().map(|command| section(command, &format!("architect {}", command.get_name()))));
 
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/cli.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference/cli.md");
     if std::env::var_os("UPDATE_REFERENCE").is_some() {
         std::fs::write(path, &expected).unwrap();
     }
     let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    assert!(written == expected, "docs/cli.md is out of date: run UPDATE_REFERENCE=1 cargo test --lib reference");
+    assert!(
+        written == expected,
+        "docs/reference/cli.md is out of date: run UPDATE_REFERENCE=1 cargo test --lib reference"
+    );
 }

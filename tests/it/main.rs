@@ -14,6 +14,7 @@ mod fleet;
 mod image;
 mod install;
 mod kubernetes;
+mod manual;
 mod maven;
 mod openshift;
 mod pipelines;

@@ -22,6 +22,19 @@ fn a_builds_help_begins_with_the_five_flags_that_matter() {
 }
 
 #[test]
+fn the_short_help_leaves_the_rare_flags_to_the_long_one() {
+    for (command, common, rare) in [
+        ("build", "--from", "--builder-version"),
+        ("rebase", "--dry-run", "--shard"),
+        ("promote", "--verify", "--drop"),
+    ] {
+        let [short, long] = ["-h", "--help"].map(|flag| architect([command, flag]).ok().stdout);
+        assert!(short.contains(common) && !short.contains(rare) && short.contains("--help"), "{short}");
+        assert!(long.contains(common) && long.contains(rare), "{long}");
+    }
+}
+
+#[test]
 fn a_mistyped_flag_is_bad_input_with_the_near_match() {
     architect(["build", "--ouput", "x"]).fails(2, &["--output"]);
 }

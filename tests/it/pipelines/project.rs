@@ -33,7 +33,7 @@ const POM: &str = "<project><modelVersion>4.0.0</modelVersion>
 
 /// The manual's block of code in this language.
 pub fn snippet(language: &str) -> String {
-    let page = fs::read_to_string(source("docs/pipelines.md")).unwrap();
+    let page = fs::read_to_string(source("docs/guides/maven-and-gradle.md")).unwrap();
     page.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0.to_owned()
 }
 
