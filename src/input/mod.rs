@@ -9,6 +9,7 @@ pub mod key_store;
 pub mod keys;
 pub mod maven;
 pub mod metadata;
+mod pem_blocks;
 pub mod pom;
 pub mod program;
 pub mod tar_stream;

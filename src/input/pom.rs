@@ -12,14 +12,29 @@ impl Pom {
         path.ends_with("/pom.properties") && path.contains("META-INF/maven/")
     }
 
+    /// A file that Java would refuse states nothing. The artifact is then known by its directory, with no version.
     pub fn read(path: &str, bytes: &[u8]) -> Option<Self> {
-        let text = String::from_utf8_lossy(bytes);
-        let value = |key: &str| {
-            let pairs = text.lines().filter_map(|line| line.split_once(['=', ':']));
-            let mut values = pairs.filter(|(name, _)| name.trim() == key).map(|(_, value)| value.trim());
-            values.find(|value| !value.is_empty()).map(str::to_owned)
-        };
+        let properties = java_properties::read(bytes).unwrap_or_default();
+        let value = |key: &str| Some(properties.get(key)?.trim().to_owned()).filter(|value| !value.is_empty());
         let artifact = value("artifactId").or_else(|| path.rsplit('/').nth(1).map(str::to_owned))?;
         Some(Self { group: value("groupId"), artifact, version: value("version") })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn properties_are_read_as_java_reads_them() {
+        for (text, version) in [
+            (&b"#bl\xe5\rversion 1.0 \r"[..], Some("1.0")),
+            (b"\xef\xbb\xbfversion=1\\:2.\\\n  \\u0033", Some("1:2.3")),
+            (b"version=1\nversion=2", Some("2")),
+            (b"version=1\nhome=C:\\users", None),
+        ] {
+            let pom = Pom::read("META-INF/maven/g/core/pom.properties", text).unwrap();
+            assert_eq!((pom.artifact.as_str(), pom.version.as_deref()), ("core", version));
+        }
     }
 }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use der::Decode;
+use pem::{EncodeConfig, LineEnding, Pem};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde::Serialize;
@@ -17,7 +18,7 @@ use crate::image::contents::{NODE_TRUST_VARIABLE, RootFile, Roots};
 use crate::image::layer::LayerSpec;
 use crate::image::{Base, Config};
 use crate::input::bundle::{Bundle, Node};
-use crate::input::certificates::read_certificates;
+use crate::input::certificates::read_every_certificate;
 use crate::input::key_store::{self, PASSWORD};
 use crate::input::metadata::Technology;
 use crate::support::digest::{Digest, Hashed, Hasher};
@@ -57,7 +58,7 @@ impl TrustStore {
     pub fn read(paths: &[PathBuf]) -> Result<Option<Self>> {
         let mut certificates = BTreeSet::new();
         for path in paths {
-            certificates.extend(read_certificates(path)?.iter().map(|certificate| certificate.to_vec()));
+            certificates.extend(read_every_certificate(path)?.iter().map(|certificate| certificate.to_vec()));
         }
         Ok((!certificates.is_empty()).then_some(Self(certificates)))
     }
@@ -122,11 +123,8 @@ impl TrustStore {
     }
 
     pub fn as_pem(&self) -> Vec<u8> {
-        let encode = |line: &[u8]| base64::Engine::encode(&base64::prelude::BASE64_STANDARD, line) + "\n";
-        let block = |der: &Vec<u8>| {
-            let lines: String = der.chunks(48).map(encode).collect();
-            format!("-----BEGIN CERTIFICATE-----\n{lines}-----END CERTIFICATE-----\n")
-        };
+        let config = EncodeConfig::new().set_line_ending(LineEnding::LF);
+        let block = |der: &Vec<u8>| pem::encode_config(&Pem::new("CERTIFICATE", &der[..]), config);
         self.0.iter().map(block).collect::<String>().into_bytes()
     }
 

@@ -35,6 +35,8 @@ pub const TEXT_FILE_BYTES: u64 = 8 * MIB;
 /// Maven's metadata and checksum files.
 pub const XML_BYTES: u64 = 4 * MIB;
 pub const XML_DEPTH: usize = 32;
+/// Of one element.
+pub const XML_ATTRIBUTES: usize = 64;
 /// Of mirrors, servers, profiles and repositories in Maven's settings, each.
 pub const MAVEN_ENTRIES: usize = 1000;
 /// One value there, with its references filled in.
@@ -79,6 +81,9 @@ pub const TRUST_STORE_BYTES: u64 = 4 * MIB;
 pub const SCAN_BYTES: u64 = 32 * GIB;
 pub const SCAN_ENTRIES: u64 = 10_000_000;
 pub const SCAN_FINDINGS_BYTES: u64 = 16 * MIB;
+/// The search of one file may unpack this many times its size. For more, the files of a layer share one reserve.
+pub const SCAN_EXPANSION: u64 = 100;
+pub const SCAN_RESERVE_BYTES: u64 = 256 * MIB;
 /// One archive that is searched, which takes as much room in a temporary file.
 pub const ARCHIVE_BYTES: u64 = 4 * GIB;
 /// A jar in a WAR in an EAR is three.
@@ -90,7 +95,7 @@ pub const QUERY_BYTES: usize = 1024;
 /// How many hyphens of a version in a file's name are tried as the start of a classifier.
 pub const VERSION_PARTS: usize = 8;
 
-/// How many entries of a subdirectory are searched for certificates to warn of.
+/// How many entries of a subdirectory are searched for certificates that are not read.
 pub const CERTIFICATE_DIRECTORY_ENTRIES: usize = 1000;
 
 /// These bound `--cds`. The entries of a base and the application, which are unpacked to disk.
@@ -103,6 +108,13 @@ pub const CDS_READ_BYTES: u64 = 4 * GIB;
 pub const CDS_ARCHIVE_BYTES: u64 = 2 * GIB;
 /// One run of the JVM.
 pub const CDS_TIME: std::time::Duration = std::time::Duration::from_secs(600);
+
+/// How long `--verify` commands that are given up get to clean up, and stderr to take its last lines after a signal.
+pub const STOP_GRACE: std::time::Duration = std::time::Duration::from_secs(3);
+/// What may wait for a stderr that is not read. Further lines are counted and dropped, unless they are errors.
+pub const LOG_BACKLOG_BYTES: u64 = 16 * MIB;
+/// A run that is over waits for a stderr that takes nothing for as long as its timeout, and at least this long.
+pub const LOG_PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
 
 /// One event, with its repeats.
 pub const EVENT_TIME: std::time::Duration = std::time::Duration::from_secs(10);

@@ -5,20 +5,17 @@ use std::fmt;
 use der::asn1::{AnyRef, ObjectIdentifier};
 use der::{Decode, Tag, TagNumber, Tagged};
 use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use rustls::server::ParsedCertificate;
 
+use crate::input::pem_blocks;
 use crate::support::error::{Error, Result, input};
 use crate::support::text;
 
-const BEGIN: &str = "-----BEGIN ";
 const LABELS: [&str; 4] = ["CERTIFICATE", "TRUSTED CERTIFICATE", "X509 CERTIFICATE", "X.509 CERTIFICATE"];
 const SERVER_AUTHENTICATION: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.3.6.1.5.5.7.3.1");
 const ANY_USE: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.5.29.37.0");
 const PKCS7_DATA: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.7.1");
 const PKCS7_SIGNED: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.7.2");
-/// How JKS and JCEKS files start.
-const JAVA_MAGIC: [&[u8]; 2] = [b"\xfe\xed\xfe\xed", b"\xce\xce\xce\xce"];
 
 #[derive(Default)]
 pub struct ParsedCertificates {
@@ -32,6 +29,7 @@ pub enum UnreadFormat {
     Pkcs7,
     KeyStore,
     NoBeginLine,
+    DamagedDer,
     NotText(Error),
 }
 
@@ -76,58 +74,62 @@ impl fmt::Display for UnreadFormat {
             Self::NoBeginLine => {
                 write!(
                     formatter,
-                    "a certificate without the line {BEGIN}CERTIFICATE----- is not read. Mend or remove it."
+                    "a certificate without the line -----BEGIN CERTIFICATE----- is not read. Mend or remove it."
                 )
             }
+            Self::DamagedDer => write!(formatter, "a certificate is damaged or cut off. Export it again as PEM."),
             Self::NotText(error) => write!(formatter, "it is neither DER nor PEM, so it is not read. As text, {error}"),
         }
     }
 }
 
-/// Reads PEM, or the binary DER that Windows exports by default.
+/// Reads PEM, or the binary DER that Windows exports by default. The first bytes say which it is.
 pub fn parse(bytes: &[u8]) -> Result<ParsedCertificates> {
-    let mut found = ParsedCertificates::default();
-    if found.add_der(bytes).is_some() {
-        return Ok(found);
-    }
-    let unread = match text::decode(bytes) {
-        Ok(text) => return parse_pem(&text),
-        Err(error) if holds(bytes, BEGIN.as_bytes()) => return Err(error),
-        // A whole DER value of another kind is a key or a revocation list.
-        Err(error) => {
-            container(bytes).or_else(|| AnyRef::from_der(bytes).is_err().then_some(UnreadFormat::NotText(error)))
-        }
+    let unread = match bytes {
+        // JKS and JCEKS.
+        [0xfe, 0xed, 0xfe, 0xed, ..] | [0xce, 0xce, 0xce, 0xce, ..] => Some(UnreadFormat::KeyStore),
+        // A long DER sequence. No text starts so.
+        [0x30, 0x80..=0x84, ..] => return Ok(parse_der(bytes)),
+        // A short one, as of a key.
+        [0x30, length, rest @ ..] if usize::from(*length) == rest.len() => None,
+        _ => match text::decode(bytes) {
+            Ok(text) => return parse_pem(&text),
+            Err(error) => Some(UnreadFormat::NotText(error)),
+        },
     };
     Ok(ParsedCertificates { unread, ..ParsedCertificates::default() })
 }
 
+fn parse_der(bytes: &[u8]) -> ParsedCertificates {
+    let mut found = ParsedCertificates::default();
+    if found.add_der(bytes).is_some() {
+        return found;
+    }
+    // A whole DER value of another kind is a key or a revocation list.
+    let unread = container(bytes).or_else(|| AnyRef::from_der(bytes).is_err().then_some(UnreadFormat::DamagedDer));
+    ParsedCertificates { unread, ..ParsedCertificates::default() }
+}
+
 pub fn parse_pem(text: &str) -> Result<ParsedCertificates> {
-    // Certificates pasted from YAML or mail come indented, and files joined by `cat` may lack a line break or keep a BOM.
-    let text = text.replace('\u{feff}', "").replace("----------", "-----\n-----");
-    let tidy: String = text.lines().flat_map(|line| ["\n", line.trim()]).collect();
-    let damaged = || input!("a certificate is damaged, or lacks its END line. Export it again as PEM.");
     let (mut found, mut blocks) = (ParsedCertificates::default(), 0);
-    for block in tidy.split(&format!("\n{BEGIN}")).skip(1) {
-        let label = block.split(['-', '\n']).next().unwrap_or_default();
-        if LABELS.contains(&label) {
-            // rustls knows only the usual label.
-            let block = format!("{BEGIN}{block}\n").replace(&format!(" {label}-"), " CERTIFICATE-");
-            let bytes = CertificateDer::from_pem_slice(block.as_bytes()).map_err(|_| damaged())?;
-            if found.add_der(&bytes).is_none() {
-                // Windows saves PKCS#7 under this label.
-                return Err(container(&bytes).map_or_else(damaged, |unread| input!("{unread}")));
+    for block in pem_blocks::parse(text)? {
+        match block.tag() {
+            label if LABELS.contains(&label) => {
+                if found.add_der(block.contents()).is_none() {
+                    // Windows saves PKCS#7 under this label.
+                    return Err(input!("{}", container(block.contents()).unwrap_or(UnreadFormat::DamagedDer)));
+                }
+                blocks += 1;
             }
-            blocks += 1;
-        } else if ["PKCS7", "PKCS #7 SIGNED DATA", "CMS"].contains(&label) {
-            found.unread = Some(UnreadFormat::Pkcs7);
-        } else if label == "PKCS12" {
-            found.unread = Some(UnreadFormat::KeyStore);
+            "PKCS7" | "PKCS #7 SIGNED DATA" | "CMS" => found.unread = Some(UnreadFormat::Pkcs7),
+            "PKCS12" => found.unread = Some(UnreadFormat::KeyStore),
+            _ => {}
         }
     }
-    let ends = LABELS.iter().flat_map(|label| tidy.split(&format!("END {label}")).skip(1).collect::<Vec<_>>());
+    let ends = LABELS.iter().flat_map(|label| text.split(&format!("END {label}")).skip(1).collect::<Vec<_>>());
     let has_stray_end = ends.filter(|after| !after.starts_with(" REQUEST")).count() > blocks;
     // Every certificate of a usual size starts so in base64.
-    if has_stray_end || tidy.trim_start().starts_with("MII") {
+    if has_stray_end || text.trim_start().starts_with("MII") {
         found.unread.get_or_insert(UnreadFormat::NoBeginLine);
     }
     Ok(found)
@@ -172,14 +174,8 @@ fn members(list: AnyRef<'_>) -> Option<Vec<AnyRef<'_>>> {
 
 /// PKCS#7 and PKCS#12 are often not strict DER, so they are told by the type that they name at their start.
 fn container(bytes: &[u8]) -> Option<UnreadFormat> {
-    let start = &bytes[..bytes.len().min(32)];
-    if holds(start, PKCS7_SIGNED.as_bytes()) {
-        return Some(UnreadFormat::Pkcs7);
-    }
-    let is_store = holds(start, PKCS7_DATA.as_bytes()) || JAVA_MAGIC.iter().any(|magic| start.starts_with(magic));
-    is_store.then_some(UnreadFormat::KeyStore)
-}
-
-fn holds(bytes: &[u8], part: &[u8]) -> bool {
-    bytes.windows(part.len()).any(|window| window == part)
+    let names = |kind: ObjectIdentifier| {
+        bytes[..bytes.len().min(32)].windows(kind.as_bytes().len()).any(|window| window == kind.as_bytes())
+    };
+    if names(PKCS7_SIGNED) { Some(UnreadFormat::Pkcs7) } else { names(PKCS7_DATA).then_some(UnreadFormat::KeyStore) }
 }

@@ -1,7 +1,6 @@
 //! The keys that sign and verify images, as cosign and OpenSSL write them. No message here quotes a key.
 
 mod encrypted;
-mod pem;
 mod private;
 mod public;
 

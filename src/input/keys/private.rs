@@ -3,8 +3,9 @@
 use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair, KeyPair};
 
+use super::encrypted;
 use super::public::PublicKey;
-use super::{encrypted, pem};
+use crate::input::pem_blocks;
 use crate::support::error::{Result, failed, input};
 
 /// It has no `Debug`.
@@ -15,8 +16,12 @@ pub struct SigningKey {
 
 impl SigningKey {
     pub fn parse(text: &str, password: &str) -> Result<Self> {
-        let blocks = pem::blocks(text)?;
-        let private: Vec<_> = blocks.iter().filter(|(label, _)| label.ends_with("PRIVATE KEY")).collect();
+        let blocks = pem_blocks::parse(text)?;
+        let private: Vec<_> = blocks
+            .iter()
+            .map(|block| (block.tag(), block.contents()))
+            .filter(|(label, _)| label.ends_with("PRIVATE KEY"))
+            .collect();
         match private[..] {
             [("PRIVATE KEY", der)] => Self::from_pkcs8(der),
             [("ENCRYPTED SIGSTORE PRIVATE KEY" | "ENCRYPTED COSIGN PRIVATE KEY", sealed)] => {
@@ -26,7 +31,7 @@ impl SigningKey {
                 "it is neither cosign's kind of key nor plain PKCS#8. Convert it with `openssl pkcs8 -topk8 -nocrypt`, \
                  and give it a password again with `cosign import-key-pair`."
             )),
-            [] if blocks.iter().any(|(label, _)| *label == "PUBLIC KEY") => {
+            [] if blocks.iter().any(|block| block.tag() == "PUBLIC KEY") => {
                 Err(input!("it is a public key. Give the private one, such as cosign.key."))
             }
             [] => Err(input!("it holds no private key in PEM. Make one with `cosign generate-key-pair`.")),

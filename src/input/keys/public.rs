@@ -5,7 +5,7 @@ use der::{Decode, Encode};
 use ring::signature::{ECDSA_P256_SHA256_ASN1, RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey, VerificationAlgorithm};
 use x509_cert::spki::{AlgorithmIdentifierRef, SubjectPublicKeyInfoRef};
 
-use super::pem;
+use crate::input::pem_blocks;
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Error, Result, input};
 
@@ -26,11 +26,12 @@ pub struct PublicKey {
 impl PublicKey {
     /// Every key of a file.
     pub fn parse_all(text: &str) -> Result<Vec<Self>> {
-        let blocks = pem::blocks(text)?;
-        if blocks.iter().any(|(label, _)| label.ends_with("PRIVATE KEY")) {
+        let blocks = pem_blocks::parse(text)?;
+        if blocks.iter().any(|block| block.tag().ends_with("PRIVATE KEY")) {
             return Err(input!("it is a private key. Give the public one, such as cosign.pub."));
         }
-        let keys = blocks.iter().filter(|(label, _)| *label == "PUBLIC KEY").map(|(_, der)| Self::from_der(der));
+        let keys =
+            blocks.iter().filter(|block| block.tag() == "PUBLIC KEY").map(|block| Self::from_der(block.contents()));
         Some(keys.collect::<Result<Vec<_>>>()?)
             .filter(|keys| !keys.is_empty())
             .ok_or_else(|| input!("it holds no PUBLIC KEY block. Give a file such as cosign.pub."))

@@ -6,6 +6,8 @@ use crate::input::metadata::Technology;
 use crate::support::error::{Result, input};
 use crate::tags::version::GivenVersion;
 
+pub const METADATA_FILE: &str = "maven-metadata.xml";
+
 const USUAL_PACKAGINGS: [&str; 6] = ["jar", "war", "zip", "tar", "tar.gz", "tgz"];
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! A login that is held back until a repository has not served a file without it.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use crate::http::Password;
 use crate::support::error::{Error, Result};
@@ -17,7 +17,7 @@ pub struct SpareLogin {
     pub is_its_own: bool,
     /// The repository was named without the settings, so no trouble with this login may stop the build.
     pub is_unasked: bool,
-    has_failed: Arc<AtomicBool>,
+    failure: Arc<OnceLock<Error>>,
     is_demanded: Arc<AtomicBool>,
 }
 
@@ -30,7 +30,7 @@ impl SpareLogin {
             source,
             is_its_own: true,
             is_unasked: false,
-            has_failed: Arc::default(),
+            failure: Arc::default(),
             is_demanded: Arc::default(),
         }
     }
@@ -55,12 +55,17 @@ impl SpareLogin {
 
     /// What to try for a file that seems absent, since some servers hide protected files.
     pub fn for_hidden_file(&self) -> Option<&Password> {
-        self.password.as_ref().ok().filter(|_| self.may_be_sent() && !self.has_failed.load(Ordering::Relaxed))
+        self.password.as_ref().ok().filter(|_| self.may_be_sent() && self.failure.get().is_none())
+    }
+
+    /// Why the repository is asked without it: it was refused, or it was asked for and cannot be sent.
+    pub fn fault(&self) -> Option<&Error> {
+        self.failure.get().or(self.password.as_ref().err().filter(|_| !self.is_unasked))
     }
 
     /// Stops trying it on the off chance, which could lock the account.
     pub fn give_up(&self, error: &Error) {
-        if !self.has_failed.swap(true, Ordering::Relaxed) {
+        if self.failure.set(error.clone()).is_ok() {
             warning!("going on without a login: {error}");
         }
     }

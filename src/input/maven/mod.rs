@@ -2,13 +2,14 @@
 //! show that an earlier image holds the bundle already.
 
 mod coordinates;
+mod element;
 mod login;
 mod newest;
 mod not_found;
+mod order;
 mod repository;
 mod settings;
 mod snapshots;
-mod xml;
 
 use futures_util::future::try_join_all;
 
@@ -25,6 +26,7 @@ pub use login::SpareLogin;
 pub use newest::ArtifactMetadata;
 pub use newest::resolve;
 pub use not_found::not_found;
+pub use order::Place;
 pub use repository::MavenRepository;
 use repository::{Answer, UrlCertainty};
 pub use settings::MavenSettings;
@@ -40,6 +42,8 @@ pub struct Candidate<'a> {
     is_snapshot: bool,
     /// An answer that only a path without this artifact may give.
     odd: Option<Error>,
+    /// Why the artifact must not be taken from here, if it is here.
+    objection: Option<Error>,
 }
 
 /// The places to look in, in order.
@@ -57,9 +61,10 @@ pub async fn locate<'a>(
     if !repository.serves.version(&coordinates.version) {
         return Ok(Vec::new());
     }
-    let (mut deployment, mut odd) = (None, None);
+    let (mut deployment, mut odd, mut objection) = (None, None, None);
     if let Some((stem, None)) = coordinates.version.snapshot() {
-        let path = coordinates.path(xml::FILE);
+        objection = repository.place.require_earlier(&coordinates.version, &http::shown(&repository.url)).err();
+        let path = coordinates.path(coordinates::METADATA_FILE);
         match repository.small_file(client, &path, false).await? {
             Answer::Found(bytes) => {
                 let found = SnapshotMetadata::parse(&bytes).and_then(|metadata| metadata.deployment(flavour));
@@ -80,7 +85,16 @@ pub async fn locate<'a>(
         let (file_name, deployment, odd) = (file_name.clone(), deployment.clone(), odd.clone());
         with_checksums(
             client,
-            Candidate { repository, path, file_name, deployment, published: Checksums::new(), is_snapshot, odd },
+            Candidate {
+                repository,
+                path,
+                file_name,
+                deployment,
+                published: Checksums::new(),
+                is_snapshot,
+                odd,
+                objection: objection.clone(),
+            },
         )
     }))
     .await
@@ -106,7 +120,7 @@ async fn with_checksums<'a>(client: &Client, mut candidate: Candidate<'a>) -> Re
             Answer::Odd(error) => candidate.odd = candidate.odd.or(Some(error)),
         }
     }
-    match &candidate.odd {
+    match candidate.odd.as_ref().or(candidate.objection.as_ref()) {
         Some(error) if candidate.is_published() => Err(error.clone()),
         _ => Ok(candidate),
     }
@@ -140,6 +154,7 @@ impl Candidate<'_> {
             (Answer::Absent, Some(error)) => return Ok(Err(error.to_string())),
             (Answer::Absent, None) => return Ok(Err(self.url())),
         };
+        self.objection.clone().map_or(Ok(()), Err)?;
         if self.repository.standing == UrlCertainty::Guessed {
             let url = http::shown(&self.repository.url);
             warning!("the bundle is not under the path of NEXUS_URL or nexusUrl, so it is taken from {url}");

@@ -1,38 +1,25 @@
 //! Resolves `RELEASE` and `LATEST` through the artifact's `maven-metadata.xml`.
 
-use serde::Deserialize;
-
+use super::coordinates::{Coordinates, METADATA_FILE};
+use super::element::Element;
 use super::not_found::not_found;
 use super::repository::{Answer, MavenRepository, UrlCertainty};
-use super::{Coordinates, xml};
 use crate::http::{self, Client};
 use crate::support::error::{Result, input};
 use crate::support::log::step;
 use crate::tags::version::GivenVersion;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct ArtifactMetadata {
-    versioning: ArtifactVersioning,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ArtifactVersioning {
-    latest: String,
-    release: String,
-    last_updated: String,
-}
+pub struct ArtifactMetadata(Element);
 
 impl ArtifactMetadata {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        xml::parse(bytes)
+        Element::parse(bytes, "metadata").map(Self)
     }
 
     /// Maven's own deployments often leave `<latest>` out, and it then takes `<release>`.
     pub fn newest(&self, word: &GivenVersion) -> Result<Option<GivenVersion>> {
-        let ArtifactVersioning { latest, release, .. } = &self.versioning;
-        let text = if word.as_str() == "LATEST" && !latest.trim().is_empty() { latest.trim() } else { release.trim() };
+        let (latest, release) = (self.0.text_at("versioning/latest"), self.0.text_at("versioning/release"));
+        let text = if word.as_str() == "LATEST" && !latest.is_empty() { latest } else { release };
         if text.is_empty() {
             return Ok(None);
         }
@@ -47,7 +34,7 @@ pub async fn resolve(client: &Client, repositories: &[MavenRepository], given: &
     if !word.is_newest() {
         return Ok(given.clone());
     }
-    let path = given.artifact_path(xml::FILE);
+    let path = given.artifact_path(METADATA_FILE);
     let (mut best, mut tried) = (None::<(String, GivenVersion, String)>, Vec::new());
     for repository in repositories.iter().filter(|repository| repository.serves.version(word)) {
         if best.is_some() && repository.standing == UrlCertainty::Guessed {
@@ -57,7 +44,7 @@ pub async fn resolve(client: &Client, repositories: &[MavenRepository], given: &
         match repository.small_file(client, &path, false).await? {
             Answer::Found(bytes) => {
                 let metadata = ArtifactMetadata::parse(&bytes).map_err(|error| error.context(&url))?;
-                let updated = metadata.versioning.last_updated.trim();
+                let updated = metadata.0.text_at("versioning/lastUpdated");
                 match metadata.newest(word).map_err(|error| error.context(&url))? {
                     Some(_) if best.as_ref().is_some_and(|(best, ..)| best.as_str() >= updated) => {}
                     Some(version) => best = Some((updated.to_owned(), version, url)),
@@ -69,6 +56,7 @@ pub async fn resolve(client: &Client, repositories: &[MavenRepository], given: &
         }
     }
     let (_, version, url) = best.ok_or_else(|| not_found(given, repositories, &tried))?;
+    repositories.first().map_or(Ok(()), |any| any.place.require_all(word, &url))?;
     step!("{word} is {version}, according to {url}");
     Ok(Coordinates { version, ..given.clone() })
 }

@@ -7,13 +7,13 @@ use reqwest::{Method, StatusCode};
 use url::Url;
 
 use super::login::SpareLogin;
+use super::order::{Place, Serves};
 use crate::http::{self, Call, Client, Download, Password, Payload, Reply, retrying};
 use crate::input::bundle;
 use crate::support::checksum::{Algorithm, Checksums, Summer};
 use crate::support::error::{Error, Kind, Result, input};
 use crate::support::spool::{Span, fill, unreadable};
 use crate::support::{limits, text};
-use crate::tags::version::GivenVersion;
 
 const NEXUS_PATH: &str = "/repository/maven-intern/";
 
@@ -25,24 +25,7 @@ pub struct MavenRepository {
     pub spare_login: Option<SpareLogin>,
     pub standing: UrlCertainty,
     pub serves: Serves,
-}
-
-/// Which versions a repository is asked for.
-#[derive(Clone, Copy)]
-pub struct Serves {
-    pub releases: bool,
-    pub snapshots: bool,
-}
-
-impl Serves {
-    pub const ALL: Self = Self { releases: true, snapshots: true };
-
-    pub fn version(self, version: &GivenVersion) -> bool {
-        match version.snapshot() {
-            Some(_) => self.snapshots,
-            None => self.releases || self.snapshots && version.as_str() == "LATEST",
-        }
-    }
+    pub place: Place,
 }
 
 /// How sure it is that a repository is at the URL, which decides what an odd answer means.
@@ -70,7 +53,14 @@ impl<T> From<Option<T>> for Answer<T> {
 
 impl MavenRepository {
     pub fn at(url: Url) -> Self {
-        Self { url, login: None, spare_login: None, standing: UrlCertainty::Certain, serves: Serves::ALL }
+        Self {
+            url,
+            login: None,
+            spare_login: None,
+            standing: UrlCertainty::Certain,
+            serves: Serves::ALL,
+            place: Place::default(),
+        }
     }
 
     /// The repositories that `--maven-repo` stands for.
@@ -145,8 +135,21 @@ impl MavenRepository {
         Ok(Call { authorization, ..Call::new(Method::GET, self.locate(path)) })
     }
 
-    /// Asks as if there were no spare login, and only then with it. So a stale one spoils nothing that works without it.
+    /// A file that seems absent may be hidden, if the repository's login could not be used.
     async fn ask<T>(&self, request: impl AsyncFn(&Self) -> Result<Answer<T>>) -> Result<Answer<T>> {
+        let answer = self.ask_both_ways(request).await?;
+        if !matches!(answer, Answer::Found(_))
+            && self.url.scheme() != "file"
+            && let Some(fault) = self.spare_login.as_ref().and_then(SpareLogin::fault)
+        {
+            self.place
+                .pass_over(self.serves, format!("{} was asked without its login: {fault}", http::shown(&self.url)));
+        }
+        Ok(answer)
+    }
+
+    /// Asks as if there were no spare login, and only then with it. So a stale one spoils nothing that works without it.
+    async fn ask_both_ways<T>(&self, request: impl AsyncFn(&Self) -> Result<Answer<T>>) -> Result<Answer<T>> {
         let first = request(self).await;
         let Some(spare) = self.spare_login.as_ref().filter(|_| self.url.scheme() != "file") else { return first };
         let password = match &first {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::HashSet;
 
+use nom_rfc8288::complete::{LinkParam, link_lenient};
 use reqwest::header::{CONTENT_TYPE, LINK};
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
@@ -130,11 +131,10 @@ impl Registry {
             if size > limits::TAG_LIST_BYTES {
                 return Err(too_long(text::size(limits::TAG_LIST_BYTES)));
             }
-            let link = reply
-                .headers()
-                .get_all(LINK)
-                .iter()
-                .find_map(|value| next_link(str::from_utf8(value.as_bytes()).ok()?));
+            let headers = reply.headers().get_all(LINK).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+            let headers = Vec::from_iter(headers);
+            let link = headers.iter().find_map(|header| next_link(header)).transpose();
+            let link = link.map_err(|error| error.context(&reply.what))?;
             let Some(url) = link.map(|link| reply.resolve(link)).transpose()? else { return Ok((pages, true)) };
             if reading == ListReading::FirstPage {
                 return Ok((pages, false));
@@ -176,16 +176,33 @@ fn enlarged(link: &Url) -> Option<Url> {
     Some(larger).filter(|larger| larger != link)
 }
 
-/// The target of `rel="next"` in a `Link` header.
-pub fn next_link(header: &str) -> Option<&str> {
-    header.split('<').skip(1).find_map(|link| {
-        let (target, parameters) = link.split_once('>')?;
-        let relation = parameters.split([';', ',']).find_map(|parameter| {
-            parameter
-                .split_once('=')
-                .filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))
-                .map(|(_, value)| value)
-        })?;
-        relation.split([' ', '"']).any(|word| word.eq_ignore_ascii_case("next")).then_some(target)
-    })
+/// The target of `rel="next"` in a `Link` header. One that cannot be read may hide a page, and so is an error.
+pub fn next_link(header: &str) -> Option<Result<&str>> {
+    let Ok(links) = link_lenient(header) else {
+        return Some(Err(failed!(
+            "its Link header is malformed, so a page may be missing. Check the registry and its proxies."
+        )));
+    };
+    let is_next = |parameter: &LinkParam<'_>| {
+        let mut relations = parameter.val.iter().flat_map(|value| value.split(' '));
+        parameter.key.eq_ignore_ascii_case("rel") && relations.any(|relation| relation.eq_ignore_ascii_case("next"))
+    };
+    links.into_iter().flatten().find(|link| link.params.iter().any(is_next)).map(|link| Ok(link.url))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_link_is_found_among_others_and_a_malformed_header_is_no_last_page() {
+        for (header, next) in [
+            (r#"<?a>; rel="prev", <?b,1>; title="<c>; rel=prev"; REL="last next";"#, Some("?b,1")),
+            (r#"<?a>; title="x; rel=next ""#, None),
+            ("", None),
+        ] {
+            assert_eq!(next_link(header).transpose().unwrap(), next, "{header}");
+        }
+        assert!(next_link("/v2/a/tags/list?last=b; rel=next").unwrap().unwrap_err().message.contains("malformed"));
+    }
 }

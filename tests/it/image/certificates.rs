@@ -1,4 +1,4 @@
-//! Each certificate that is given is either trusted or spoken of.
+//! Each certificate that is given is trusted, or the build says why not.
 
 use super::orders;
 use crate::support::pki::{CA, Identity};
@@ -55,7 +55,7 @@ fn a_certificate_that_is_not_for_servers_is_left_out_with_a_warning() {
 }
 
 #[test]
-fn a_certificate_that_is_not_read_is_warned_of() {
+fn a_certificate_that_is_not_read_fails_the_build() {
     let (scratch, other) = (Scratch::new(), Identity::authority("Other CA"));
     let (expected, _) = trusting(&scratch.write("ca.pem", &CA.cert));
     let commented: String = other.cert.lines().map(|line| format!("# {line}\n")).collect();
@@ -65,18 +65,32 @@ fn a_certificate_that_is_not_read_is_warned_of() {
         ("chain.p7c", converted(&other, "crl2pkcs7 -nocrl -outform DER -certfile"), "chain.p7c: PKCS#7"),
         ("store.p12", converted(&other, "pkcs12 -export -nokeys -passout pass:a -in"), "store.p12: a key store"),
         ("store.jks", expected.clone(), "store.jks: a key store"),
-        ("commented.pem", commented.into(), "commented.pem: a certificate without"),
+        ("commented.pem", commented.into(), "commented.pem: a PEM block in it is damaged"),
         ("bare.txt", bare.into(), "bare.txt: a certificate without"),
-        ("cut", other.cert_der()[..100].into(), "cut: it is neither"),
+        ("cut", other.cert_der()[..100].into(), "cut: a certificate is damaged"),
+        ("wide.pem", other.cert.encode_utf16().flat_map(u16::to_le_bytes).collect(), "UTF-16 without a BOM"),
+        ("spaced.pem", other.cert.replace('\n', "\n\n").into(), "a blank line inside"),
         ("more/deep/other.pem", other.cert.clone().into(), "more may hold"),
         ("server.key", format!("{}{}", other.key, other.cert).into(), "server.key may hold"),
         (".hidden.pem", other.cert.clone().into(), ".hidden.pem may hold"),
     ];
-    scratch.write("trust/ca.pem", &CA.cert);
-    cases.iter().for_each(|(name, content, _)| drop(scratch.write(&format!("trust/{name}"), content)));
-    let (store, outcome) = trusting(&scratch.path("trust"));
-    assert!(store == expected);
-    outcome.says(&cases.map(|(_, _, said)| said)).hides(&[&other.key[30..60]]);
+    let offline = Offline::new();
+    for (name, content, said) in cases {
+        let dir = Scratch::new();
+        dir.write("ca.pem", &CA.cert);
+        dir.write(name, content);
+        offline.build(&orders()).args(["--trust-cert", &dir.path("")]).fails(2, &[said]).hides(&[&other.key[30..60]]);
+    }
+    for name in ["truststore.jks", "java/cacerts"] {
+        let alone = Scratch::new();
+        alone.write(name, &expected);
+        offline.build(&orders()).env("TRUST_CERTS", alone.path("")).fails(2, &["not read", "PEM"]);
+    }
+    assert_eq!(offline.output.tags(), [""; 0]);
+
+    // An authority that Architect's own connections lack shows at once.
+    scratch.write("store.jks", expected);
+    offline.build(&orders()).args(["--ca-cert", &scratch.path("")]).ok().says(&["store.jks: a key store"]);
 }
 
 #[test]

@@ -252,3 +252,38 @@ fn settings_that_lead_nowhere_are_an_error_that_says_why() {
     nexus.build(RELEASE).args(["--maven-settings", "absent.xml"]).fails(2, &["--maven-settings", "absent.xml"]);
     assert_eq!(nexus.proxy.log().len(), 0);
 }
+
+#[test]
+fn no_repository_supplies_a_moving_version_in_place_of_one_that_was_passed_over() {
+    const SNAPSHOT: &str = "no.example:orders:2-SNAPSHOT";
+    let nexus = Nexus::new();
+    nexus.maven.deploy_snapshot(SNAPSHOT, "20260105.101500-7", &bundle("older"));
+    nexus.maven.deploy("no.example:orders:3-SNAPSHOT", &bundle("literal"));
+    let metadata = "<metadata><versioning><release>1.2.3</release></versioning></metadata>";
+    nexus.maven.write("no/example/orders/maven-metadata.xml", metadata);
+    nexus.proxy.on("GET", "/hiding/", |request, _| {
+        Response::new(if request.headers.get("authorization").is_some() { 401 } else { 404 }).into()
+    });
+    let (hiding, later) = (format!("{}/hiding", nexus.proxy.url), repository("later", &nexus.url(), ""));
+    let build = |gav: &str, repositories: &[String], password: &str| {
+        nexus.build_from_nowhere(gav).home_file(FILE, settings(&[&active(repositories), &server("first", password)]))
+    };
+    for (url, password, cause) in [
+        (&*hiding, "stale", "refused the login"),
+        (&hiding, ENCRYPTED, "encrypted"),
+        ("s3://bucket", "", "passed over"),
+    ] {
+        let both = [repository("first", url, ""), later.clone()];
+        for version in ["2-SNAPSHOT", "3-SNAPSHOT", "RELEASE", "LATEST"] {
+            let outcome = build(&format!("no.example:orders:{version}"), &both, password).fails(2, &["--maven-repo"]);
+            let error = outcome.stderr.lines().last().unwrap();
+            assert!(error.contains(&format!("{version} is not taken from")) && error.contains(cause), "{outcome}");
+            nexus.assert_nothing_built();
+        }
+        build(RELEASE, &both, password).ok();
+    }
+    let foreign = |off| repository("first", "s3://bucket", off);
+    build("no.example:orders:2-20260105.101500-7", &[foreign(""), later.clone()], "").ok();
+    build(SNAPSHOT, &[foreign("snapshots"), later.clone()], "").ok();
+    build(SNAPSHOT, &[later, foreign("")], "").ok();
+}

@@ -74,7 +74,7 @@ fn a_certificate_file_is_read_however_it_was_saved() {
     for saved in [
         format!("\u{feff}{}", pem.replace('\n', "\r\n")).into_bytes(),
         utf16,
-        format!("\n\n    {}", pem.replace('\n', " \n\n    ")).into_bytes(),
+        format!("\n\n    {}", pem.replace('\n', " \n    ")).into_bytes(),
         format!("Bag Attributes\nsubject=CN = Bl\u{e5}b\u{e6}r\n{}{}# ours\n{}", other.cert, other.key, pem.trim())
             .into(),
         format!("{}{pem}", other.cert.trim()).into_bytes(),

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::element::Element;
+use crate::input::maven::element::Element;
 
 /// A repository, as far as mirrors care.
 pub struct Original<'a> {

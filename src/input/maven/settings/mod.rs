@@ -1,6 +1,5 @@
 //! Maven's `settings.xml`: the repositories that it leads to, and the login of each.
 
-mod element;
 mod mirrors;
 mod values;
 
@@ -10,14 +9,17 @@ use std::path::Path;
 
 use url::Url;
 
+use super::element::Element;
 use super::login::SpareLogin;
-use super::repository::{MavenRepository, Serves};
+use super::order::{Place, Serves};
+use super::repository::MavenRepository;
 use crate::http::Password;
 use crate::support::error::{Result, input};
 use crate::support::log::warning;
 use crate::support::{limits, secrets, text};
-use element::Element;
 use mirrors::Original;
+
+const ROOT: &str = "settings";
 
 /// What Maven asks after the settings' own repositories: those that a POM declares, and Central. Only a mirror of
 /// these is ever asked, so their URLs need say no more than that they are elsewhere and have TLS.
@@ -41,7 +43,7 @@ impl MavenSettings {
             .map_err(|error| input!("{error}"))
             .and_then(|opened| {
                 let bytes = text::read_bounded(opened, limits::XML_BYTES)?;
-                if holds_secret(&Element::parse(&bytes)?) {
+                if holds_secret(&Element::parse(&bytes, ROOT)?) {
                     secrets::note("the Maven logins", file, &bytes);
                 }
                 Self::parse(&name, &bytes, variables)
@@ -50,7 +52,7 @@ impl MavenSettings {
     }
 
     pub fn parse(name: &str, bytes: &[u8], variables: &BTreeMap<String, String>) -> Result<Self> {
-        let mut root = Element::parse(bytes)?;
+        let mut root = Element::parse(bytes, ROOT)?;
         for path in ["mirrors/mirror", "servers/server", "profiles/profile", "profiles/profile/repositories/repository"]
         {
             if root.all(path).len() > limits::MAVEN_ENTRIES {
@@ -92,7 +94,7 @@ impl MavenSettings {
         places.extend(implied.filter_map(|(original, serves)| Some((mirrors::choose(&mirrors, original)?, *serves))));
 
         let mut repositories = Vec::new();
-        for (entry, serves) in merged(places) {
+        for ((entry, serves), place) in merged(places).into_iter().zip(Place::all()) {
             if is_true(entry, "blocked") || !(serves.releases || serves.snapshots) {
                 continue;
             }
@@ -100,14 +102,19 @@ impl MavenSettings {
                 Some(url) => {
                     repositories.push(MavenRepository {
                         serves,
+                        place,
                         spare_login: self.login_of(entry),
                         ..MavenRepository::at(url)
                     });
                 }
-                None => warning!(
-                    "{} is passed over: Architect reads only the default layout, at https, http and file URLs",
-                    self.describe(entry)
-                ),
+                None => {
+                    let why = format!(
+                        "{} is passed over: Architect reads only the default layout, at https, http and file URLs.",
+                        self.describe(entry)
+                    );
+                    warning!("{why}");
+                    place.pass_over(serves, why);
+                }
             }
         }
         Ok(repositories)
