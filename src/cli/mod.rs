@@ -8,8 +8,10 @@ mod reference;
 mod request;
 mod signals;
 
+use std::cell::Cell;
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::{CommandFactory, Parser};
 
@@ -17,13 +19,14 @@ use crate::commands;
 use crate::commands::check::CheckSubject;
 use crate::fleet::events::Events;
 use crate::input::metadata;
-use crate::support::error::{Result, failed};
+use crate::support::error::{Error, Result, failed};
 use crate::support::log::{self, Level};
-use crate::support::{key_text, spool, threads};
+use crate::support::{key_text, limits, process, spool, stderr, threads};
 use arguments::{Arguments, Command, CommonFlags};
 use output::{Report, build_status};
 use perform::perform;
 use request::{Request, Variables};
+use signals::Cancellation;
 
 /// What is left to do once the arguments, and the files that they name, are read.
 enum Task {
@@ -44,14 +47,15 @@ pub fn run() -> u8 {
     let Arguments { command, common } = Arguments::parse();
     let (common, environment) = (Arc::new(common), Variables::from_process());
     let in_pod = command.is_none() && environment.get("BUILD").is_some();
-    until_done(async |events| execute(command, &common, &environment, events).await).unwrap_or_else(|error| {
+    let fail = |error: Error| {
         start_log(&common, &environment);
         log::write(Level::Error, format_args!("{error}"));
         if in_pod {
             build_status::write_termination_log(&error);
         }
         error.exit_status()
-    })
+    };
+    until_done(async |events, timeout| execute(command, &common, &environment, events, timeout).await, fail)
 }
 
 fn holds_key(argument: &str) -> bool {
@@ -59,13 +63,24 @@ fn holds_key(argument: &str) -> bool {
     key_text::is_pasted(value.map_or(argument, |(_, value)| value))
 }
 
-fn until_done(work: impl AsyncFnOnce(&Events) -> Result<u8>) -> Result<u8> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| failed!("cannot start: {error}. {}", spool::remedy(&error, "Try again.")))?;
-    let outcome = runtime.block_on(Events::beside(async |events| signals::unless_cancelled(work(events)).await));
+/// `work` notes the run's timeout once it knows it. `fail` reports an error, and gives the exit status.
+fn until_done(work: impl AsyncFnOnce(&Events, &Cell<Duration>) -> Result<u8>, fail: impl FnOnce(Error) -> u8) -> u8 {
+    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime,
+        Err(error) => return fail(failed!("cannot start: {error}. {}", spool::remedy(&error, "Try again."))),
+    };
+    stderr::detach();
+    let status = runtime.block_on(async {
+        let (cancellation, timeout) = (Cancellation::new(), Cell::default());
+        let outcome = Events::beside(async |events| cancellation.stops(work(events, &timeout)).await).await;
+        let status = outcome.unwrap_or_else(fail);
+        let last_lines = stderr::caught_up(limits::LOG_PATIENCE.max(timeout.get()));
+        tokio::join!(process::all_ended(), cancellation.hurries(last_lines));
+        status
+    });
     // Threads that still hash or wait for a pipe hold nothing that needs cleaning up.
     runtime.shutdown_background();
-    outcome
+    status
 }
 
 /// Whatever may wait for a pipe runs on another thread, so that this one sees a signal.
@@ -74,10 +89,14 @@ async fn execute(
     common: &Arc<CommonFlags>,
     environment: &Variables,
     events: &Events,
+    timeout: &Cell<Duration>,
 ) -> Result<u8> {
     let (flags, variables) = (Arc::clone(common), environment.clone());
     let report = match threads::compute(move || prepare(command, &flags, &variables)).await? {
-        Task::Perform(request) => perform(*request, events).await?,
+        Task::Perform(request) => {
+            timeout.set(request.timeout);
+            perform(*request, events).await?
+        }
         Task::Check(subject) => Report::Check(threads::compute(move || commands::check::check(&subject)).await?),
         Task::Print(text) => return print(text).await.map(|()| 0),
     };
@@ -155,6 +174,7 @@ async fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send 
         }
         _ => Ok(()),
     };
+    stderr::keep_order().await;
     // Not `threads::compute`, where a job that was given up may still hold the only turn.
-    tokio::task::spawn_blocking(write).await.map_err(io::Error::from)?
+    threads::blocking(write).await
 }

@@ -10,6 +10,7 @@ use crate::store::{Signing, Store};
 use crate::support::error::{Result, failed, input};
 use crate::support::log::step;
 use crate::support::process::Running;
+use crate::support::{limits, stderr};
 
 pub struct Verifier {
     pub program: String,
@@ -27,7 +28,8 @@ impl Verifier {
         for name in SECRET_VARIABLES.iter().filter(|_| signing.key.is_some()) {
             command.env_remove(name);
         }
-        let running = Running::start(command.stdout(io::stderr())).map_err(|error| {
+        stderr::keep_order().await;
+        let running = Running::start(command.stdout(io::stderr()), limits::STOP_GRACE).map_err(|error| {
             input!("cannot run {program} for --verify: {error}. Check its path, its mode and its first line.")
         })?;
         let status = running.wait().await?;

@@ -1,12 +1,15 @@
 //! Progress and warnings on stderr: bars on a terminal, plain timed lines in a build log.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
+use super::stderr::{self, QueuedTerminal};
 use super::system;
+
+const FRAMES_A_SECOND: u8 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -49,7 +52,10 @@ pub fn start(level: Level, colour_allowed: bool) {
         level,
         started: Instant::now(),
         colour: terminal && colour_allowed && system::terminal_has_colour(),
-        bars: (terminal && level >= Level::Step).then(MultiProgress::new),
+        bars: (terminal && !console::is_dumb() && level >= Level::Step).then(|| {
+            let target = ProgressDrawTarget::term_like_with_hz(Box::new(QueuedTerminal::new()), FRAMES_A_SECOND);
+            MultiProgress::with_draw_target(target)
+        }),
     });
 }
 
@@ -65,8 +71,7 @@ pub fn write(level: Level, message: std::fmt::Arguments<'_>) {
         _ => format!("[{:6.2}s]", console.started.elapsed().as_secs_f64()),
     };
     let line = printable(&format!("{prefix} "), &format!("{subject}{message}\n"));
-    // A closed stderr must not stop a build half-way through its tags.
-    let print = || drop(io::stderr().write_all(line.as_bytes()));
+    let print = || stderr::line(line, level == Level::Error);
     match &console.bars {
         Some(bars) => bars.suspend(print),
         None => print(),

@@ -14,6 +14,7 @@ pub mod secrets;
 pub mod shared;
 pub mod spool;
 pub mod stamp;
+pub mod stderr;
 pub mod system;
 pub mod text;
 pub mod threads;

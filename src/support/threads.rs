@@ -1,5 +1,6 @@
-//! Runs hashing and inflating off the thread that serves the network, a few jobs at a time.
+//! Runs what computes or waits off the thread that serves the network.
 
+use std::io;
 use std::sync::LazyLock;
 
 use futures_util::future::{Either, select};
@@ -13,14 +14,21 @@ const MOST_JOBS: usize = 8;
 static JOBS: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from).min(MOST_JOBS)));
 
-/// Jobs start in the order in which they are first awaited.
+/// For hashing and inflating, a few jobs at a time. They start in the order in which they are first awaited.
 pub async fn compute<T: Send + 'static>(job: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let turn = JOBS.acquire().await;
-    let running = tokio::task::spawn_blocking(move || {
+    blocking(move || {
         let _turn = turn;
         job()
-    });
-    running.await.map_err(std::io::Error::from)?
+    })
+    .await
+}
+
+/// For a job that mostly waits, as for a disk or a pipe, and so takes no turn.
+pub async fn blocking<T: Send + 'static, E: From<io::Error> + Send + 'static>(
+    job: impl FnOnce() -> Result<T, E> + Send + 'static,
+) -> Result<T, E> {
+    tokio::task::spawn_blocking(job).await.map_err(io::Error::from)?
 }
 
 /// Runs `work`, and beside it `background` for as long as both last.

@@ -8,6 +8,7 @@ mod job;
 
 use std::io::{Read, Seek, SeekFrom};
 use std::process::ExitStatus;
+use std::time::Duration;
 
 use tokio::process::Command;
 
@@ -35,7 +36,8 @@ pub async fn run(job: &SandboxJob) -> Result<Ended> {
     let mut command = Command::new("/proc/self/exe");
     command.args([MARK, &serde_json::to_string(job).map_err(|error| failed!("{error}. Set another TMPDIR."))?]);
     command.env_clear().stdout(log.try_clone()?).stderr(log.try_clone()?);
-    let running = Running::start(&mut command);
+    // It has nothing to clean up, and must not write to a directory that is being removed.
+    let running = Running::start(&mut command, Duration::ZERO);
     let running = running.map_err(|error| failed!("cannot start /proc/self/exe: {error}. Mount /proc."))?;
     let status = running.wait().await?;
     let mut output = Vec::new();

@@ -4,7 +4,7 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures_util::future::select_all;
 use rustix::process::{Pid, Signal, geteuid, kill_process_group};
@@ -73,17 +73,15 @@ pub fn keep_together(command: &mut Command) {
     command.process_group(0);
 }
 
-pub fn end_with_descendants(child: &mut Child) {
-    /// How long a command that is given up gets to clean up.
-    const GRACE: Duration = Duration::from_secs(3);
-
-    let Some(group) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) else { return };
-    let _ = kill_process_group(group, Signal::TERM);
-    let began = Instant::now();
-    while matches!(child.try_wait(), Ok(None)) && began.elapsed() < GRACE {
-        std::thread::sleep(Duration::from_millis(10));
+/// The first signal is sent at once. The future sends the last one.
+pub fn end_with_descendants(mut child: Child, grace: Duration) -> impl Future<Output = ()> {
+    let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+    let send = move |signal| group.map(|group| kill_process_group(group, signal));
+    send(if grace.is_zero() { Signal::KILL } else { Signal::TERM });
+    async move {
+        let _ = tokio::time::timeout(grace, child.wait()).await;
+        send(Signal::KILL);
     }
-    let _ = kill_process_group(group, Signal::KILL);
 }
 
 /// Ends when this process is asked to stop.

@@ -4,6 +4,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Duration;
 
 use tokio::process::{Child, Command};
 use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
@@ -75,10 +76,12 @@ pub fn program_files(name: &str) -> Vec<String> {
 
 pub fn keep_together(_: &mut Command) {}
 
-pub fn end_with_descendants(child: &mut Child) {
+/// No signal asks a program to end here, so there is no grace.
+pub async fn end_with_descendants(child: Child, _: Duration) {
     let Some(id) = child.id() else { return };
-    let mut command = std::process::Command::new("taskkill");
-    let _ = command.args(["/F", "/T", "/PID", &id.to_string()]).stdout(Stdio::null()).stderr(Stdio::null()).status();
+    let mut command = Command::new("taskkill");
+    command.args(["/F", "/T", "/PID", &id.to_string()]).stdout(Stdio::null()).stderr(Stdio::null());
+    let _ = command.status().await;
 }
 
 pub async fn cancellation() {

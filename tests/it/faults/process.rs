@@ -108,3 +108,45 @@ fn a_limit_on_open_files_is_named_wherever_it_is_met() {
         }
     }
 }
+
+/// A build whose stderr is a pipe that is full already, and the end of that pipe, which nobody reads yet.
+fn with_full_stderr(offline: &Offline, flags: &[&str]) -> (run::Running, File) {
+    let path = offline.dir.path("stderr");
+    output_of(tool("mkfifo").arg(&path));
+    let pipe = File::options().read(true).write(true).open(&path).unwrap();
+    let filled = tool("dd").args(["if=/dev/zero", &format!("of={path}"), "oflag=nonblock", "bs=4096"]).output();
+    assert!(String::from_utf8_lossy(&filled.unwrap().stderr).contains("temporarily unavailable"));
+    let bundle = offline.dir.write("bundle", Bundle::java("orders", "1.2.3").zip());
+    let build = ["build", "--file", &bundle, "--from", &offline.base.name, "--output", &offline.output.name];
+    (after(&format!("exec 2> {path}; exec")).args(build).args(flags).env("VERSION", "1.2.3").spawn(), pipe)
+}
+
+#[test]
+fn a_stderr_that_nobody_reads_stops_neither_the_timeout_nor_a_signal() {
+    let offline = Offline::new();
+    let (running, _pipe) = with_full_stderr(&offline, &["--timeout=2", "--verify=/bin/sleep 600"]);
+    running.wait().fails(1, &[]);
+    assert_eq!(offline.output.tags(), [""; 0]);
+
+    let offline = Offline::new();
+    let started = offline.dir.path("started");
+    let verify = format!("--verify=/bin/sh {}", offline.dir.write("verify", format!(": >{started}; /bin/sleep 600")));
+    let (running, _pipe) = with_full_stderr(&offline, &["--timeout=600", &verify]);
+    wait_for("the command to start", || fs::metadata(&started).ok());
+    running.signal("TERM");
+    running.wait().fails(1, &[]);
+    assert_eq!(offline.output.tags(), [""; 0]);
+}
+
+#[test]
+fn a_stderr_that_is_read_late_holds_up_no_work_and_loses_no_line() {
+    let offline = Offline::new();
+    let (running, both_ends) = with_full_stderr(&offline, &["--timeout=600"]);
+    let index = offline.dir.path("out/index.json");
+    wait_for("the last tag", || fs::read_to_string(&index).ok().filter(|index| index.contains("\"latest\"")));
+    let pipe = File::open(offline.dir.path("stderr")).unwrap();
+    drop(both_ends);
+    let log = std::io::read_to_string(pipe).unwrap();
+    running.wait().ok();
+    assert_eq!(log.matches("] Tagged ").count(), offline.output.tags().len(), "{}", log.trim_start_matches('\0'));
+}

@@ -91,3 +91,22 @@ fn the_timeout_ends_the_command_and_its_children_and_lets_it_clean_up() {
     let command_line = format!("/proc/{}/cmdline", read(&world, "pid").trim());
     wait_for("the child to end", || std::fs::read(&command_line).unwrap_or_default().is_empty().then_some(()));
 }
+
+#[test]
+fn commands_that_outlast_a_signal_share_one_grace() {
+    let world = fleet(&["shop/a", "shop/b", "shop/c"], &["1.2.3"]);
+    patch(&world);
+    // Each goes on after TERM, and notes whether it lives to see that all have got theirs.
+    let stubborn = "trap 'echo >>asked' TERM; : >>asked; echo >>started
+        until [ $(wc -l <asked) = 3 ]; do sleep 0.05; done; echo $$ >>saw-all; exec sleep 600";
+    let rebase = architect(["rebase", &pattern(&world, "shop/*"), "--jobs=3", &script(&world, stubborn)]);
+    let running = rebase.env("PATH", "/usr/bin:/bin").spawn();
+    wait_for("all commands to start", || (read(&world, "started").len() == 3).then_some(()));
+    running.signal("TERM");
+    running.wait().fails(1, &["cancelled"]);
+    let survivors = read(&world, "saw-all");
+    assert_eq!(survivors.lines().count(), 3);
+    for command_line in survivors.lines().map(|id| format!("/proc/{id}/cmdline")) {
+        wait_for("the command to end", || std::fs::read(&command_line).unwrap_or_default().is_empty().then_some(()));
+    }
+}
