@@ -1,6 +1,6 @@
 //! Packs a finished layout as one tar that both podman and Docker load.
 
-use std::io::{self, BufWriter};
+use std::io;
 use std::path::Path;
 
 use oci_spec::image::ANNOTATION_REF_NAME;
@@ -8,6 +8,8 @@ use serde_json::json;
 use walkdir::WalkDir;
 
 use super::layout::{self, Layout, blob_path};
+use super::layout_index::NAME_ANNOTATION;
+use super::unfinished;
 use crate::http::Payload;
 use crate::image::{Contents, Family, Published};
 use crate::support::error::{Error, Result, failed, input};
@@ -26,7 +28,7 @@ pub fn names(file: &Path, tags: &[Tag]) -> Vec<String> {
 /// podman loads only an index with one entry, so that has the first name. Docker reads all from `manifest.json`.
 pub async fn pack(staged: &Layout, file: &Path, image: &Published, names: &[String]) -> Result<()> {
     let mut entry = json!(image.top.descriptor());
-    entry["annotations"] = json!({ ANNOTATION_REF_NAME: names.first(), layout::NAME_ANNOTATION: names.first() });
+    entry["annotations"] = json!({ ANNOTATION_REF_NAME: names.first(), NAME_ANNOTATION: names.first() });
     let mut members = vec![
         (layout::MARKER.0.to_owned(), Payload::Memory(layout::MARKER.1.into())),
         (layout::INDEX.to_owned(), Payload::Memory(Family::Oci.index(&[entry]).bytes)),
@@ -63,20 +65,20 @@ fn unwritable(file: &Path, error: io::Error) -> Error {
 }
 
 async fn write(file: &Path, members: Vec<(String, Payload)>) -> io::Result<()> {
-    let mut archive = tar::Builder::new(BufWriter::new(layout::unfinished_file(file.parent().unwrap_or(file))?));
-    for (name, payload) in members {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(payload.size());
-        header.set_mode(0o644);
-        header.set_uid(0);
-        header.set_gid(0);
-        match payload {
-            Payload::Memory(bytes) => archive.append_data(&mut header, name, &bytes[..])?,
-            Payload::File(span) => archive.append_data(&mut header, name, span.reader())?,
+    let finished = unfinished::write(file.parent().unwrap_or(file), move |out| {
+        let mut archive = tar::Builder::new(out);
+        for (name, payload) in members {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(payload.size());
+            header.set_mode(0o644);
+            header.set_uid(0);
+            header.set_gid(0);
+            match payload {
+                Payload::Memory(bytes) => archive.append_data(&mut header, name, &bytes[..])?,
+                Payload::File(span) => archive.append_data(&mut header, name, span.reader())?,
+            }
         }
-        tokio::task::yield_now().await;
-    }
-    let finished = archive.into_inner()?.into_inner()?;
-    finished.as_file().sync_all()?;
-    layout::put_in_place(finished, file).await
+        archive.finish()
+    });
+    unfinished::put_in_place(finished.await?, file).await
 }

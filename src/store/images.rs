@@ -20,13 +20,13 @@ impl Store {
     /// What `name` stands for now. Without a tag it means `latest`, or a layout's only image.
     pub async fn resolve(&self, name: &ImageName) -> Result<Option<Manifest>> {
         let only_image = match &self.backend {
-            Backend::Layout(layout) if name.tag.is_none() => layout.only_image()?,
+            Backend::Layout(layout) if name.tag.is_none() => layout.only_image().await?,
             _ => None,
         };
         let tag = name.tag.clone().unwrap_or_else(Tag::latest);
         match (name.digest.as_ref().or(only_image.as_ref()), &self.backend) {
             (Some(digest), _) => self.manifest(Selector::Digest(digest)).await,
-            (None, Backend::Layout(layout)) => layout.find(&tag),
+            (None, Backend::Layout(layout)) => layout.find(&tag).await,
             (None, Backend::Registry(_)) => self.manifest(Selector::Tag(&tag)).await,
         }
     }

@@ -3,55 +3,42 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
-use oci_spec::image::{ANNOTATION_REF_NAME as TAG_ANNOTATION, MediaType};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use tempfile::NamedTempFile;
+use bytes::Bytes;
+use oci_spec::image::MediaType;
+use serde_json::json;
+use tokio::sync::Mutex;
 
-use super::Selector;
+use super::layout_index::{IndexEntry, LayoutIndex};
+use super::{Selector, unfinished};
 use crate::http::Payload;
 use crate::image::{Descriptor, Family, Manifest};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Error, Result, failed, input};
-use crate::support::json::items;
-use crate::support::log::warning;
+use crate::support::log::{detail, warning};
 use crate::support::spool::{Span, remedy, unreadable};
-use crate::support::{limits, system, text, threads};
+use crate::support::stamp::Stamp;
+use crate::support::{limits, text, threads};
 use crate::tags::{Tag, is_of_attachments};
 
 pub const MARKER: (&str, &[u8]) = ("oci-layout", br#"{"imageLayoutVersion":"1.0.0"}"#);
 pub const INDEX: &str = "index.json";
-/// Where Docker, BuildKit and containerd keep an image's whole name.
-pub const NAME_ANNOTATION: &str = "io.containerd.image.name";
-const UNFINISHED: &str = ".unfinished-";
-const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
-const IN_USE_PATIENCE: Duration = Duration::from_secs(5);
 
+/// A run has one for each directory.
 pub struct Layout {
     pub root: PathBuf,
-    /// The file lock keeps other builds out. This keeps apart the tags that one build writes at once.
-    index_turn: tokio::sync::Mutex<()>,
+    /// The file lock keeps other builds out. This one keeps apart the tags that one build writes at once.
+    known: Mutex<KnownIndex>,
 }
 
-/// A new file in `directory` that is removed unless it is given its real name. It has the usual permissions.
-pub fn unfinished_file(directory: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new().prefix(UNFINISHED).make_in(directory, |path| File::create_new(path))
-}
-
-/// Gives an unfinished file its real name, in place of any other file. Not `persist`, which on Windows cannot replace an
-/// open one.
-pub async fn put_in_place(file: NamedTempFile, target: &Path) -> io::Result<()> {
-    let (mut path, began) = (file.into_temp_path(), Instant::now());
-    while let Err(error) = fs::rename(&path, target) {
-        if !system::is_in_use(&error) || began.elapsed() > IN_USE_PATIENCE {
-            return Err(error);
-        }
-        tokio::time::sleep(Duration::from_millis(20)).await;
-    }
-    path.disable_cleanup(true);
-    Ok(())
+/// The index as it was last read or written.
+#[derive(Default)]
+struct KnownIndex {
+    index: Option<Arc<LayoutIndex>>,
+    /// While the file has this stamp, it is not read again.
+    stamp: Option<Stamp>,
 }
 
 pub fn blob_path(digest: &Digest) -> String {
@@ -60,7 +47,7 @@ pub fn blob_path(digest: &Digest) -> String {
 
 impl Layout {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), index_turn: tokio::sync::Mutex::new(()) }
+        Self { root: root.to_owned(), known: Mutex::default() }
     }
 
     fn open(&self, path: &str) -> Result<Option<File>> {
@@ -75,68 +62,81 @@ impl Layout {
         bytes.map_err(|error| error.context(self.root.join(path).display()))
     }
 
-    fn index(&self) -> Result<Value> {
-        let Some(bytes) = self.read(INDEX, limits::LAYOUT_INDEX_BYTES)? else { return Ok(empty_index()) };
-        let index = serde_json::from_slice::<Value>(&bytes).ok().filter(Value::is_object);
-        index.ok_or_else(|| {
-            input!(
-                "{} is not a valid OCI index. Restore it, or use another directory.",
-                self.root.join(INDEX).display()
-            )
-        })
+    async fn index(&self) -> Result<Arc<LayoutIndex>> {
+        self.refresh(&mut *self.known.lock().await).await
     }
 
-    pub fn tags(&self) -> Result<Vec<String>> {
-        Ok(entries(&self.index()?).iter().filter_map(tag_of).map(str::to_owned).collect())
+    /// Reads the file only if it was touched, and parses it only if it has changed.
+    async fn refresh(&self, known: &mut KnownIndex) -> Result<Arc<LayoutIndex>> {
+        let (file, path) = (self.open(INDEX)?, self.root.join(INDEX));
+        let stamp = file.as_ref().and_then(|file| file.metadata().ok()).map(|metadata| Stamp::of(&metadata));
+        if let Some(index) = known.index.as_ref().filter(|_| stamp.is_some() && stamp == known.stamp) {
+            return Ok(Arc::clone(index));
+        }
+        let last = known.index.clone();
+        let index = threads::blocking(move || {
+            let bytes = file.map(|file| text::read_bounded(file, limits::LAYOUT_INDEX_BYTES)).transpose();
+            let bytes = bytes.map_err(|error| error.context(path.display()))?.map_or_else(empty_index, Bytes::from);
+            if let Some(same) = last.filter(|last| last.bytes == bytes) {
+                return Ok(same);
+            }
+            detail!("Parsing {}", path.display());
+            let invalid =
+                |_| input!("{} is not a valid OCI index. Restore it, or use another directory.", path.display());
+            LayoutIndex::parse(bytes).map(Arc::new).map_err(invalid)
+        });
+        let index = index.await?;
+        *known = KnownIndex { index: Some(Arc::clone(&index)), stamp };
+        Ok(index)
+    }
+
+    pub async fn tags(&self) -> Result<Vec<String>> {
+        Ok(self.index().await?.entries.iter().filter_map(|entry| entry.tag()).map(|tag| (**tag).to_owned()).collect())
     }
 
     /// The digest of the layout's only image, whatever its tags.
-    pub fn only_image(&self) -> Result<Option<Digest>> {
-        let index = self.index()?;
+    pub async fn only_image(&self) -> Result<Option<Digest>> {
+        let index = self.index().await?;
         // The lists of what is attached to it are no images.
-        let images = entries(&index).iter().filter(|entry| !reference_of(entry).is_some_and(is_of_attachments));
-        let mut digests = images.map(|entry| &entry["digest"]);
-        Ok(digests
-            .next()
-            .filter(|first| digests.all(|other| other == *first))
-            .and_then(|only| only.as_str()?.parse().ok()))
+        let images = index.entries.iter().filter(|entry| !entry.reference.as_deref().is_some_and(is_of_attachments));
+        let mut digests = images.map(|entry| entry.digest.as_deref());
+        Ok(digests.next().filter(|first| digests.all(|other| other == *first)).and_then(|only| only?.parse().ok()))
     }
 
     /// The image that a user means by `tag`: the layout's own, or else the one whose whole name ends in that tag.
-    pub fn find(&self, tag: &Tag) -> Result<Option<Manifest>> {
-        if let Some(own) = self.manifest(Selector::Tag(tag))? {
+    pub async fn find(&self, tag: &Tag) -> Result<Option<Manifest>> {
+        if let Some(own) = self.manifest(Selector::Tag(tag)).await? {
             return Ok(Some(own));
         }
-        let index = self.index()?;
-        let ends_in_tag =
-            |entry: &&Value| reference_of(entry).and_then(|name| name.rsplit(':').next()) == Some(tag.as_str());
-        let found: Vec<&Value> = entries(&index).iter().filter(ends_in_tag).collect();
+        let index = self.index().await?;
+        let ends_in_tag = |entry: &&Arc<IndexEntry>| {
+            entry.reference.as_ref().and_then(|name| name.rsplit(':').next()) == Some(tag.as_str())
+        };
+        let found = Vec::from_iter(index.entries.iter().filter(ends_in_tag));
         let Some(first) = found.first() else { return Ok(None) };
-        if found.iter().any(|entry| entry["digest"] != first["digest"]) {
-            let names: Vec<&str> = found.iter().filter_map(|entry| other_name_of(entry)).take(10).collect();
+        if found.iter().any(|entry| entry.digest != first.digest) {
+            let names: Vec<&str> = found.iter().filter_map(|entry| entry.other_name.as_deref()).take(10).collect();
             return Err(input!(
                 "the tag {tag} is ambiguous in {root}, which holds {}. Name one by its digest, as oci:{root}@{}.",
                 names.join(" and "),
-                first["digest"].as_str().unwrap_or("DIGEST"),
+                first.digest.as_deref().unwrap_or("DIGEST"),
                 root = self.root.display()
             ));
         }
         self.listed(first, tag)
     }
 
-    pub fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
+    pub async fn manifest(&self, selector: Selector<'_>) -> Result<Option<Manifest>> {
         match selector {
             Selector::Digest(digest) => self.described(&Descriptor::new(MediaType::ImageManifest, 0, digest.clone())),
             Selector::Tag(tag) => {
-                let index = self.index()?;
-                let entry = entries(&index).iter().rfind(|entry| tag_of(entry) == Some(tag.as_str()));
-                entry.map_or(Ok(None), |entry| self.listed(entry, tag))
+                self.index().await?.tagged(tag.as_str()).map_or(Ok(None), |entry| self.listed(entry, tag))
             }
         }
     }
 
-    fn listed(&self, entry: &Value, tag: &Tag) -> Result<Option<Manifest>> {
-        let descriptor = Descriptor::deserialize(entry)
+    fn listed(&self, entry: &IndexEntry, tag: &Tag) -> Result<Option<Manifest>> {
+        let descriptor = serde_json::from_str(entry.json.get())
             .map_err(|error| input!("{}: the entry of {tag} is damaged: {error}", self.root.display()))?;
         self.described(&descriptor)
     }
@@ -204,16 +204,11 @@ impl Layout {
         let target = self.root.join(path);
         let written = async {
             fs::create_dir_all(target.parent().unwrap_or(&self.root))?;
-            let mut file = unfinished_file(&self.root)?;
-            for chunk in payload.chunks() {
-                file.write_all(&chunk?)?;
-                // Written here rather than on a thread, so that a cancelled build removes the file.
-                tokio::task::yield_now().await;
-            }
-            let handle = file.as_file().try_clone()?;
-            tokio::task::spawn_blocking(move || handle.sync_all()).await??;
+            let mut chunks = payload.chunks();
+            let file =
+                unfinished::write(&self.root, move |out| chunks.try_for_each(|chunk| out.write_all(&chunk?))).await?;
             if replace {
-                return put_in_place(file, &target).await;
+                return unfinished::put_in_place(file, &target).await;
             }
             match file.persist_noclobber(&target) {
                 Err(refusal) if !target.exists() => Err(refusal.error),
@@ -224,9 +219,9 @@ impl Layout {
     }
 
     async fn create(&self) -> Result<()> {
-        for (path, bytes) in [(MARKER.0, MARKER.1.to_vec()), (INDEX, empty_index().to_string().into_bytes())] {
+        for (path, bytes) in [(MARKER.0, Bytes::from(MARKER.1)), (INDEX, empty_index())] {
             if !self.root.join(path).exists() {
-                self.write(path, &Payload::Memory(bytes.into()), false).await?;
+                self.write(path, &Payload::Memory(bytes), false).await?;
             }
         }
         Ok(())
@@ -243,23 +238,21 @@ impl Layout {
             self.put_blob(&manifest.digest, &Payload::Memory(manifest.bytes.clone())).await?;
         }
         let Some(tag) = tag else { return Ok(()) };
-        let _turn = self.index_turn.lock().await;
-        let mut index = self.index()?;
-        let mut kept: Vec<Value> =
-            entries(&index).iter().filter(|entry| tag_of(entry) != Some(tag.as_str())).cloned().collect();
-        let mut entry = json!(manifest.descriptor());
-        entry["annotations"][TAG_ANNOTATION] = tag.as_str().into();
-        // skopeo and podman take the first entry that has the tag.
-        let rival = kept.iter().position(|entry| reference_of(entry) == Some(tag.as_str()));
-        if let Some(name) = rival.and_then(|place| other_name_of(&kept[place])) {
+        let mut known = self.known.lock().await;
+        let index = self.refresh(&mut known).await?;
+        if let Some(name) = index.rival(tag.as_str()).and_then(|entry| entry.other_name.as_ref()) {
             warning!(
                 "{} also lists {name} as {tag}. It is kept, but some tools cannot tell the two apart. Give each image its own layout.",
                 self.root.display()
             );
         }
-        kept.insert(rival.unwrap_or(kept.len()), entry);
-        index["manifests"] = kept.into();
-        self.write(INDEX, &Payload::Memory(index.to_string().into()), true).await
+        let (tag, descriptor) = (tag.clone(), json!(manifest.descriptor()));
+        let changed =
+            threads::blocking(move || index.with_tag(tag.as_str(), descriptor).map_err(io::Error::from)).await?;
+        let payload = Payload::Memory(changed.bytes.clone());
+        // With no stamp it is believed only once the file is seen to hold it.
+        *known = KnownIndex { index: Some(Arc::new(changed)), stamp: None };
+        self.write(INDEX, &payload, true).await
     }
 
     /// Locks the marker file, which unlike the index is never replaced. The lock ends with the file or the process.
@@ -274,18 +267,10 @@ impl Layout {
                 Err(TryLockError::Error(error)) => return Err(self.unwritable(error)),
             }
         }
-        self.clear_abandoned();
+        // A coarse clock can give two files one stamp, and what is written now must not rest on that.
+        self.known.lock().await.stamp = None;
+        unfinished::clear_abandoned(&self.root);
         Ok(marker)
-    }
-
-    /// A build that was killed outright leaves the file that it was writing.
-    fn clear_abandoned(&self) {
-        for entry in self.root.read_dir().into_iter().flatten().flatten() {
-            let idle = entry.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
-            if entry.file_name().to_string_lossy().starts_with(UNFINISHED) && idle > Some(ABANDONED_AFTER) {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
     }
 }
 
@@ -294,25 +279,6 @@ async fn is_intact(file: &Span, digest: &Digest) -> Result<bool> {
     Ok(threads::compute(move || file.digest(hasher)).await? == *digest)
 }
 
-fn empty_index() -> Value {
-    serde_json::from_slice(&Family::Oci.index(&[] as &[Descriptor]).bytes).unwrap_or_default()
-}
-
-fn entries(index: &Value) -> &[Value] {
-    items(&index["manifests"])
-}
-
-/// A tag, or a whole image name.
-fn reference_of(entry: &Value) -> Option<&str> {
-    entry["annotations"][TAG_ANNOTATION].as_str()
-}
-
-/// A layout's own images have nothing but a tag, so an entry with a whole name belongs to another image.
-fn other_name_of(entry: &Value) -> Option<&str> {
-    let names = [entry["annotations"][NAME_ANNOTATION].as_str(), reference_of(entry)];
-    names.into_iter().flatten().find(|name| name.contains([':', '/', '@']))
-}
-
-fn tag_of(entry: &Value) -> Option<&str> {
-    reference_of(entry).filter(|_| other_name_of(entry).is_none())
+fn empty_index() -> Bytes {
+    Family::Oci.index(&[] as &[Descriptor]).bytes
 }

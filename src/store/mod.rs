@@ -8,6 +8,7 @@ mod cosign_tags;
 mod engine;
 mod images;
 mod layout;
+mod layout_index;
 mod mount;
 mod open;
 pub mod registry;
@@ -16,6 +17,7 @@ mod signatures;
 mod signing;
 mod tag_cache;
 mod transfers;
+mod unfinished;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -55,7 +57,7 @@ pub enum Action {
 
 enum Backend {
     Registry(Box<Registry>),
-    Layout(Layout),
+    Layout(Rc<Layout>),
 }
 
 /// What refers to one manifest.
@@ -142,7 +144,7 @@ impl Store {
     pub async fn tags(&self) -> Result<Vec<String>> {
         match &self.backend {
             Backend::Registry(registry) => registry.tags().await,
-            Backend::Layout(layout) => layout.tags(),
+            Backend::Layout(layout) => layout.tags().await,
         }
     }
 
@@ -150,7 +152,7 @@ impl Store {
     pub async fn first_tags(&self) -> Result<(Vec<String>, bool)> {
         match &self.backend {
             Backend::Registry(registry) => registry.first_tags().await,
-            Backend::Layout(layout) => Ok((layout.tags()?, true)),
+            Backend::Layout(layout) => Ok((layout.tags().await?, true)),
         }
     }
 
@@ -175,7 +177,7 @@ impl Store {
                 },
                 (found, _) => found,
             },
-            Backend::Layout(layout) => layout.manifest(selector),
+            Backend::Layout(layout) => layout.manifest(selector).await,
         }
     }
 

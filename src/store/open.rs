@@ -52,6 +52,7 @@ pub struct Stores {
     settings: StoreSettings,
     transfers: Rc<Transfers>,
     endpoints: RefCell<HashMap<Host, Rc<Endpoint>>>,
+    layouts: RefCell<HashMap<PathBuf, Rc<Layout>>>,
     base_stores: RefCell<HashMap<Location, Rc<Store>>>,
     /// Each base is resolved once, so a fleet moves to one digest.
     bases: Memo<(ImageName, Platforms), Rc<ResolvedBase>>,
@@ -69,6 +70,7 @@ impl Stores {
             settings,
             transfers: Rc::new(Transfers::new()),
             endpoints: RefCell::default(),
+            layouts: RefCell::default(),
             base_stores: RefCell::default(),
             bases: Memo::default(),
             base_tags: Memo::default(),
@@ -133,10 +135,13 @@ impl Stores {
                     settings,
                 ))))
             }
-            Location::Layout(root) => Backend::Layout(Layout::new(root)),
+            Location::Layout(root) => {
+                let mut layouts = self.layouts.borrow_mut();
+                Backend::Layout(Rc::clone(layouts.entry(root.clone()).or_insert_with(|| Rc::new(Layout::new(root)))))
+            }
             Location::Archive(_) | Location::Engine { .. } => {
                 let directory = staging.insert(tempfile::tempdir().map_err(unwritable)?);
-                Backend::Layout(Layout::new(directory.path()))
+                Backend::Layout(Rc::new(Layout::new(directory.path())))
             }
         };
         Ok(Store {

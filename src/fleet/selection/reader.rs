@@ -172,6 +172,7 @@ impl<'a> SelectionReader<'a> {
         let (named, covered) = tokio::join!(join_all(named), join_all(covered));
 
         let (mut images, mut positions) = (Vec::<Read>::new(), HashMap::<Digest, usize>::new());
+        let mut gathered = HashSet::new();
         for (mut chosen, image) in named.into_iter().chain(covered) {
             // A listed tag that names nothing has just been deleted.
             let Some(image) = image.transpose() else { continue };
@@ -179,11 +180,14 @@ impl<'a> SelectionReader<'a> {
             let position = chosen.digest.clone().map(|digest| *positions.entry(digest).or_insert(images.len()));
             match position.and_then(|position| images.get_mut(position)) {
                 Some((other, _)) => {
-                    chosen.tags.retain(|tag| !other.tags.contains(tag));
+                    chosen.tags.retain(|tag| gathered.insert(tag.clone()));
                     other.tags.extend(chosen.tags);
                     other.given.extend(chosen.given);
                 }
-                None => images.push((chosen, image.and_then(|image| image.check_readable().map(|()| image)))),
+                None => {
+                    gathered.extend(chosen.tags.iter().cloned());
+                    images.push((chosen, image.and_then(|image| image.check_readable().map(|()| image))));
+                }
             }
         }
         images

@@ -12,7 +12,7 @@ use crate::http::Password;
 use crate::image::{DOCKER_HUB, Host};
 use crate::input::keys::SECRET_VARIABLES;
 use crate::support::error::{Result, input};
-use crate::support::{process, text};
+use crate::support::{process, text, threads};
 
 /// What a helper gives as the user name when the secret is an identity token.
 const TOKEN_USER: &str = "<token>";
@@ -34,7 +34,9 @@ pub struct Login {
 /// The login from the first of `files` that has one. Files that do not exist are passed over.
 pub async fn find(files: &[PathBuf], host: &Host, name: &str) -> Result<Option<Login>> {
     for file in files.iter().filter(|file| file.is_file()) {
-        let config = parse(&text::read_file(file)?).map_err(|error| error.context(file.display()))?;
+        let path = file.clone();
+        let config = parse(&threads::blocking(move || text::read_file(&path)).await?)
+            .map_err(|error| error.context(file.display()))?;
         if let Some(helper) = helper_for(&config, host)
             && let Some(secret) = ask(helper, host).await.map_err(|error| error.context(file.display()))?
         {

@@ -89,3 +89,26 @@ fn an_unpacked_archive_is_read_and_rebased_by_its_tag() {
     let outcome = architect(["rebase", &image]).ok();
     assert!(offline.output.tags().iter().any(|tag| tag.ends_with("wingnut-1.1.3")), "{outcome}");
 }
+
+#[test]
+fn a_rebase_parses_the_index_once_however_many_tags_it_reads_and_writes() {
+    let offline = Offline::new();
+    for version in ["1.2.3", "2.0.0"] {
+        offline.build(&Bundle::java("orders", version).zip()).env("VERSION", version).ok();
+    }
+    let mut many = index(&offline);
+    for number in 0..2000 {
+        let mut entry = many["manifests"][0].clone();
+        entry["annotations"]["org.opencontainers.image.ref.name"] = json!(format!("shop-{number}-production"));
+        many["manifests"].as_array_mut().unwrap().push(entry);
+    }
+    many["annotations"] = json!({"kept": "as it is"});
+    offline.dir.write("out/index.json", many.to_string());
+    Base::new("1.1.3").publish(&offline.base, "1");
+    let outcome = architect(["rebase", &offline.output.at("*"), "-v"]).run();
+    assert_eq!(outcome.stderr.matches(&format!("Parsing {}", offline.dir.path("out/index.json"))).count(), 1);
+    for tag in ["1.2.3", "latest"] {
+        assert_eq!(offline.output.image(tag).env("BASE_IMAGE_VERSION"), Some("1.1.3"));
+    }
+    assert_eq!(index(&offline)["annotations"], many["annotations"]);
+}
