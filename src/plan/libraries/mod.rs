@@ -2,6 +2,7 @@
 //!
 //! The SBOM and `find` both read with this, so that an SBOM and the layers that it describes give the same answers.
 
+mod allowance;
 mod archive;
 mod identity;
 mod library;

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use super::allowance::Allowance;
 use super::archive::{Archive, ArchiveFile};
 use super::identity;
 use super::library::{Gap, Library, NESTED};
@@ -10,6 +11,11 @@ use crate::input::pom::Pom;
 use crate::support::error::{Kind, Result, input};
 use crate::support::spool::fill;
 use crate::support::{limits, text};
+
+/// Opening a file of an archive takes about as long as unpacking this many bytes.
+const ENTRY_COST: u64 = 1024;
+/// So much slower is it to parse properties than to unpack them.
+const PROPERTIES_COST: u64 = 32;
 
 /// One scan of a layer or a bundle.
 pub struct Scanner<'a> {
@@ -25,6 +31,9 @@ pub struct Scanner<'a> {
     remembered: u64,
     /// Set once a limit is passed. The last gap says which.
     has_stopped: bool,
+    allowance: Allowance,
+    /// Set once the present file has used up its allowance. The files after it are still searched.
+    is_given_up: bool,
 }
 
 /// What the files of one archive, or a file that is in none, have shown.
@@ -38,12 +47,25 @@ struct Seen {
 impl<'a> Scanner<'a> {
     pub fn new(root: &'a str, class: Option<&'a str>) -> Self {
         let (classes, gaps) = (Vec::new(), Vec::new());
-        Self { root, class, classes, gaps, unpacked: 0, entries: 0, remembered: 0, has_stopped: false }
+        Self {
+            root,
+            class,
+            classes,
+            gaps,
+            unpacked: 0,
+            entries: 0,
+            remembered: 0,
+            has_stopped: false,
+            allowance: Allowance::new(),
+            is_given_up: false,
+        }
     }
 
     /// The libraries that one file is or holds. What is wrong with the file becomes a gap, so an error is this machine's.
     pub fn scan(&mut self, path: &str, size: u64, mut bytes: impl Read) -> Result<Vec<Library>> {
         let mut seen = Seen::default();
+        self.allowance.begin_file(size);
+        self.is_given_up = false;
         self.visit("", ArchiveFile { name: path, size, open: &mut |read| read(&mut bytes) }, 0, &mut seen)?;
         seen.libraries.append(&mut seen.poms);
         Ok(seen.libraries)
@@ -84,6 +106,9 @@ impl<'a> Scanner<'a> {
 
     fn examine(&mut self, path: &str, file: ArchiveFile<'_>, depth: usize, seen: &mut Seen) -> Result<()> {
         let ArchiveFile { name, size, open } = file;
+        if depth > 0 {
+            self.spend(ENTRY_COST + path.len() as u64)?;
+        }
         if let Some(stem) = name.strip_suffix(".class") {
             if self.class.is_some_and(|class| has_simple_name(stem, class)) {
                 self.remembered += (size_of::<String>() + path.len()) as u64;
@@ -92,8 +117,9 @@ impl<'a> Scanner<'a> {
             Ok(())
         } else if Pom::is_at(name) {
             open(&mut |bytes| {
-                let pom = identity::maven_artifact(path, &self.text(bytes, limits::POM_PROPERTIES_BYTES)?);
-                self.keep(pom, &mut seen.poms);
+                let text = self.text(bytes, limits::POM_PROPERTIES_BYTES)?;
+                self.spend(PROPERTIES_COST * text.len() as u64)?;
+                self.keep(identity::maven_artifact(path, &text), &mut seen.poms);
                 Ok(())
             })
         } else if identity::installed_as(name).is_some() || path.strip_prefix(self.root) == Some("package.json") {
@@ -103,7 +129,7 @@ impl<'a> Scanner<'a> {
                 Ok(())
             })
         } else if depth > 0 && name.eq_ignore_ascii_case("META-INF/MANIFEST.MF") {
-            self.unpacked += size.min(limits::JAR_MANIFEST_BYTES);
+            self.unpack(size.min(limits::JAR_MANIFEST_BYTES))?;
             open(&mut |bytes| JarManifest::read(bytes.take(size)).map(|manifest| seen.manifest = Some(manifest)))
         } else {
             self.maybe_archive(path, ArchiveFile { name, size, open }, depth, seen)
@@ -128,11 +154,13 @@ impl<'a> Scanner<'a> {
             if file.size > limits::ARCHIVE_BYTES {
                 return Err(input!("it is larger than the limit of {}", text::size(limits::ARCHIVE_BYTES)));
             }
-            self.unpacked += file.size;
+            self.unpack(file.size)?;
             let archive = Archive::copy(start[..count].chain(bytes), file.size)?;
             sha256 = Some(archive.sha256.clone());
             let inside = format!("{path}{NESTED}");
-            archive.walk(|file| self.visit(&inside, file, depth + 1, &mut inner).map(|()| !self.has_stopped))
+            archive.walk(|file| {
+                self.visit(&inside, file, depth + 1, &mut inner).map(|()| !self.has_stopped && !self.is_given_up)
+            })
         });
         inner.libraries.sort_unstable();
         if is_named || inner.manifest.is_some() || !inner.poms.is_empty() {
@@ -148,8 +176,23 @@ impl<'a> Scanner<'a> {
 
     fn text(&mut self, bytes: &mut dyn Read, limit: u64) -> Result<Vec<u8>> {
         let read = text::read_bounded(bytes, limit);
-        self.unpacked += read.as_ref().map_or(limit, |bytes| bytes.len() as u64);
+        self.unpack(read.as_ref().map_or(limit, |bytes| bytes.len() as u64))?;
         read
+    }
+
+    fn unpack(&mut self, bytes: u64) -> Result<()> {
+        self.spend(bytes).map(|()| self.unpacked += bytes)
+    }
+
+    fn spend(&mut self, bytes: u64) -> Result<()> {
+        if self.allowance.take(bytes) {
+            return Ok(());
+        }
+        self.is_given_up = true;
+        Err(input!(
+            "the search ended here, at the limit of {} times the outermost file's size, as for a zip bomb",
+            limits::SCAN_EXPANSION
+        ))
     }
 
     fn keep(&mut self, library: Option<Library>, among: &mut Vec<Library>) {

@@ -66,6 +66,19 @@ fn archives_that_multiply_end_at_a_limit() {
 }
 
 #[test]
+fn a_small_zip_that_expands_without_end_is_given_up_and_hides_nothing_else() {
+    let names: Vec<String> = (0..16).map(|index| format!("{index}.zip")).collect();
+    let multiply = |inner: Vec<u8>, _| jar(&names.iter().map(|name| (&**name, &inner[..])).collect::<Vec<_>>());
+    let bomb = (0..6).fold(jar(&[("noise", &noise("", 1024))]), multiply);
+    let bundle = Bundle::java("orders", "1.2.3").file("a.zip", bomb).file("z.jar", log4j("2.3"));
+    let offline = Offline::new();
+    offline.build(&bundle.zip()).ok();
+    let (report, unread) = incomplete(&offline.output.at("1.2.3"));
+    assert!(matches!(&unread[..], [only] if only.starts_with("a.zip!/") && only.contains("100 times")), "{unread:?}");
+    assert_eq!(lines(&report), ["2.3 z.jar"]);
+}
+
+#[test]
 fn a_lost_layer_or_image_is_reported_and_a_lost_sbom_only_costs_time() {
     let offline = Offline::new();
     let bundle = Bundle::java("orders", "1.2.3").file("lib/log4j-core-2.3.jar", log4j("2.3"));
