@@ -7,11 +7,11 @@ export PATH := $(PATH):$(ARCHITECT_TOOLS)/bin:/usr/sbin:/sbin
 # Tests mostly wait for servers, so more run at once than there are cores.
 export RUST_TEST_THREADS ?= 4
 
-# The system that dist builds for; docs/systems.md lists them.
+# The system that dist builds for; docs/reference/systems.md lists them.
 TARGET ?= $(shell rustc -vV | sed -n 's/^host: //p')
 
 # test-fast runs the unit tests and these modules of tests/it.
-FAST := artifacts start_check structure bundle commands find image maven tags
+FAST := artifacts start_check structure bundle commands find image maven tags manual::links
 # Of those it leaves out the ones that need root, a container or a large program.
 NOT_FAST := artifacts::real artifacts::running artifacts::load released::start_check start_check::running start_check::java start_check::sources start_check::tools bundle::archivers commands::sbom find::real faults::find image::layers image::layouts maven::snapshots openshift::builder_image
 

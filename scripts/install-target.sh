@@ -39,7 +39,7 @@ zigbuild() {
 }
 
 rustc --print target-list | grep -qxF -e "$target" ||
-    cannot "Rust has no target $target. docs/systems.md lists those that Architect is built for."
+    cannot "Rust has no target $target. docs/reference/systems.md lists those that Architect is built for."
 if [ ! -d "$(rustc --print target-libdir --target "$target")" ]; then
     have rustup || cannot "Install Rust's standard library for $target, or rustup, which fetches it."
     echo "Installing with rustup: $target" >&2

@@ -1,4 +1,4 @@
-//! Architect builds container images from Delivery Bundles, without a daemon, and tags them with care.
+//! Architect builds container images from Java applications, without a daemon, and tags them with care.
 //!
 //! The command line is the interface, so this library offers [`run`] and nothing else. A folder imports only from those
 //! that are declared after it here, which `tests/it/structure.rs` checks.

@@ -1,4 +1,4 @@
-//! SLSA v1 provenance, made from the build record and so free of secrets. `docs/signing.md` describes the fields.
+//! SLSA v1 provenance, made from the build record and so free of secrets. `docs/reference/signing.md` describes the fields.
 
 use serde_json::{Map, Value, json};
 

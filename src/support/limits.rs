@@ -6,6 +6,8 @@ const GIB: u64 = 1024 * MIB;
 pub const BUNDLE_BYTES: u64 = 8 * GIB;
 pub const UNPACKED_BYTES: u64 = 16 * GIB;
 pub const BUNDLE_ENTRIES: u64 = 200_000;
+/// Of one jar. Opening it takes about 200 bytes of memory for each.
+pub const JAR_ENTRIES: u64 = 1_000_000;
 pub const PATH_BYTES: usize = 1024;
 /// What Linux file systems allow for one name in a path.
 pub const NAME_BYTES: usize = 255;
@@ -23,7 +25,7 @@ pub const NESTED_ARTIFACTS: usize = 2;
 pub const START_FILE_BYTES: u64 = MIB;
 /// The jars that `Class-Path` leads to, those at the top of a directory, and the scripts in `bin/`.
 pub const LISTED_FILES: usize = 10_000;
-/// Each of `--add`, `--also-tag`, and an image's own variables, ports and volumes.
+/// Each of `--add`, `--also-tag`, `--exclude`, and an image's own variables, ports and volumes.
 pub const SETTINGS: usize = 100;
 
 /// `openshift.json`, which every image also carries in its build record.

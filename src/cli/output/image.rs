@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::rows::{joined, row};
 use crate::execute::ImageReport;
+use crate::policy::publication::HeldTag;
 use crate::store::Action;
 use crate::support::digest::Hashed;
 use crate::support::text;
@@ -43,16 +44,13 @@ impl fmt::Display for ImageReport {
         if !already.is_empty() {
             row(formatter, "Already there", joined(already))?;
         }
-        for write in self.tag_writes.iter().filter(|write| write.digest != self.digest) {
-            row(
-                formatter,
-                if self.dry_run { "To pass on" } else { "Passed on" },
-                format_args!("{} to {}", write.tag, write.digest),
-            )?;
+        for HeldTag { tag, reason } in &self.held_tags {
+            let heading = if self.dry_run { "To pass on" } else { "Passed on" };
+            match self.tag_writes.iter().rfind(|write| write.tag == *tag) {
+                Some(write) => row(formatter, heading, format_args!("{tag} to {}: {reason}", write.digest))?,
+                None => row(formatter, "Tag held", format_args!("{tag}: {reason}"))?,
+            }
         }
-        self.held_tags
-            .iter()
-            .try_for_each(|held| row(formatter, "Tag held", format_args!("{}: {}", held.tag, held.reason)))?;
         self.start_check.found.lines().iter().try_for_each(|line| row(formatter, "CANNOT START", line))?;
         self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;
         let signed = if self.dry_run { "To sign with" } else { "Signed with" };

@@ -1,4 +1,4 @@
-//! One CloudEvent, in the JSON format of version 1.0. `docs/events.md` describes the fields.
+//! One CloudEvent, in the JSON format of version 1.0. `docs/reference/events.md` describes the fields.
 
 use serde_json::{Map, Value, json};
 

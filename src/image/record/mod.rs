@@ -1,4 +1,4 @@
-//! What an image was made from, kept in a label of its config. `docs/build-record.md` describes the format.
+//! What an image was made from, kept in a label of its config. `docs/reference/build-record.md` describes the format.
 //!
 //! Images outlive releases of Architect: every later release must read format 1 as it is written here. So the types
 //! in this folder are a stored format, and no other module's type decides its shape.

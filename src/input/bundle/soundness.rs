@@ -15,8 +15,6 @@ use crate::support::error::{Error, Result, failed, input};
 use crate::support::spool::{CHUNK, fill};
 use crate::support::{limits, secrets, text};
 
-/// Of one jar. Opening it takes about 200 bytes of memory for each.
-const JAR_ENTRIES: u64 = 1_000_000;
 /// A zip gets one thread for each such part of its size, as far as there are cores.
 const BYTES_FOR_A_THREAD: u64 = 1024 * 1024;
 const MOST_THREADS: usize = 8;
@@ -51,8 +49,11 @@ fn locate(file: &Held) -> Result<Zip<'_>> {
 }
 
 pub fn check_count(zip: &Zip<'_>) -> Result<()> {
-    if zip.declared_count() > JAR_ENTRIES {
-        return Err(input!("it has more than the limit of {JAR_ENTRIES} entries. Split it, or leave it out."));
+    if zip.declared_count() > limits::JAR_ENTRIES {
+        return Err(input!(
+            "it has more than the limit of {} entries. Split it, or leave it out.",
+            limits::JAR_ENTRIES
+        ));
     }
     Ok(())
 }

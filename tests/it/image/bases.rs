@@ -103,7 +103,7 @@ fn labels_are_merged_with_those_of_the_base_by_key() {
 fn a_new_entrypoint_clears_the_inherited_command() {
     let offline = Offline::on(&Base::new("1.1.2").config(|config| config["config"]["Cmd"] = json!(["sh"])));
     let metadata = json!({"doozer": {"fileName": "tool", "destPath": "/opt", "entrypoint": "/opt/tool"}});
-    let image = offline.image_of(&Bundle::empty("tool").metadata(&metadata).file("tool", "x").zip());
+    let image = offline.image_of(&Bundle::empty("tool").metadata(&metadata).file("tool", "#!/bin/sh").zip());
     assert_eq!(
         json!([image.config["config"]["Entrypoint"], image.config["config"]["Cmd"]]),
         json!([["/opt/tool"], null])

@@ -10,7 +10,7 @@ use std::fs;
 #[test]
 fn the_chart_passes_lint_with_each_example_of_the_manual() {
     helm(&["lint", "--strict"], &"").ok();
-    let page = fs::read_to_string(source("docs/kubernetes.md")).unwrap();
+    let page = fs::read_to_string(source("docs/reference/kubernetes.md")).unwrap();
     let examples: Vec<&str> = page.split("```yaml\n").skip(1).map(|it| it.split("```").next().unwrap()).collect();
     assert_eq!(examples.len(), 2);
     for values in examples {

@@ -102,7 +102,8 @@ fn assert_shortcuts_change_nothing(kind: maven::Kind) {
             world.maven.deploy_as(&format!("no.example:orders:{version}"), kind, &project.bundle(kind));
             project.base().publish(&base, "1");
             let build = |output: &Repo| {
-                let trusted = certificates[..project.builder % 3].iter().flat_map(|path| ["--trust-cert", path]);
+                let count = if kind == maven::DOOZER { 0 } else { project.builder % 3 };
+                let trusted = certificates[..count].iter().flat_map(|path| ["--trust-cert", path]);
                 (world.build_with(&version, &base.at("1"), &output.name).args(["--classifier", kind.0]).args(trusted))
                     .env("BUILDER_VERSION", format!("1.{}.0", project.builder))
                     .env("SOURCE_DATE_EPOCH", "1000")

@@ -94,7 +94,7 @@ fn the_file_that_starts_is_made_executable_however_the_entrypoint_leads_to_it() 
         let metadata = json!({"doozer": {"srcPath": "out", "destPath": destination, "entrypoint": entrypoint}});
         let bundle = bundle::gzip(&layer(&[
             ("tool-1.2.3/metadata/openshift.json", File(0o644, metadata.to_string().as_bytes())),
-            ("tool-1.2.3/out/tool", File(0o644, b"x")),
+            ("tool-1.2.3/out/tool", File(0o644, b"\x7fELF")),
             ("tool-1.2.3/out/sub/current", Link("../tool")),
         ]));
         let offline = Offline::on(&waiting());

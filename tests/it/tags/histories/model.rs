@@ -1,4 +1,4 @@
-//! What `docs/tags.md` says that each step does. Change this when that page changes, never to suit the code.
+//! What `docs/reference/tags.md` says that each step does. Change this when that page changes, never to suit the code.
 
 use std::collections::{BTreeMap, BTreeSet};
 
