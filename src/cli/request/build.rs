@@ -62,7 +62,7 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
     let base = base::resolve(flags, output.as_ref().map(|output| &output.location), variables, problems);
 
     let output_tag = output.as_ref().and_then(|output| output.tag.as_ref());
-    let temporary = temporary(variables.or_flag("--tag-with", &flags.tag_with, &["TAG_WITH"]), output_tag, problems);
+    let temporary = temporary(flags, variables, output_tag, problems);
     let latest_for_snapshot = output_tag == Some(&Tag::latest());
     // Here an empty value means none, not unset.
     let pushed = || variables.raw("PUSH_EXTRA_TAGS").map(|value| Setting { name: "PUSH_EXTRA_TAGS", value });
@@ -126,10 +126,21 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
     })
 }
 
-fn temporary(asked: Option<Setting<'_>>, output_tag: Option<&Tag>, problems: &mut Problems) -> Option<Tag> {
+fn temporary(
+    flags: &BuildFlags,
+    variables: &Variables,
+    output_tag: Option<&Tag>,
+    problems: &mut Problems,
+) -> Option<Tag> {
+    let asked = variables.or_flag("--tag-with", &flags.tag_with, &["TAG_WITH"]);
     let of_output = output_tag.filter(|tag| **tag != Tag::latest());
     if let Some((asked, tag)) = asked.zip(of_output).filter(|(asked, tag)| asked.value != tag.as_str()) {
-        warning!("{} wins over the output's tag, so {tag} is not written", asked.name);
+        // Outside an OpenShift build, the variable may be meant for another job.
+        if flags.tag_with.is_none() && !variables.is_of_build {
+            problems.refuse(format!("TAG_WITH names another tag than the output's, which is {tag}. Unset the variable, or take the tag off the output."));
+        } else {
+            warning!("{} wins over the output's tag, so {tag} is not written", asked.name);
+        }
     }
     let of_output = of_output.map(|tag| Setting { name: "the output's tag", value: tag.as_str() });
     problems.parse(asked.or(of_output), Tag::temporary)

@@ -47,3 +47,13 @@ fn the_log_names_the_variables_that_gave_a_setting_and_no_others() {
     let overruled = build.arg("--extra-tags=none").env("EXTRA_TAGS", "major").env("DOCKER_BASE_VERSION", "7");
     overruled.ok().says(&["Settings from variables: BUILDER_VERSION, SBOM, VERSION\n"]);
 }
+
+#[test]
+fn a_variable_that_names_another_tag_than_the_output_is_refused() {
+    let world = World::new();
+    let file = world.dir.write("app-1.0.1.jar", runnable("", &[]));
+    let build = || architect(["build", "-f", &file, "--from", &world.base.at("1"), "-o", &world.output.at("pr-12")]);
+    build().env("TAG_WITH", "production").fails(2, &["TAG_WITH names another tag", "pr-12", "Unset"]);
+    assert_eq!(world.output.tags(), [""; 0]);
+    build().env("TAG_WITH", "pr-12").ok();
+}
