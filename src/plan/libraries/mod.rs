@@ -11,6 +11,7 @@ mod query;
 mod range;
 mod scanner;
 mod search;
+mod tar_file;
 
 pub use library::{Ecosystem, Gap, Library, NESTED};
 pub use query::{LibraryMatch, Query, Uncertainty};

@@ -58,8 +58,10 @@ impl Query {
             None => group.is_none_or(is_word) && is_word(name),
         };
         // A version in the artifact's place, or a file's name, would find nothing, and that would read as good news.
+        let number = name.strip_prefix(['v', 'V']).unwrap_or(name);
+        let is_digit = |letter: char| letter.is_ascii_digit();
         let has_version =
-            group.is_some() && name.starts_with(|letter: char| letter.is_ascii_digit()) && name.contains('.');
+            group.is_some() && number.starts_with(is_digit) && (number.contains('.') || number.chars().all(is_digit));
         if !is_name || has_version || is_file(name) {
             return Err(input!(
                 "{library:?} is not a library's name. Write ARTIFACT, GROUP:ARTIFACT or an npm name, and any versions \
@@ -78,6 +80,18 @@ impl Query {
             return Err(input!(
                 "{name:?} is not a library's name, since it has a version in it. Write {stem}={version}. If the number \
                  is part of the name, add a range, as in '{name}>=0'."
+            ));
+        }
+        // Many jars do not say which group they are of, so a search for one would miss them.
+        if group.is_none() && range.is_empty() && looks_like_group(name) {
+            return Err(input!(
+                "{name:?} looks like a group, and not a library's name. Write {name}:ARTIFACT. If it is the name of an \
+                 artifact, add a range, as in '{name}>=0'."
+            ));
+        }
+        if range.split([',', '|', ' ']).any(is_file) {
+            return Err(input!(
+                "{range:?} has a file's ending in it. Write the version alone, like log4j-core=2.14.1."
             ));
         }
         let range = (!range.is_empty()).then(|| Range::parse(range)).transpose()?;
@@ -116,6 +130,7 @@ impl Query {
         };
         let of_name = match library.name.eq_ignore_ascii_case(name) {
             true => None,
+            false if group.is_none() && is_of_group(library, name) => Some(Uncertainty::Name),
             false => Some(may_be_called(library, name).then_some(Uncertainty::Name)?),
         };
         let of_version = match range.as_ref().map_or(Some(true), |range| is_in(range, library)) {
@@ -139,6 +154,17 @@ impl LibraryMatch {
 
 fn is_file(name: &str) -> bool {
     [".jar", ".war", ".ear", ".tgz", ".class"].iter().any(|extension| name.ends_with(extension))
+}
+
+/// A reversed domain. Names such as `fs.realpath` and `jakarta.servlet-api` are not.
+fn looks_like_group(name: &str) -> bool {
+    name.split_once('.').is_some_and(|(top, rest)| {
+        ["com", "io", "net", "org"].contains(&top) && rest != "js" || top.len() == 2 && rest.contains('.')
+    })
+}
+
+fn is_of_group(library: &Library, name: &str) -> bool {
+    name.contains('.') && library.group.as_ref().is_some_and(|group| group.eq_ignore_ascii_case(name))
 }
 
 /// Splits `log4j-core-2.14.1`. The numbers in `akka-actor_2.13` and `log4j-1.2-api` are part of the name.

@@ -4,8 +4,8 @@ use std::io::Read;
 
 use super::allowance::Allowance;
 use super::archive::{Archive, ArchiveFile};
-use super::identity;
 use super::library::{Gap, Library, NESTED};
+use super::{identity, tar_file};
 use crate::input::jar_manifest::JarManifest;
 use crate::input::pom::Pom;
 use crate::support::error::{Kind, Result, input};
@@ -146,7 +146,10 @@ impl<'a> Scanner<'a> {
             may_hide = is_named || start == *b"PK\x03\x04";
             // An executable jar starts with a script.
             if !(may_hide || (depth == 0 && start.starts_with(b"#!"))) {
-                return Ok(());
+                // Inside an archive only the name counts, since a look at each resource would take too long.
+                may_hide =
+                    tar_file::is_named_so(file.name) || depth == 0 && tar_file::starts_so(&start[..count], bytes);
+                return if may_hide { Err(input!("it is a tar archive, and those are not searched")) } else { Ok(()) };
             }
             if depth >= limits::ARCHIVE_DEPTH {
                 return Err(input!("it lies deeper than the limit of {} archives", limits::ARCHIVE_DEPTH));

@@ -1,6 +1,7 @@
 //! Silence means absence: what cannot be read is reported, and makes the status 1.
 
 use super::{lines, log4j};
+use crate::support::bundle::{gzip, tar};
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -27,22 +28,23 @@ fn with_field(mut zip: Vec<u8>, offset: usize, value: &[u8]) -> Vec<u8> {
 fn an_archive_that_cannot_be_read_is_named_and_the_rest_is_still_searched() {
     let holder = || jar(&[("inner.jar", &log4j("2.1"))]);
     let nest = |depth| (1..depth).fold(log4j("2.2"), |inner, _| jar(&[("a.jar", &inner)]));
-    // A build refuses a jar that is not whole, but does not open the jars inside it.
+    // A build refuses a library that is not whole, but does not open its entries.
     let cases = [
-        ("bomb", with_field(holder(), 24, &10_u32.to_le_bytes()), "bomb.jar!/inner.jar: it is damaged"),
-        ("crc", with_field(holder(), 16, b"1234"), "crc.jar!/inner.jar: it is damaged"),
+        ("bomb", with_field(holder(), 24, &10_u32.to_le_bytes()), "bomb-1.jar!/inner.jar: it is damaged"),
+        ("crc", with_field(holder(), 16, b"1234"), "crc-1.jar!/inner.jar: it is damaged"),
         ("cut", jar(&[("cut.jar", &holder()[..200])]), "cut.jar: it is no zip, or it is cut off"),
         ("deep", nest(9), "a.jar: it lies deeper than the limit of 8 archives"),
-        ("encrypted", with_field(jar(&[("data", b"x")]), 8, &[1]), "encrypted.jar!/data: it is encrypted"),
-        ("method", with_field(holder(), 10, &[12]), "method.jar!/inner.jar: its compression method"),
+        ("encrypted", with_field(jar(&[("data", b"x")]), 8, &[1]), "encrypted-1.jar!/data: it is encrypted"),
+        ("method", with_field(holder(), 10, &[12]), "method-1.jar!/inner.jar: its compression method"),
         ("overlap", with_field(holder(), 20, &100_000_u32.to_le_bytes()), "its entries overlap"),
         ("text", jar(&[("text.jar", b"version https://git-lfs")]), "text.jar: it is no zip"),
     ];
     let bundle =
         Bundle::java("orders", "1.2.3").file("sound.jar", nest(8)).file("empty.jar", jar(&[("empty.jar", b"")]));
-    let bundle = cases.iter().fold(bundle, |bundle, (name, bytes, _)| bundle.file(&format!("{name}.jar"), &bytes[..]));
+    let bundle =
+        cases.iter().fold(bundle, |bundle, (name, bytes, _)| bundle.file(&format!("{name}-1.jar"), &bytes[..]));
     let offline = Offline::new();
-    offline.build(&bundle.zip()).arg("--sbom").ok().says(&["the SBOM is not complete", "bomb.jar", "and 7 more"]);
+    offline.build(&bundle.zip()).arg("--sbom").ok().says(&["the SBOM is not complete", "bomb-1.jar", "and 7 more"]);
 
     let (report, unread) = incomplete(&offline.output.at("1.2.3"));
     assert_eq!(lines(&report), [format!("2.2 sound.jar{}", "!/a.jar".repeat(7))]);
@@ -52,7 +54,7 @@ fn an_archive_that_cannot_be_read_is_named_and_the_rest_is_still_searched() {
     }
     assert_eq!(report["searched"], 0);
     let text = architect(["find", "absent", &offline.output.at("1.2.3")]).fails(1, &[]).stdout;
-    assert!(text.contains("not read: /u01/application/cut.jar") && text.contains("1 not read in full"), "{text}");
+    assert!(text.contains("not read: /u01/application/cut-1.jar") && text.contains("1 not read in full"), "{text}");
 }
 
 #[test]
@@ -116,4 +118,31 @@ fn every_platform_of_an_index_is_searched() {
     output.delete_blob(mixed["manifests"][1]["digest"].as_str().unwrap());
     let (report, unread) = incomplete(&output.at("mixed"));
     assert_eq!((json!(lines(&report)), unread.len()), (json!(["2.3 lib/log4j-core.jar"]), 1));
+}
+
+#[test]
+fn a_tar_is_not_searched_and_is_named() {
+    let plain = tar([("log4j-core.jar", 0o644, &log4j("2.3")[..])]);
+    let bundle =
+        Bundle::java("orders", "1.2.3").file("a", plain.clone()).file("b", gzip(&plain)).file("c.gz", gzip(b"text"));
+    for sbom in ["false", "true"] {
+        let offline = Offline::new();
+        let add = format!("--add={}:/opt/", offline.dir.write("plug.tgz", gzip(&plain)));
+        offline.build(&bundle.zip()).arg(add).env("SBOM", sbom).ok();
+        let (_, mut unread) = incomplete(&offline.output.at("1.2.3"));
+        unread.sort();
+        let expected = ["/opt/plug.tgz", "a", "b"];
+        assert_eq!(unread, expected.map(|path| format!("{path}: it is a tar archive, and those are not searched")));
+    }
+}
+
+#[test]
+fn a_query_that_could_only_find_nothing_is_refused() {
+    let offline = Offline::new();
+    offline.build(&Bundle::java("orders", "1.2.3").file("lib/a.jar", log4j("2.14.1")).zip()).ok();
+    let find = |query| architect(["find", query, &offline.output.at("1.2.3")]);
+    for query in ["log4j-core:2", "log4j-core:v2.14.1", "log4j-core=2.14.1.jar", "org.apache.logging.log4j"] {
+        find(query).fails(2, &["Write "]);
+    }
+    assert_eq!(lines(&find("org.apache.logging.log4j<2.17").json()), ["2.14.1 lib/a.jar (name?)"]);
 }
