@@ -1,5 +1,6 @@
 //! Holds the files of the planned layers against what no image may have: a secret of this run, or a damaged archive.
 
+use super::JarName;
 use super::wrapper::APPLICATION;
 use crate::image::layer::LayerSpec;
 use crate::input::bundle::{self, Bundle, Content, FAULTS_SHOWN};
@@ -15,13 +16,17 @@ pub fn check(layers: &[LayerSpec], problems: &mut Problems) {
     faults.take(FAULTS_SHOWN).for_each(|fault| problems.refuse(fault));
 }
 
-/// Inflates the jars that no CRC of an outer zip vouches for. That is slow, so a build does it beside its other work,
-/// and leaves the libraries out.
+/// Inflates every jar but the released libraries. That is slow, so a build does it beside its other work. The CRC of
+/// an outer zip does not do, since a jar may have been damaged before it was packed.
 pub fn check_own_jars(layer: &LayerSpec, source: Option<&Bundle>) -> Result<()> {
-    if layer.name.contains("dependencies") {
-        return Ok(());
-    }
-    let mut jars = files(layer).filter(|(path, content)| bundle::is_jar(path) && content.crc().is_none());
+    let own_version = source.and_then(|bundle| bundle.named(&[])).map(|named| named.version.to_string());
+    let is_released = |path: &str| {
+        let name = JarName::parse(path);
+        layer.name.starts_with("dependencies")
+            && !name.version.is_empty()
+            && own_version.as_deref() != Some(name.version)
+    };
+    let mut jars = files(layer).filter(|(path, _)| bundle::is_jar(path) && !is_released(path));
     let started = source.and_then(|bundle| bundle.application.as_ref()?.check.as_ref());
     jars.try_for_each(|(path, content)| {
         let started = started.filter(|(jar, _)| *jar == path);

@@ -17,6 +17,8 @@ struct SecretFile {
     description: String,
 }
 
+const MOST_LAST_LINE_ENDS: usize = 4;
+
 static NOTED: RwLock<Vec<SecretFile>> = RwLock::new(Vec::new());
 
 /// `what` names the secret in `file`, such as "the signing key". `read` is its content, decoded or not: a pipe gives that only once.
@@ -27,18 +29,21 @@ pub fn note(what: &str, file: &Path, read: &[u8]) {
     }
     let opened = file.is_file().then(|| File::open(file).ok()).flatten();
     let stored = opened.and_then(|file| text::read_bounded(file, limits::TEXT_FILE_BYTES).ok());
-    // Git and editors change the line ends of a copy.
-    let forms = [
-        stored.as_deref().unwrap_or(read),
-        text.as_bytes(),
-        text.trim_end().as_bytes(),
-        &text.replace('\n', "\r\n").into_bytes(),
-    ];
+    // Git, editors and `echo` change the line ends of a copy, and how many it has after its last line.
+    let body = text.trim_end().replace("\r\n", "\n");
+    let endings = (0..=MOST_LAST_LINE_ENDS).map(|count| format!("{body}{}", "\n".repeat(count)));
+    let copies = endings.chain([text.clone(), format!("{text}\n")]).flat_map(|copy| [copy.replace('\n', "\r\n"), copy]);
+    let copies = copies.chain([text.trim_end().to_owned()]).map(String::into_bytes);
+    let forms = copies.chain([stored.unwrap_or_else(|| read.to_vec())]);
     NOTED.write().unwrap_or_else(PoisonError::into_inner).extend(forms.map(|form| SecretFile {
         size: form.len() as u64,
-        crc: crc32fast::hash(form),
+        crc: crc32fast::hash(&form),
         description: format!("{what} of {}", file.display()),
     }));
+}
+
+pub fn is_any_noted() -> bool {
+    !NOTED.read().unwrap_or_else(PoisonError::into_inner).is_empty()
 }
 
 /// Refuses content that is one of those files. `crc` is asked only where the size fits.

@@ -10,8 +10,10 @@ pub fn one_archive(mut inner: Bundle, outer: &Bundle, path: &str, origin: &Bundl
     let Some(mut application) = inner.application.take() else { return Ok(inner) };
     let is_archive = origin.file.is_some();
     let is_whole = is_archive && jar::sign_of_work(outer, origin).is_none();
-    let is_read =
-        |path: &&str| is_whole || application.kind == ArtifactKind::SpringBoot && is_springs_configuration(path);
+    let is_read = |path: &&str| {
+        is_whole && *path != jar::ENV_FILE
+            || application.kind == ArtifactKind::SpringBoot && is_springs_configuration(path)
+    };
     let others = outer.nodes.iter().filter(|(other, node)| ***other != *path && !node.is_directory());
     let (taken, left): (Vec<&str>, Vec<&str>) = others.map(|(other, _)| &**other).partition(is_read);
     let left = class_path::list(&left).filter(|_| is_archive);

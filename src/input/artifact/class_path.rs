@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use walkdir::WalkDir;
 
-use crate::input::bundle::{Bundle, Content, Jar, Listing, Node, file_node, is_private, tell_left_out};
+use crate::input::bundle::{Bundle, Content, Jar, Listing, Node, file_node, is_private_on_disk, tell_left_out};
 use crate::input::jar_manifest::JarManifest;
 use crate::support::error::{Result, input};
 use crate::support::limits;
@@ -152,6 +152,7 @@ fn take(root: &Path, path: &str, listing: &mut Listing) -> Result<NamedJars> {
         // A link is followed here, so where it leads counts as well as its name.
         let target = inside(entry.path());
         let reached = target.as_ref().and_then(|target| target.strip_prefix(root).ok());
+        let is_private = |part: &Path| part != Path::new("") && is_private_on_disk(&root.join(part));
         if reached.into_iter().chain([Path::new(name)]).flat_map(Path::ancestors).any(is_private) {
             left_out.push(name.trim_end_matches(std::path::is_separator).to_owned());
             if entry.file_type().is_dir() {

@@ -1,10 +1,13 @@
 //! An executable jar: alone, with the files that its `Class-Path` names, or in a directory of its own.
 
+use std::path::Path;
+
 use super::class_path::{self, Beside, Followed};
 use super::own_jar::name_in_image;
 use super::{boot, declared, war};
 use crate::input::bundle::{
     Application, ArtifactKind, Bundle, BundleOrigin, Content, EntryCheck, EntryPoint, Jar, Listing, Node, Opened,
+    tell_left_out,
 };
 use crate::input::jar_manifest::{self, JarManifest};
 use crate::input::metadata::{self, Metadata, Technology};
@@ -16,8 +19,9 @@ use crate::support::{limits, text};
 /// Where Quarkus keeps the application's classes, and those that it generates from them.
 const QUARKUS_DIRECTORIES: [&str; 2] = ["app/", "quarkus/"];
 /// What shows that a directory is a place of work. Its other files, such as test reports, may hold secrets.
-const WORK_FILES: [&str; 7] =
-    [".env", ".git", "classes", "maven-archiver", "maven-status", "pom.xml", "surefire-reports"];
+const WORK_FILES: [&str; 6] = [".git", "classes", "maven-archiver", "maven-status", "pom.xml", "surefire-reports"];
+/// A directory has lost it already. Beside a jar in an archive, it is a developer's too.
+pub const ENV_FILE: &str = ".env";
 /// What a Delivery Bundle is started from.
 const BUNDLE_DIRECTORIES: [&str; 3] = ["bin/", "lib/", "repo/"];
 
@@ -99,7 +103,7 @@ pub fn in_directory(tree: Bundle, path: &str, origin: &BundleOrigin) -> Result<B
     }
     drop(jar);
     let Some(sign) = sign_of_work(&tree, origin) else {
-        return Ok(Bundle { application: Some(application), ..tree });
+        return without_env_file(tree, application);
     };
     step!("The directory has {sign}, so only {path} and what its Class-Path names are taken from it");
     let mut listing = Listing::default();
@@ -107,6 +111,17 @@ pub fn in_directory(tree: Bundle, path: &str, origin: &BundleOrigin) -> Result<B
         tree.copy_into(&mut listing, entry)?;
     }
     tree.rearranged(listing, application)?.with_own_checksum()
+}
+
+fn without_env_file(tree: Bundle, application: Application) -> Result<Bundle> {
+    if tree.file(ENV_FILE).is_none() {
+        return Ok(Bundle { application: Some(application), ..tree });
+    }
+    tell_left_out(Path::new("the archive"), &[ENV_FILE.to_owned()]);
+    let mut listing = Listing::default();
+    let mut others = tree.nodes.iter().filter(|(path, _)| ***path != *ENV_FILE);
+    others.try_for_each(|(path, node)| listing.put(path, node.clone()))?;
+    tree.rearranged(listing, application)
 }
 
 pub fn sign_of_work(tree: &Bundle, origin: &BundleOrigin) -> Option<&'static str> {

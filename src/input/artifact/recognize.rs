@@ -24,6 +24,10 @@ pub struct Expected {
 
 /// Opens a file, a directory, or stdin for `-`.
 pub fn open_local(path: &Path, expected: Expected) -> Result<Bundle> {
+    // A URL may hold a login or a signed query, so it is not repeated.
+    if path.to_string_lossy().contains("://") && !path.exists() {
+        return Err(input!("the bundle is given as a URL, and must be a file. Download it first, or give --gav."));
+    }
     Opened::local(path).and_then(|opened| read(opened, expected, 0)).map_err(|error| describe(error, path))
 }
 
@@ -41,6 +45,7 @@ fn describe(error: Error, path: &Path) -> Error {
 }
 
 fn read(opened: Opened, expected: Expected, depth: usize) -> Result<Bundle> {
+    opened.check_is_no_working_copy()?;
     // A jar that is run whole is not unpacked, so the rules for a tree's names do not bind it.
     if !expected.is_not_java && jar::is_run_whole(&opened)? {
         return jar::whole(&opened.origin);

@@ -6,7 +6,7 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
 use super::listing::Listing;
-use super::private::{is_private, tell_left_out};
+use super::private::{is_private_on_disk, tell_left_out};
 use super::{Content, Node};
 use crate::support::error::{Result, input};
 use crate::support::system;
@@ -21,14 +21,14 @@ pub fn file_node(path: &Path, metadata: &fs::Metadata) -> Node {
 
 /// Also gives the paths that are left out, as version control or credentials.
 pub fn list(root: &Path) -> Result<(Listing, Vec<String>)> {
-    if is_private(&root.canonicalize()?) {
+    if is_private_on_disk(&root.canonicalize()?) {
         return Err(input!(
             "it is a directory of version control or credentials. If the application needs a file of it, name that with --add."
         ));
     }
     let (mut listing, mut left_out) = (Listing::default(), Vec::new());
     let is_taken = |entry: &DirEntry| {
-        let name = entry.path().strip_prefix(root).ok().filter(|_| is_private(entry.path()));
+        let name = entry.path().strip_prefix(root).ok().filter(|_| is_private_on_disk(entry.path()));
         left_out.extend(name.map(|name| name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")));
         name.is_none()
     };

@@ -3,10 +3,11 @@
 //! Unlike the bundle, a jar is read with `zip`. Here one entry is wanted by its name, inflated and checked, and of two
 //! entries with one name the last counts, as it does for the JVM. `rawzip` only lists records.
 
-use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::io::{BufReader, Cursor, Read, Seek};
 
 use zip::ZipArchive;
 
+use super::cut_class::is_cut_off;
 use super::held::Held;
 use super::soundness::{check_count, check_jar, is_jar};
 use super::zip_records::{Zip, broken};
@@ -84,10 +85,14 @@ impl<'a> Jar<'a> {
 
     /// Reads a class to its end, which holds it against its CRC.
     pub fn check_class(&mut self, name: &str) -> Result<()> {
-        let read = |class: Box<dyn Read + '_>| io::copy(&mut class.take(limits::CLASS_BYTES), &mut io::sink());
+        let mut bytes = Vec::new();
+        let read = |class: Box<dyn Read + '_>| class.take(limits::CLASS_BYTES).read_to_end(&mut bytes);
         let outcome = match self.entry(name).map(read) {
             None => Err(damaged("it cannot be opened")),
             Some(Ok(0)) => Err(damaged("it is empty")),
+            Some(Ok(size)) if (size as u64) < limits::CLASS_BYTES && is_cut_off(&bytes) => {
+                Err(damaged("the class is cut off"))
+            }
             Some(Ok(_)) => Ok(()),
             Some(Err(error)) => Err(Error::from_io(error, damaged)),
         };

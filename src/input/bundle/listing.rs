@@ -95,12 +95,21 @@ impl Listing {
 
     /// Drops version control and credentials, and gives their paths.
     pub fn leave_out_private(&mut self) -> Vec<String> {
-        let mut left_out = BTreeSet::new();
-        self.nodes.retain(|path, _| {
-            let private = path.ancestors().chain([path.clone()]).find(|path| is_private(Path::new(&**path)));
-            left_out.extend(private.as_ref().map(ToString::to_string));
-            private.is_none()
-        });
+        let (mut left_out, mut dropped) = (BTreeSet::new(), Vec::new());
+        for (path, node) in &self.nodes {
+            let mut parts = path.ancestors().map(|parent| (parent, true)).chain([(path.clone(), node.is_directory())]);
+            let private = parts.find(|(part, is_directory)| {
+                let holds = |name: &str| self.nodes.contains_key(format!("{part}/{name}").as_str());
+                is_private(Path::new(&**part), || *is_directory, holds)
+            });
+            if let Some((part, _)) = private {
+                left_out.insert(part.to_string());
+                dropped.push(path.clone());
+            }
+        }
+        for path in &dropped {
+            self.nodes.remove(path);
+        }
         self.repeats.retain(|(path, _)| self.nodes.contains_key(path));
         left_out.into_iter().collect()
     }

@@ -1,6 +1,8 @@
 //! An application as a checked tree of names. Zips, jars, tgz files and directories all end as the same tree.
 
 mod application;
+mod archived_secrets;
+mod cut_class;
 mod directory;
 mod entry_check;
 mod held;
@@ -27,6 +29,6 @@ pub use name::{ArtifactName, artifact_and_version};
 pub use node::{Content, Node, damaged};
 pub use open::{BundleOrigin, Opened, check_size, open_directory, open_file};
 pub use path::BundlePath;
-pub use private::{is_private, tell_left_out};
+pub use private::{is_private_on_disk, tell_left_out};
 pub use soundness::{check_entries, check_file, check_jar, check_other_archive, is_jar};
 pub use tree::Bundle;

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use super::listing::{Listing, fingerprint};
-use super::private::tell_left_out;
+use super::private::{is_version_control, tell_left_out};
 use super::{Bundle, Content, directory, tar, zip};
 use crate::support::digest::{Digest, Hasher};
 use crate::support::error::{Result, input};
@@ -39,7 +39,7 @@ impl Opened {
             if io::stdin().is_terminal() {
                 return Err(input!("stdin is a terminal. Pipe the bundle in, or give its path."));
             }
-            return Self::piped(spool(io::stdin().lock())?);
+            return Self::piped(spool(io::stdin().lock())?, None);
         }
         let path = std::path::absolute(path)?;
         let name = path.file_name().map(|name| name.to_string_lossy().into_owned());
@@ -51,22 +51,34 @@ impl Opened {
         let file = File::open(&path).map_err(unopened)?;
         // A pipe, such as a shell's <(...), can be read only once.
         if !file.metadata()?.is_file() {
-            return Self::file(spool(file)?, None, name);
+            return Self::piped(spool(file)?, name);
         }
         let Self { listing, origin } = Self::file(Span::of_input(file).map_err(unopened)?, None, name)?;
         Ok(Self { listing, origin: BundleOrigin { path: Some(path), ..origin } })
     }
 
-    /// `oc start-build --from-dir` and `tar c .` send a directory as a tar with no top directory, unlike a build tool.
-    fn piped(file: Span) -> Result<Self> {
+    /// `oc start-build --from-dir` and `tar c` send a directory as a tar. A zip is what a build tool made.
+    fn piped(file: Span, name: Option<String>) -> Result<Self> {
         let is_tar = is_tar(&start_of(&file)?);
-        let mut opened = Self::file(file, None, None)?;
-        let tops: BTreeSet<_> = opened.listing.names().map(|name| name.split('/').next()).collect();
-        if is_tar && tops.len() > 1 {
+        let mut opened = Self::file(file, None, name)?;
+        if is_tar {
             opened.origin.left_out = opened.listing.leave_out_private();
-            tell_left_out(Path::new("the directory on stdin"), &opened.origin.left_out);
+            tell_left_out(Path::new("the piped directory"), &opened.origin.left_out);
         }
         Ok(opened)
+    }
+
+    /// No build tool packs version control, so such an archive is a working copy, with whatever else lay in it.
+    pub fn check_is_no_working_copy(&self) -> Result<()> {
+        let tops: BTreeSet<_> = self.listing.names().map(|name| name.split('/').next()).collect();
+        let depth = if tops.len() == 1 { 2 } else { 1 };
+        match self.listing.names().flat_map(|name| name.split('/').take(depth)).find(|name| is_version_control(name)) {
+            Some(name) => Err(input!(
+                "it has {name} at its top, so it is a packed working copy, whose history and credentials would be published. \
+                 Give the directory itself, or the file that the application's build made."
+            )),
+            None => Ok(()),
+        }
     }
 
     pub fn file(file: Span, sha256: Option<Digest>, name: Option<String>) -> Result<Self> {

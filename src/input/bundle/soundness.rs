@@ -9,7 +9,7 @@ use rawzip::CompressionMethod;
 
 use super::held::Held;
 use super::zip_records::{Zip, broken};
-use super::{Content, damaged};
+use super::{Content, archived_secrets, damaged};
 use crate::input::tar_stream::GzipMembers;
 use crate::support::error::{Error, Result, failed, input};
 use crate::support::spool::{CHUNK, fill};
@@ -27,9 +27,10 @@ fn has_ending(path: &str, endings: &[&str]) -> bool {
     path.rsplit_once('.').is_some_and(|(_, ending)| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }
 
-/// All that costs no inflating. A jar that a zip has deflated gets `check_jar` as it is packed.
+/// No jar is inflated here. One that a zip has deflated gets `check_jar` as it is packed.
 pub fn check_file(path: &str, content: &Content) -> Result<()> {
     secrets::check(content.size(), || content.checksum())?;
+    archived_secrets::check(path, content)?;
     if is_jar(path) && !matches!(content, Content::Deflated { .. }) { check_jar(&Held::of(content)?) } else { Ok(()) }
 }
 

@@ -188,3 +188,26 @@ fn a_file_that_is_overwritten_after_it_was_hashed_fails_the_build() {
         assert_eq!(world.output.state(), before);
     }
 }
+
+#[test]
+fn a_flipped_bit_in_an_own_jar_or_a_module_is_refused_in_a_zip_and_on_a_class_path() {
+    let offline = Offline::new();
+    let (dir, bad) = (&offline.dir, flipped(library(), 10_000));
+    for name in ["lib/orders-api-1.2.3.jar", "lib/core-1.2.3.jar", "lib/util.jar", "lib/util-2.0-SNAPSHOT.jar"] {
+        let words = [name, "b/B.class", "damaged"];
+        let bundle = Bundle::java("orders", "1.2.3").file(name, bad.clone());
+        assert_refused(&offline, &dir.write("bundle.zip", bundle.zip()), &[], &words);
+        dir.write(name, &bad);
+        let main = dir.write("shop-1.2.3.jar", runnable(&format!("Class-Path: {name}"), &[]));
+        assert_refused(&offline, &main, &[], &words);
+    }
+}
+
+#[test]
+fn a_main_class_that_is_cut_off_is_refused() {
+    let offline = Offline::new();
+    for cut in [&class(17)[..3], &[&class(17)[..], b"\0\x20\x01\0\x10java/la"].concat()] {
+        let path = offline.dir.write("cut.jar", archive("Main-Class: a.Main", &[("a/Main.class", cut)]));
+        assert_refused(&offline, &path, &[], &["a/Main.class", "cut off"]);
+    }
+}

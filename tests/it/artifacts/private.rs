@@ -79,18 +79,54 @@ fn what_is_left_out_is_no_part_of_the_release_and_still_shows_a_place_of_work() 
 #[test]
 fn an_archive_is_taken_as_it_is() {
     let bundle = Bundle::java("orders", "1.2.3").file(".env", "MODE=live");
-    for bytes in [bundle.zip(), bundle.tgz()] {
+    for (bytes, is_piped) in [(bundle.zip(), true), (bundle.zip(), false), (bundle.tgz(), false)] {
         let offline = Offline::new();
-        offline.build_path("-").stdin(bytes).ok();
+        if is_piped { offline.build_path("-").stdin(bytes) } else { offline.build(&bytes) }.ok();
         assert_eq!(offline.output.image("1.2.3").text("/u01/application/.env"), "MODE=live");
     }
 }
 
 #[test]
 fn a_directory_that_is_piped_in_as_a_tar_is_a_directory_still() {
+    for (path, mode, top) in [("-", "c", "."), ("-", "c", "site"), ("-", "cz", "site"), ("/dev/stdin", "c", ".")] {
+        let offline = Offline::new();
+        Bundle::java("orders", "1.2.3").write_to(offline.dir.path("site"));
+        litter(&offline.dir, "site");
+        offline.dir.write("site/repo.git/HEAD", "TOKEN=s3cret");
+        let from = offline.dir.path(if top == "." { "site" } else { "." });
+        let packed = tool("tar").args([mode, "-C", &from, top]).output().unwrap().stdout;
+        assert_left_out(&offline, offline.build_path(path).arg("--app-version=1.2.3").stdin(packed));
+    }
+}
+
+#[test]
+fn an_archive_of_a_working_copy_is_refused() {
     let offline = Offline::new();
-    Bundle::java("orders", "1.2.3").write_to(offline.dir.path("site"));
-    litter(&offline.dir, "site");
-    let packed = tool("tar").args(["c", "-C", &offline.dir.path("site"), "."]).output().unwrap().stdout;
-    assert_left_out(&offline, offline.build_path("-").arg("--app-version=1.2.3").stdin(packed));
+    let bundle = Bundle::java("orders", "1.2.3").file(".git/config", "");
+    for bytes in [bundle.zip(), bundle.tgz(), runnable("", &[(".git/config", b"")])] {
+        offline.build(&bytes).fails(2, &["it has .git at its top", "Give the directory itself"]);
+    }
+    offline.build_path("-").stdin(bundle.zip()).fails(2, &["it has .git at its top"]);
+    assert_eq!(offline.output.tags(), [""; 0]);
+    offline.build(&Bundle::java("orders", "1.2.3").file("templates/.git/config", "").zip()).ok();
+}
+
+#[test]
+fn backups_and_variants_are_left_out_and_nothing_that_the_application_needs() {
+    let private = ".env .env~ .env-local .env_prod prod.env .npmrc.bak id_ed25519_deploy id_ecdsa_sk terraform.tfstate \
+        terraform.tfstate.backup .secrets .bash_history repo.git/HEAD x/y/kubeconfig";
+    let needed = [".env-example", "config/java.env", "data/id_rsa.pub", "org.git/a", "x/kubeconfig/A.class"];
+    let offline = Offline::new();
+    private.split(' ').chain(needed).for_each(|name| drop(offline.dir.write(&format!("app/{name}"), "text")));
+    offline.dir.write("app/z-1.2.3.jar", runnable("", &[]));
+    offline.build_path(&offline.dir.path("app")).ok().says(&["Left out of", "prod.env", "repo.git"]);
+    assert_eq!(file_names(&offline.output.image("1.2.3")), [&needed[..], &["z-1.2.3.jar"]].concat());
+}
+
+#[test]
+fn an_env_file_beside_a_jar_in_an_archive_is_all_that_is_left_out() {
+    let offline = Offline::new();
+    let bundle = Bundle::empty("").file("shop.jar", runnable("", &[])).file("data/a", "").file(".env", "A=1");
+    offline.build(&bundle.zip()).ok().says(&["Left out of", ".env"]);
+    assert_eq!(file_names(&offline.output.image("1.2.3")), ["data/a", "shop.jar"]);
 }

@@ -1,6 +1,7 @@
 //! What a run reads a secret from reaches no layer, no message and no event.
 
 use super::*;
+use crate::support::bundle::{gzip, tar};
 use crate::support::http::Response;
 use crate::support::server::Server;
 use serde_json::json;
@@ -28,6 +29,18 @@ fn a_list_that_is_a_file_of_secrets_is_not_quoted() {
     let file = list.write(".env", "TOKEN=s3cret\nregistry.invalid/Shop:1\n");
     let words = ["line 1: this is no image's name", "line 2", "Shop"];
     architect(["status", "--list", &file]).fails(2, &words).hides(&["s3cret"]);
+    let logins = list.write("auth.json", json!({"auths": {"registry.invalid/a": {"auth": "s3cret"}}}).to_string());
+    architect(["status", "--list", &logins]).fails(2, &words[..1]).hides(&["s3cret", "auths"]);
+}
+
+#[test]
+fn a_url_in_place_of_a_file_is_not_repeated() {
+    let url = "http://me:s3cret@host.invalid/a.jar?sig=s1gned";
+    Offline::new()
+        .build_path(url)
+        .arg("--verbose")
+        .fails(2, &["given as a URL", "Download it"])
+        .hides(&["s3cret", "s1gned"]);
 }
 
 #[test]
@@ -48,6 +61,14 @@ fn the_signing_key_is_packed_by_no_route() {
     fs::hard_link(&key.private, format!("{}/hard", dir.dir("more"))).unwrap();
     refused(named("").arg(format!("--add={}:/opt/more", dir.path("more"))), "/opt/more/hard");
     refused(named("").arg(format!("--add={}:/opt/named", key.private)), "/opt/named");
+    let entry = [("a.pem", 0o644, pem.as_bytes())];
+    let longer = format!("{pem}\n").into_bytes();
+    for (name, bytes) in [("a.zip", zip(entry)), ("a.tar", tar(entry)), ("a.tgz", gzip(&tar(entry))), ("a.txt", longer)]
+    {
+        refused(named("").arg(format!("--add={}:/opt/", dir.write(name, &bytes))), name);
+        refused(named(&format!("Class-Path: {name}")), name);
+        refused(offline.build(&Bundle::java("orders", "1.2.3").file(name, bytes).zip()), name);
+    }
 
     let bundle = Bundle::java("orders", "1.2.3").file("conf/a.pem", pem.clone());
     bundle.write_to(dir.path("orders-1.2.3"));
