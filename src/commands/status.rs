@@ -14,7 +14,8 @@ use crate::image::{Base, Published, Record};
 use crate::input::metadata::Technology;
 use crate::plan::trust::TrustStore;
 use crate::policy::coverage::custom_tags;
-use crate::policy::staleness::{self, Findings, Pin, Status};
+use crate::policy::rebase::is_released;
+use crate::policy::staleness::{self, Findings, Obstacles, Pin, Status};
 use crate::store::{Store, Stores};
 use crate::support::digest::Digest;
 use crate::support::error::{Error, Result};
@@ -116,11 +117,16 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
         let store = repository.store;
         let app_version = image.env("APP_VERSION").map(str::to_owned);
         let custom = custom_tags(&chosen.tags, &image.summary());
-        let remedy = |status: Status| status.remedy(&chosen.location.to_string(), &chosen.tags, &custom);
+        let remedy =
+            |status: Status, obstacles| status.remedy(&chosen.location.to_string(), &chosen.tags, &custom, obstacles);
         let Some(record) = &image.record else {
             let status = if chosen.unmanaged.is_some() { Status::Unmanaged } else { Status::Foreign };
             let reason = chosen.unmanaged.map(|why| why.to_string());
-            return Assessment { app_version, remedy: remedy(status), ..Assessment::bare(status, reason) };
+            return Assessment {
+                app_version,
+                remedy: remedy(status, Obstacles::default()),
+                ..Assessment::bare(status, reason)
+            };
         };
         let (mut found, mut now) = (Findings::default(), None);
         let moved = async {
@@ -144,10 +150,13 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
         found.behind = findings.iter().flatten().flatten().cloned().collect();
         found.unknown = findings.into_iter().find_map(Result::err).map(|error| error.message);
         let (status, reason) = found.judge();
+        let is_candidate = record.temporary
+            && !status.passes_check()
+            && !repository.evaluate(|snapshot| is_released(snapshot, image)).await.unwrap_or(false);
         Assessment {
             status,
             reason,
-            remedy: remedy(status),
+            remedy: remedy(status, Obstacles { is_candidate, is_on_digest: record.base.is_pinned() }),
             app_version,
             aurora_version: Some(record.aurora_version.clone()),
             builder_version: Some(record.builder_version.clone()),

@@ -79,6 +79,7 @@ impl ImagePlan {
             aurora_version: base.aurora_version(&old.version(), &old.builder_version)?,
             base: RecordedBase { unknown: old.base.unknown.clone(), ..base.recorded() },
             temporary: false,
+            temporary_tag: None,
             ..old.build.clone()
         };
         Ok(Self { build, layers: kept.cloned().map(PlannedLayer::Recorded).collect(), needs })

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::tags::{ImageSummary, Tag, TagKind, TagKinds, builder_in, earlier, is_of_attachments};
+use crate::tags::{ImageSummary, Tag, TagKind, TagKinds, builder_in, is_of_attachments};
 
-/// So many tags that are not covered are read to learn whose a repository is: of AuroraVersions, and of others.
-const SAMPLED_BUILDERS: usize = 16;
-const SAMPLED_OTHERS: usize = 2;
-/// Words for a build under test. None of them is a usual name of an environment.
-const TEMPORARY_WORDS: [&str; 9] = ["build", "candidate", "ci", "mr", "pr", "rc", "temp", "tmp", "trial"];
+/// So many tags that are not covered are read before a repository is taken for another tool's.
+const SAMPLES: usize = 64;
+/// A name with one of these words is an environment's, whatever number it has.
+const ENVIRONMENTS: [&str; 8] = ["prod", "production", "live", "stage", "staging", "uat", "qa", "dev"];
 
 /// A repository's tags, divided by their names. The widest come first.
 #[derive(Debug, Default)]
@@ -40,18 +39,21 @@ impl Coverage {
         all
     }
 
-    /// The excluded tags that the rules give. A version's tags move together, so each excludes its whole version.
+    /// The excluded tags that are spelled like a version's. Only the image tells whether one [`takes_version`].
     pub fn excluded_versions(&self) -> impl Iterator<Item = &Tag> {
         self.excluded.iter().filter(|tag| TagKind::of(tag).is_some_and(|kind| kind != TagKind::Custom))
     }
 
-    /// The tags that best show whether Architect has built here. Other builders write AuroraVersions too, so there is
-    /// one for each builder version.
+    /// The tags that best show whether Architect has built here. Other builders write AuroraVersions too, so one
+    /// for each builder version comes first, and the other AuroraVersions last.
     pub fn samples(&self) -> Vec<&Tag> {
         let left = || self.narrowed.iter().chain(&self.fixed);
         let by_builder: BTreeMap<&str, &Tag> = left().filter_map(|tag| Some((builder_in(tag)?, tag))).collect();
-        let others = left().filter(|tag| builder_in(tag).is_none()).take(SAMPLED_OTHERS);
-        by_builder.into_values().take(SAMPLED_BUILDERS).chain(others).collect()
+        let first: BTreeSet<&Tag> = by_builder.into_values().collect();
+        let mut all: Vec<&Tag> = left().collect();
+        all.sort_by_cached_key(|tag| (!first.contains(tag), builder_in(tag).is_some()));
+        all.truncate(SAMPLES);
+        all
     }
 }
 
@@ -61,25 +63,27 @@ pub fn custom_tags(tags: &[Tag], image: &ImageSummary) -> Vec<Tag> {
     tags.iter().filter(|tag| !own.contains(tag) && image.aurora_version.as_ref() != Some(tag)).cloned().collect()
 }
 
-/// Those of an image's `tags` that turn out never to move: its AuroraVersion, and the tag that it was tested under.
-///
-/// A record does not say which tag that was, and promotion keeps the digest. So `production` may name a temporary
-/// build, and must not pass for its temporary tag.
-pub fn fixed_tags(tags: &[Tag], image: &ImageSummary, is_temporary: bool, listed: &[String]) -> Vec<Tag> {
-    let is_released = || {
-        let builds = image.version.iter().flat_map(|version| earlier::builds_of(version, listed));
-        builds.into_iter().any(|tag| builder_in(&tag).is_some() || image.aurora_version.as_ref() == Some(&tag))
-    };
-    let mut fixed = if is_temporary { custom_tags(tags, image) } else { Vec::new() };
-    fixed.retain(|tag| looks_temporary(tag) || (tags.len() == 1 && !is_released()));
-    fixed.extend(image.aurora_version.clone().filter(|tag| tags.contains(tag)));
-    fixed
+/// Whether excluding these tags of an image excludes its whole version. Only its own tags move together.
+pub fn takes_version(excluded: &[Tag], image: &ImageSummary) -> bool {
+    image.own_tags().iter().any(|own| excluded.contains(own))
 }
 
-fn looks_temporary(tag: &Tag) -> bool {
+/// Those of an image's `tags` that turn out never to move: its AuroraVersion, and the `temporary` tag of its record if
+/// that was made for one build. A deployment can follow a name that the next build takes over.
+pub fn fixed_tags(tags: &[Tag], image: &ImageSummary, temporary: Option<&Tag>) -> Vec<Tag> {
+    let fixed = temporary.filter(|tag| is_for_one_build(tag)).into_iter().chain(&image.aurora_version);
+    fixed.filter(|tag| tags.contains(tag)).cloned().collect()
+}
+
+/// Whether it has a number or a hash. The digits of `k8s` or `eu1` are only part of a word.
+fn is_for_one_build(tag: &Tag) -> bool {
     let text = tag.as_str().to_ascii_lowercase();
-    text.split(|letter: char| !letter.is_ascii_alphabetic()).any(|word| TEMPORARY_WORDS.contains(&word))
-        || text.split(|letter: char| !letter.is_ascii_digit()).any(|number| number.len() >= 3)
+    let is_number_or_hash = |word: &str| {
+        word.parse::<u64>().is_ok() || (word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    let has_long_number = text.split(|letter: char| !letter.is_ascii_digit()).any(|number| number.len() >= 3);
+    (has_long_number || text.split(['-', '_', '.']).any(is_number_or_hash))
+        && !text.split(|letter: char| !letter.is_ascii_alphabetic()).any(|word| ENVIRONMENTS.contains(&word))
 }
 
 #[cfg(test)]
@@ -111,11 +115,11 @@ mod tests {
     }
 
     #[test]
-    fn the_samples_have_one_aurora_version_of_each_builder_and_few_others() {
+    fn the_samples_start_with_one_aurora_version_of_each_builder() {
         let listed = list("1.0.0-b1-w-1 1.0.1-b1-w-1 1.0.2-b2-w-1 aaaaaa1 aaaaaa2 aaaaaa3");
         let coverage = Coverage::of(&listed, Some(&TagKinds::default()), &[], |_| false);
         let samples: Vec<Tag> = coverage.samples().into_iter().cloned().collect();
-        assert_eq!(samples, tags("1.0.1-b1-w-1 1.0.2-b2-w-1 aaaaaa1 aaaaaa2"));
+        assert_eq!(samples, tags("1.0.1-b1-w-1 1.0.2-b2-w-1 aaaaaa1 aaaaaa2 aaaaaa3 1.0.0-b1-w-1"));
     }
 
     #[test]
@@ -125,16 +129,17 @@ mod tests {
             aurora_version: tags("1.2.3-bdev-w-1").pop(),
             ..ImageSummary::of(Digest::of(b""))
         };
-        for (named, is_temporary, listed, fixed) in [
-            ("anything", true, "1.2.2-b1-w-1", "anything"),
-            ("production", true, "1.2.3-b1-w-2", ""),
-            ("production", true, "1.2.3-bdev-w-1", ""),
-            ("latest 1.2.3 prod-1 candidate job417", true, "1.2.3-b1-w-1", "candidate job417"),
-            ("production pr-12", true, "", "pr-12"),
-            ("2026.01.05", true, "1.2.3-b1-w-1", "2026.01.05"),
-            ("candidate 1.2.3-bdev-w-1", false, "", "1.2.3-bdev-w-1"),
+        for (named, recorded, fixed) in [
+            ("production", "production", ""),
+            ("candidate staging", "candidate", ""),
+            ("prod-100 prod-dc101 ci release-candidate pr-12", "pr-12", "pr-12"),
+            ("prod-100", "prod-100", ""),
+            ("k8s", "k8s", ""),
+            ("job417", "job417", "job417"),
+            ("2026.01.05", "2026.01.05", "2026.01.05"),
+            ("pr-12 1.2.3-bdev-w-1", "", "1.2.3-bdev-w-1"),
         ] {
-            assert_eq!(fixed_tags(&tags(named), &image, is_temporary, &list(listed)), tags(fixed), "{named}");
+            assert_eq!(fixed_tags(&tags(named), &image, tags(recorded).first()), tags(fixed), "{named}");
         }
     }
 }

@@ -16,6 +16,7 @@ pub mod staleness;
 pub mod start;
 pub mod successor;
 pub mod trust;
+pub mod unfollowed;
 
 pub use intent::{Choices, Droppable, Goal, Intent};
 pub use snapshot::{Decision, Keys, Missing, Snapshot, Stop};

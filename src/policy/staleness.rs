@@ -54,6 +54,15 @@ pub struct Findings {
     pub pin: Option<Pin>,
 }
 
+/// What makes the usual remedy fail.
+#[derive(Clone, Copy, Default)]
+pub struct Obstacles {
+    /// A temporary build that was never promoted is not rebased.
+    pub is_candidate: bool,
+    /// While a base tag names that digest, a plain rebase would give the AuroraVersion that exists.
+    pub is_on_digest: bool,
+}
+
 impl Status {
     pub const ALL: [Self; 6] =
         [Self::Current, Self::Stale, Self::Pinned, Self::Foreign, Self::Unknown, Self::Unmanaged];
@@ -63,7 +72,7 @@ impl Status {
     }
 
     /// What it takes beyond a rebase. `custom` are the image's custom tags.
-    pub fn remedy(self, repository: &str, tags: &[Tag], custom: &[Tag]) -> Option<String> {
+    pub fn remedy(self, repository: &str, tags: &[Tag], custom: &[Tag], obstacles: Obstacles) -> Option<String> {
         let flags = |flag: &str, tags: &[Tag]| Vec::from_iter(tags.iter().map(|tag| format!("{flag}{tag}"))).join(" ");
         // The narrowest tag stays with this version, where `latest` would go on to except the next one.
         let narrowest = tags.iter().rfind(|tag| !custom.contains(tag));
@@ -72,6 +81,13 @@ impl Status {
             tags => flags(&format!("--exclude {repository}:"), tags),
         };
         match self {
+            Self::Stale | Self::Pinned if obstacles.is_candidate => Some(format!(
+                "It is a temporary build, which no rebase moves. Build it again under the same tags on a patched base, \
+                 or give {except}"
+            )),
+            Self::Pinned if obstacles.is_on_digest => Some(format!(
+                "Rebase it --from a base tag that gets patches, with --refresh and a new --builder-version, or give {except}"
+            )),
             Self::Stale if !custom.is_empty() => Some(format!(
                 "A rebase moves a custom tag only with {}. If nothing follows it, give {}",
                 flags("--move-tag ", custom),
@@ -179,9 +195,10 @@ mod tests {
     #[test]
     fn a_remedy_excepts_no_more_than_the_image() {
         let tags = ["latest", "1.2.3", "production"].map(|tag| Tag::parse(tag).unwrap());
-        let remedy = |tags: &[Tag], custom: &[Tag]| Status::Pinned.remedy("r/a", tags, custom).unwrap();
+        let remedy =
+            |tags: &[Tag], custom: &[Tag]| Status::Pinned.remedy("r/a", tags, custom, Obstacles::default()).unwrap();
         assert!(remedy(&tags, &tags[2..]).ends_with("give --exclude r/a:1.2.3"));
         assert!(remedy(&tags[2..], &tags[2..]).ends_with("give --exclude r/a:production"));
-        assert_eq!(Status::Stale.remedy("r/a", &tags[..2], &[]), None);
+        assert_eq!(Status::Stale.remedy("r/a", &tags[..2], &[], Obstacles::default()), None);
     }
 }

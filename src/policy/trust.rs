@@ -80,6 +80,7 @@ pub fn by_equality(
     // The time, a start as a candidate and the lack of an SBOM change nothing that runs.
     let mut same = made.clone();
     same.build.temporary = theirs.temporary;
+    same.build.temporary_tag.clone_from(&theirs.temporary_tag);
     if theirs.attachments.as_ref().is_none_or(Vec::is_empty) {
         same.attachments.clone_from(&theirs.attachments);
     }
@@ -147,6 +148,7 @@ mod tests {
         let (made, failure) = (image("1.0.0", 1), input!("it has no signature"));
         let compare = |existing: Trusted| by_equality(&existing, &failure, (&base(1), record(&made)), true);
         assert!(compare(edited("1.0.0", 1, |record| record["temporary"] = json!(true))).is_ok());
+        assert!(compare(edited("1.0.0", 1, |record| record["temporaryTag"] = json!("pr-12"))).is_ok());
         assert_refused(
             compare(edited("1.0.0", 1, |record| record["layers"][0]["digest"] = json!(digest(0)))),
             &["its layers differ"],

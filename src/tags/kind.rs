@@ -78,13 +78,22 @@ impl TagKind {
 
 /// The builder version in a tag that can hardly be anything but an AuroraVersion, as `prod-blue-eu-1` can.
 pub fn builder_in(tag: &Tag) -> Option<&str> {
+    version_and_builder(tag).map(|(_, builder)| builder)
+}
+
+/// The application's version in such a tag, as a tag spells it.
+pub fn version_in(tag: &Tag) -> Option<&str> {
+    version_and_builder(tag).map(|(version, _)| version)
+}
+
+fn version_and_builder(tag: &Tag) -> Option<(&str, &str)> {
     let starts_with_digit = |text: &str| text.starts_with(|letter: char| letter.is_ascii_digit());
     tag.as_str().match_indices("-b").find_map(|(end, _)| {
         let (version, ending) = tag.as_str().split_at(end);
         let is_version = starts_with_digit(version.trim_start_matches('v'))
             || matches!(AppVersion::parse(version), AppVersion::Snapshot { .. });
-        let builder = ending["-b".len()..].split('-').next();
-        builder.filter(|builder| is_version && is_aurora_ending(ending) && starts_with_digit(builder))
+        let builder = ending["-b".len()..].split('-').next()?;
+        (is_version && is_aurora_ending(ending) && starts_with_digit(builder)).then_some((version, builder))
     })
 }
 

@@ -17,7 +17,7 @@ mod view;
 
 pub use base_version::BaseVersion;
 pub use claim::{Claim, checksum_tag, release_tag};
-pub use kind::{TagKind, TagKinds, builder_in, custom_tag};
+pub use kind::{TagKind, TagKinds, builder_in, custom_tag, version_in};
 pub use lookalikes::Lookalikes;
 pub use rebase::Rebase;
 pub use role::{ExtraTags, Role};

@@ -7,7 +7,7 @@ use crate::fleet::selection::{LeftOut, Omissions};
 
 impl fmt::Display for Omissions {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let LeftOut { fixed, narrowed, other_base, excluded, excluded_repositories } = self.left_out;
+        let LeftOut { fixed, narrowed, other_base, excluded, excluded_repositories, unread } = self.left_out;
         let counts = [
             (fixed, ["tag that never moves", "tags that never move"]),
             (narrowed, ["tag by --tags", "tags by --tags"]),
@@ -19,6 +19,9 @@ impl fmt::Display for Omissions {
         let line = joined(some.map(|(count, [one, many])| format!("{count} {}", if count == 1 { one } else { many })));
         if !line.is_empty() {
             writeln!(formatter, "Left out: {line}")?;
+        }
+        if unread > 0 {
+            writeln!(formatter, "Tags not read in repositories that count as foreign: {unread}")?;
         }
         if !self.uncovered.is_empty() {
             writeln!(formatter, "No tag is covered in {}", joined(&self.uncovered))?;

@@ -72,6 +72,7 @@ impl Build<'_> {
             extra_tags: request.extra_tags.words(),
             latest_for_snapshot: request.latest_for_snapshot,
             temporary: request.temporary.is_some(),
+            temporary_tag: request.temporary.clone(),
             bundle: artifact.origin.clone(),
             base: base.recorded(),
             platforms: base.platforms(),

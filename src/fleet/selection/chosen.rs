@@ -22,12 +22,13 @@ pub struct Chosen {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Omissions {
-    /// The repositories with images of Architect's, of which a pattern covers none.
+    /// The repositories with images of Architect's, of which a pattern covers none, and an AuroraVersion of each
+    /// version elsewhere that has no other tag.
     pub uncovered: Vec<String>,
     pub left_out: LeftOut,
 }
 
-/// All but the last count tags.
+/// All but `excluded_repositories` count tags.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LeftOut {
@@ -39,6 +40,8 @@ pub struct LeftOut {
     pub other_base: usize,
     pub excluded: usize,
     pub excluded_repositories: usize,
+    /// Those of `fixed` and `narrowed` that were not read before their repository was taken for another tool's.
+    pub unread: usize,
 }
 
 impl Chosen {
@@ -68,6 +71,7 @@ impl LeftOut {
         self.narrowed += other.narrowed;
         self.other_base += other.other_base;
         self.excluded += other.excluded;
+        self.unread += other.unread;
         self.excluded_repositories += other.excluded_repositories;
     }
 }

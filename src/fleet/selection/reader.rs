@@ -12,12 +12,16 @@ use super::repositories::ChosenRepository;
 use super::request::Selection;
 use crate::fleet::within;
 use crate::image::{ImageName, Published};
-use crate::policy::coverage::{Coverage, fixed_tags};
+use crate::policy::coverage::{Coverage, fixed_tags, takes_version};
 use crate::policy::staleness::{Maker, Unmanaged};
+use crate::policy::unfollowed::unfollowed;
 use crate::store::TagCache;
 use crate::support::digest::Digest;
 use crate::support::error::Result;
 use crate::tags::{Tag, TagKind};
+
+/// So many tags are read at once to learn whose a repository is.
+const SAMPLED_AT_ONCE: usize = 8;
 
 pub type Read = (Chosen, Result<Rc<Published>>);
 
@@ -32,6 +36,8 @@ pub struct SelectionReader<'a> {
 pub struct Notes {
     pub left_out: LeftOut,
     pub is_uncovered: bool,
+    /// An AuroraVersion of each version that no pattern leads to.
+    pub unfollowed: Vec<Tag>,
     /// Whether a pattern that leads only here is spelled well.
     pub is_matched: bool,
     /// Those of `--also-tag` and `--move-tag` that it has.
@@ -81,9 +87,9 @@ impl<'a> SelectionReader<'a> {
         let coverage = Coverage::of(listed, is_pattern.then_some(kinds), more_tags, is_excluded);
         let Coverage { covered, excluded, narrowed, fixed } = &coverage;
         let used = exclusions.iter().filter(|(_, it)| excluded.iter().any(|tag| it.has_tag(tag.as_str())));
-        let is_excepted = coverage.excluded_versions().next().is_some();
+        let may_be_excepted = coverage.excluded_versions().next().is_some();
         let mut notes = Notes {
-            is_matched: !covered.is_empty() || is_excepted || (narrowed.is_empty() && !listed.is_empty()),
+            is_matched: !covered.is_empty() || may_be_excepted || (narrowed.is_empty() && !listed.is_empty()),
             more_tags: more_tags
                 .iter()
                 .filter(|tag| covered.contains(tag) || excluded.contains(tag))
@@ -96,17 +102,21 @@ impl<'a> SelectionReader<'a> {
         (left_out.excluded, left_out.narrowed, left_out.fixed) = (excluded.len(), narrowed.len(), fixed.len());
 
         let given = repository.given.iter().copied().filter(|name| !tag_in(name).as_ref().is_some_and(is_excluded));
-        let (mut images, spared) =
+        let (mut images, mut spared) =
             tokio::join!(self.read(tag_cache, given, covered), self.read(tag_cache, [], coverage.excluded_versions()));
         let mut is_ours = images.iter().chain(&spared).any(is_architects);
+        spared.retain(|(chosen, image)| image.as_ref().is_ok_and(|it| takes_version(&chosen.tags, &it.summary())));
+        let is_excepted = !spared.is_empty();
         left_out.excluded += drop_versions(&mut images, &spared);
-        left_out.fixed += drop_fixed(&mut images, more_tags, listed);
+        left_out.fixed += drop_fixed(&mut images, more_tags);
         if is_pattern && !is_ours && images.iter().all(|(_, image)| image.is_ok()) {
-            let mut samples = self.sample(tag_cache, &coverage).await;
+            let sampled = coverage.samples();
+            let mut samples = self.sample(tag_cache, &sampled).await;
             is_ours = samples.iter().any(is_architects);
+            left_out.unread = if is_ours { 0 } else { narrowed.len() + fixed.len() - sampled.len() };
             // Another tool's repository must show in the result, even if no tag of it moves.
-            let stand_in = images.is_empty() && narrowed.is_empty() && !is_excepted;
-            samples.retain(|(_, image)| !is_ours && (stand_in || image.is_err()));
+            let mut stand_in = images.is_empty() && narrowed.is_empty() && !may_be_excepted;
+            samples.retain(|(_, image)| !is_ours && (image.is_err() || std::mem::take(&mut stand_in)));
             images.extend(samples);
         }
         for (chosen, image) in &mut images {
@@ -118,16 +128,21 @@ impl<'a> SelectionReader<'a> {
         }
         let is_judged = |read: &Read| read.1.is_err() || read.0.unmanaged.is_some() || is_architects(read);
         notes.is_uncovered = is_pattern && is_ours && !is_excepted && !images.iter().any(is_judged);
+        if is_pattern && is_ours && !notes.is_uncovered {
+            let seen = Vec::from_iter(images.iter().chain(&spared).filter_map(|read| released_as(read, listed)));
+            notes.unfollowed = unfollowed(&coverage, &seen).into_iter().cloned().collect();
+        }
         self.keep_only_base(&mut images, &mut notes);
         Ok((images, notes))
     }
 
-    /// Ends at the first image of Architect's.
-    async fn sample(&self, tag_cache: &TagCache<'_>, coverage: &Coverage) -> Vec<Read> {
+    /// Ends at the first image of Architect's, which is most often the first of all.
+    async fn sample(&self, tag_cache: &TagCache<'_>, tags: &[&Tag]) -> Vec<Read> {
+        let Some((first, others)) = tags.split_at_checked(1) else { return Vec::new() };
         let mut samples = Vec::new();
-        for tag in coverage.samples() {
-            samples.extend(self.read(tag_cache, [], [tag]).await);
-            if samples.last().is_some_and(is_architects) {
+        for batch in [first].into_iter().chain(others.chunks(SAMPLED_AT_ONCE)) {
+            samples.extend(self.read(tag_cache, [], batch.iter().copied()).await);
+            if samples.iter().any(is_architects) {
                 break;
             }
         }
@@ -210,6 +225,13 @@ fn is_architects((_, image): &Read) -> bool {
     image.as_ref().is_ok_and(|image| maker(image) != Maker::Other)
 }
 
+/// Its AuroraVersion, unless it is a candidate, which does not stand for the release of its version.
+fn released_as((_, image): &Read, listed: &[String]) -> Option<Tag> {
+    let record = image.as_ref().ok()?.record.as_ref()?;
+    let is_released = !record.temporary || listed.iter().any(|tag| tag == record.aurora_version.as_str());
+    is_released.then(|| record.aurora_version.clone())
+}
+
 /// Takes out the versions of the `spared` images, and counts their tags. Without a record, only the image is known.
 fn drop_versions(images: &mut Vec<Read>, spared: &[Read]) -> usize {
     let identity = |(chosen, image): &Read| {
@@ -222,13 +244,13 @@ fn drop_versions(images: &mut Vec<Read>, spared: &[Read]) -> usize {
 }
 
 /// Takes out the tags that turn out never to move, unless the user named them, and counts them.
-fn drop_fixed(images: &mut Vec<Read>, named: &[Tag], listed: &[String]) -> usize {
+fn drop_fixed(images: &mut Vec<Read>, named: &[Tag]) -> usize {
     let mut count = 0;
     images.retain_mut(|(chosen, image)| {
         let Some((image, record)) = image.as_ref().ok().and_then(|it| Some((it, it.record.as_ref()?))) else {
             return true;
         };
-        let mut fixed = fixed_tags(&chosen.tags, &image.summary(), record.temporary, listed);
+        let mut fixed = fixed_tags(&chosen.tags, &image.summary(), record.temporary_tag.as_ref());
         fixed.retain(|tag| !named.contains(tag) && !chosen.is_given(tag));
         chosen.tags.retain(|tag| !fixed.contains(tag));
         count += fixed.len();

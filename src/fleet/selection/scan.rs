@@ -75,6 +75,15 @@ pub async fn scan<T>(
             selection.kinds
         );
     }
+    for (repository, noted) in chosen.iter().zip(&notes) {
+        for name in noted.unfollowed.iter().map(|tag| format!("{}:{tag}", repository.location)) {
+            warning!(
+                "{name} is passed over, since its version has only AuroraVersions. Name it beside the pattern, or give \
+                 --exclude {name}."
+            );
+            scan.omissions.uncovered.push(name);
+        }
+    }
     Ok(scan)
 }
 

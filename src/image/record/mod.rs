@@ -74,6 +74,9 @@ pub struct RecordedBuild {
     pub extra_tags: Vec<String>,
     pub latest_for_snapshot: bool,
     pub temporary: bool,
+    /// The tag that a temporary build was made for. Any other tag on the image was set by someone else.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub temporary_tag: Option<Tag>,
     pub bundle: RecordedBundle,
     pub base: RecordedBase,
     pub platforms: Vec<String>,

@@ -34,6 +34,10 @@ fn an_image_on_a_digest_fails_until_it_is_excluded() {
     assert_eq!(rows(&report)[1], "shop/orders 1.2,1.2.3 pinned");
     assert!(report["images"][1]["remedy"].as_str().unwrap().ends_with(&format!("--exclude {exclusion}")));
     assert_eq!(rows(&check(&[&all, "--exclude", &exclusion], 0)), ["shop/orders latest,1,1.3,1.3.0 current"]);
+
+    assert!(report["images"][1]["remedy"].as_str().unwrap().contains("--refresh and a new --builder-version"));
+    architect(["rebase", &exclusion, "--from", &world.base.at("1"), "--refresh", "--builder-version=99.0.0"]).ok();
+    check(&[&all], 0);
 }
 
 #[test]

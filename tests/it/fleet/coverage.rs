@@ -48,9 +48,9 @@ fn a_custom_tag_on_an_old_base_fails_the_check_until_it_is_moved_or_excluded() {
 fn tags_that_never_move_are_not_stale_but_a_custom_tag_on_a_promoted_candidate_is() {
     let world = World::new();
     world.release("1.2.3").args(["--also-tag=0a1b2c3", "--also-tag=sha-0a1b2c3"]).ok();
-    world.release("1.3.0").arg("--tag-with=candidate").ok();
-    architect(["retag", &world.output.at("candidate")]).ok();
-    world.release("1.4.0").arg("--tag-with=try-this").ok();
+    world.release("1.3.0").arg("--tag-with=pr-12").ok();
+    architect(["retag", &world.output.at("pr-12")]).ok();
+    world.release("1.4.0").arg("--tag-with=try-14").ok();
     world.release("1.5.0").arg("--tag-with=2026.01.05").ok();
     world.release("1.6.0").arg("--tag-with=build-417").ok();
     patch(&world);
@@ -62,9 +62,9 @@ fn tags_that_never_move_are_not_stale_but_a_custom_tag_on_a_promoted_candidate_i
         assert_eq!(world.registry_proxy.count("GET", unread), 0, "{unread}");
     }
 
-    world.output.tag("candidate", "production");
-    world.output.tag("try-this", "staging");
-    assert_eq!(rows(&check(&[&all], 1))[2..], ["shop/orders production stale", "shop/orders staging,try-this stale"]);
+    world.output.tag("pr-12", "production");
+    world.output.tag("try-14", "staging");
+    assert_eq!(rows(&check(&[&all], 1))[2..], ["shop/orders production stale", "shop/orders staging stale"]);
     let rebased = architect(["rebase", &all, "--json"]).ok().says(&["temporary build"]).json();
     assert_eq!(counts(&rebased), json!({"current": 2, "held": 2}));
 }
@@ -85,6 +85,49 @@ fn a_repository_with_no_covered_tag_is_in_every_result_and_fails_the_check_and_t
     }
     assert_eq!(check(&[&vat.at("*")], 1)["uncovered"], json!([vat.name]));
     architect(["rebase", &vat.at("*")]).fails(2, &["no tag here can move"]);
+}
+
+#[test]
+fn a_reusable_name_of_a_temporary_build_is_judged_and_its_remedy_works() {
+    let world = fleet(&["shop/orders"], &["1.2.3"]);
+    let all = world.output.at("*");
+    world.release("1.3.0").arg("--tag-with=production").ok();
+    patch(&world);
+    assert_eq!(counts(&architect(["rebase", &all]).json()), json!({"rebased": 1, "held": 1}));
+    assert_eq!(architect(["find", "absent", &all]).json()["searched"], 2);
+    let report = check(&[&all], 1);
+    assert!(report["images"][1]["remedy"].as_str().unwrap().contains("Build it again"), "{report}");
+    check(&[&all, "--exclude", &world.output.at("production")], 0);
+    world.release("1.3.0").arg("--tag-with=production").ok();
+    check(&[&all], 0);
+}
+
+#[test]
+fn excluding_a_custom_tag_that_is_spelled_like_a_version_leaves_the_version_in() {
+    let world = fleet(&["shop/orders"], &["1.0.0"]);
+    world.output.tag("latest", "2026");
+    patch(&world);
+    assert_eq!(rows(&check(&[&world.output.at("*"), "--exclude=:2026"], 1)), ["shop/orders latest,1,1.0,1.0.0 stale"]);
+}
+
+#[test]
+fn a_version_with_only_aurora_versions_fails_until_it_is_named_or_excluded() {
+    let world = fleet(&["shop/orders"], &["1.0.0"]);
+    let all = world.output.at("*");
+    world.release("1.4.0.RELEASE").ok();
+    let name = world.output.at(world.output.tags().iter().find(|tag| tag.contains("RELEASE")).unwrap());
+    assert_eq!(check(&[&all], 1)["uncovered"], json!([name]));
+    architect(["find", "absent", &all]).fails(1, &[&format!("--exclude {name}")]);
+    check(&[&all, "--exclude", &name], 0);
+    assert_eq!(check(&[&all, &name], 0)["current"], 2);
+}
+
+#[test]
+fn a_few_images_of_other_tools_do_not_make_a_repository_foreign() {
+    let world = World::new();
+    ["aaaaaa1", "aaaaaa2"].iter().for_each(|tag| drop(Base::new("9").publish(&world.output, tag)));
+    world.release("1.0.0").arg("--tag-with=ffffff1").ok();
+    assert_eq!(check(&[&world.output.at("*")], 1)["uncovered"], json!([world.output.name]));
 }
 
 #[test]
