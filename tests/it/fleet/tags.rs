@@ -83,8 +83,8 @@ fn two_images_of_one_build_each_name_their_own_previous_digest() {
 #[test]
 fn a_promoted_candidate_is_patched_after_its_aurora_version_was_deleted() {
     let world = World::new();
-    world.release("1.2.3").arg("--tag-with=candidate").ok();
-    architect(["retag", &world.output.at("candidate")]).ok();
+    world.release("1.2.3").arg("--tag-with=pr-12").ok();
+    architect(["retag", &world.output.at("pr-12")]).ok();
     let tags = format!("{}/_manifests/tags", world.registry.stored("shop/orders"));
     std::fs::remove_dir_all(format!("{tags}/1.2.3-b1.10.0-wingnut-1.1.2")).unwrap();
     patch(&world);
