@@ -38,7 +38,7 @@ impl CheckReport {
         });
         let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
         Self {
-            bundle: bundle.display().to_string(),
+            bundle: if artifact::is_url(bundle) { "the URL".to_owned() } else { bundle.display().to_string() },
             technology,
             kind: None,
             errors,

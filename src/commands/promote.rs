@@ -30,7 +30,7 @@ async fn promote_to(stores: &Stores, target: &Store, request: &PromoteRequest) -
     let (from, to) = (Repository::new(stores, &source), Repository::new(stores, target));
     let (image, (), _) = tokio::try_join!(source.named(name), target.check_push(), to.tags.some_tags())?;
     let ready = ReadyImage::as_it_is(&from, &image, &options.choices).await.map_err(|error| error.context(name))?;
-    let attached = source.attachments_of(&image, (&[], false)).await?;
+    let attached = source.attachments_of(&image, (&[], false), (stores.signing().sources(), target)).await?;
 
     let record = image.require_record()?;
     let goal = Goal::Promotion(Claim { overwrite: *overwrite, ..record.claim() });

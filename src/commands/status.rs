@@ -11,7 +11,7 @@ use crate::execute::{Repository, TrustReader};
 use crate::fleet::SignatureStatus;
 use crate::fleet::selection::{BaseRegistry, Chosen, Omissions, RecordedBases, Selection, pin_of, scan};
 use crate::image::{Base, Published, Record};
-use crate::input::metadata::Technology;
+use crate::plan::trust::RootSource;
 use crate::plan::trust::TrustStore;
 use crate::policy::coverage::custom_tags;
 use crate::policy::rebase::is_released;
@@ -141,7 +141,7 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
             }
             found.is_changed = is_changed(store, image, record, &source.base).await?;
             found.pin = pin_of(stores, &source).await?;
-            Ok(None)
+            staleness::old_trust_store(record, &source.base)
         };
         let moved = moved.await;
         let builder = request.builder_version.as_ref().filter(|wanted| **wanted != record.builder_version);
@@ -210,10 +210,10 @@ async fn trust_faults(
     image: &Published,
     request: &StatusRequest,
 ) -> Result<Option<String>> {
-    let technology = image.require_record()?.facts().map(|facts| facts.technology());
-    match technology.filter(|it| *it != Technology::Doozer && (request.trust.is_some() || request.distrust.is_some())) {
-        Some(technology) => {
-            let trusted = certificates.trusted(stores, store, image, technology).await?;
+    let source = RootSource::of(image.require_record()?);
+    match source.filter(|_| request.trust.is_some() || request.distrust.is_some()) {
+        Some(source) => {
+            let trusted = certificates.trusted(stores, store, image, source).await?;
             Ok(staleness::trust_faults(&trusted, request.trust.as_ref(), request.distrust.as_ref()))
         }
         None => Ok(None),

@@ -13,7 +13,7 @@ use crate::image::record::{BaseFacts, Needs, RecordedCds};
 use crate::image::{Published, Record, RecordedLayer};
 use crate::plan::ImagePlan;
 use crate::plan::start_check::{covers, directories_layer, excerpt};
-use crate::plan::trust::TrustStore;
+use crate::plan::trust::{RootSource, TrustStore, layer_fingerprint};
 use crate::policy::Trusted;
 use crate::policy::start::{Mode, StartCheck};
 use crate::store::{Layers, ResolvedBase, Stores};
@@ -132,16 +132,13 @@ impl BaseStep<'_> {
         writer: &LayerWriter<'_>,
     ) -> Result<Option<StoredLayer>> {
         let ResolvedBase { base, store } = self.base;
-        let added = added.filter(|_| plan.build.trust.is_some());
-        let Some((added, technology)) = added.zip(plan.build.facts().map(|it| it.technology())) else {
-            return Ok(None);
-        };
-        let Some(fingerprint) = added.layer_fingerprint(base, technology)? else { return Ok(None) };
+        let Some((added, source)) = added.zip(RootSource::of(&plan.build)) else { return Ok(None) };
+        let Some(fingerprint) = layer_fingerprint(&plan.build, base)? else { return Ok(None) };
         if let Some(same) = writer.reuse(&fingerprint).await? {
             return Ok(Some(same));
         }
         let layers = Layers::OfBase { keep: writer.target.copies_from(store) };
         let roots = self.repository.stores.base_reader.roots(store, base, layers).await?;
-        writer.put_as(fingerprint, added.layer(&roots, technology)?).await.map(Some)
+        writer.put_as(fingerprint, added.layer(&roots, source)?).await.map(Some)
     }
 }

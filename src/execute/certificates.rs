@@ -2,8 +2,7 @@
 
 use super::{older_records, own_layer};
 use crate::image::{Published, Record};
-use crate::input::metadata::Technology;
-use crate::plan::trust::{STORE_OPTION, TRUST_LAYER, TrustStore, names_own_store};
+use crate::plan::trust::{RootSource, STORE_OPTION, TRUST_LAYER, TrustStore, names_own_store};
 use crate::store::{Layers, Store, Stores};
 use crate::support::digest::Digest;
 use crate::support::error::{Result, failed, input};
@@ -36,17 +35,17 @@ impl TrustReader {
         stores: &Stores,
         store: &Store,
         image: &Published,
-        technology: Technology,
+        source: RootSource,
     ) -> Result<Vec<TrustStore>> {
         let record = image.require_record()?;
-        if technology == Technology::Java && image.image.as_ref().is_some_and(|image| names_own_store(&image.config)) {
+        if source != RootSource::Node && image.image.as_ref().is_some_and(|image| names_own_store(&image.config)) {
             return Err(input!("its options choose a trust store with {STORE_OPTION}, so what it trusts is not known"));
         }
         let own = |name: &'static str| Some((name, record.layers.iter().find(|layer| layer.name == name)?));
         let Some((name, layer)) = own(TRUST_LAYER).or(own("architect")).filter(|_| record.trust.is_some()) else {
             let base = older_records::base_under(store, image).await?;
             let roots = stores.base_reader.roots(store, &base, Layers::UnderImage).await?;
-            let of_base = roots.iter().map(|roots| TrustStore::of_base(roots, technology));
+            let of_base = roots.iter().map(|roots| TrustStore::of_base(roots, source));
             return of_base.collect::<Result<_>>().map_err(|error| error.context("cannot read its base's trust store"));
         };
         let read = async || {

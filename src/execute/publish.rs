@@ -38,12 +38,12 @@ impl<'a> Publication<'a> {
     pub fn new(
         first: &'a Repository<'a>,
         options: &'a Options,
-        ReadyImage { image, documents, start_check, layers }: ReadyImage,
+        ReadyImage { image, documents, certificates, start_check, layers }: ReadyImage,
         (wanted, goal, origin): (&'a RecordedBuild, Goal, Origin),
     ) -> Self {
         let brought = Attachments { has_sbom: documents.sbom().is_some(), ..Attachments::default() };
         let (repository, choices) = (first.store.signed_name(), &options.choices);
-        let intent = Intent { image, wanted, goal, start_check, brought, repository, choices };
+        let intent = Intent { image, wanted, goal, start_check, brought, certificates, repository, choices };
         Self { first, options, intent, documents, layers, origin }
     }
 

@@ -35,7 +35,7 @@ impl Push<'_> {
     /// For an image that exists, and needs nothing but its check.
     pub async fn keep(&self, image: Trusted, documents: Documents) -> Result<ReadyImage> {
         let start_check = self.on_base.examine(self.plan).await?.check;
-        Ok(ReadyImage { image, documents, start_check, layers: Vec::new() })
+        Ok(ReadyImage { image, documents, certificates: None, start_check, layers: Vec::new() })
     }
 
     /// The base's layers, the plan's and the config travel at the same time. `added` are the certificates to add.
@@ -75,7 +75,11 @@ impl Push<'_> {
                 cds,
             };
             let (image, composed) = self.put_configs(target, &record, existing).await?;
-            Ok((ReadyImage { image, documents, start_check: examination.check, layers: reports }, composed))
+            let certificates = added.filter(|_| composed.is_some()).cloned();
+            Ok((
+                ReadyImage { image, documents, certificates, start_check: examination.check, layers: reports },
+                composed,
+            ))
         };
 
         let (of_base, uploaded, (mut ready, composed)) = tokio::try_join!(self.put_base(target), uploads, config)?;

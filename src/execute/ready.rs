@@ -3,9 +3,11 @@
 use std::rc::Rc;
 
 use super::attachments::{Documents, InheritedAttachments};
+use super::certificates::TrustReader;
 use super::report::LayerReport;
 use super::repository::Repository;
 use crate::image::{ImageName, Platforms, Published};
+use crate::plan::trust::TrustStore;
 use crate::policy::start::StartCheck;
 use crate::policy::trust::{self, Purpose};
 use crate::policy::{Choices, Trusted};
@@ -14,6 +16,8 @@ use crate::support::error::Result;
 pub struct ReadyImage {
     pub image: Trusted,
     pub documents: Documents,
+    /// Those that were added to it, if this run has had them in hand.
+    pub certificates: Option<TrustStore>,
     pub start_check: StartCheck,
     /// What was done for the layers that this run has sent.
     pub layers: Vec<LayerReport>,
@@ -39,6 +43,7 @@ impl ReadyImage {
             repository.evaluate(|snapshot| StartCheck::of_published(snapshot, &image, choices.start_check))
         )?;
         inherited.check()?;
-        Ok(Self { documents: inherited.documents, image, start_check, layers: Vec::new() })
+        let certificates = TrustReader::default().added(store, record).await?;
+        Ok(Self { documents: inherited.documents, image, certificates, start_check, layers: Vec::new() })
     }
 }

@@ -1,7 +1,9 @@
 //! Reads whatever a decision turns out to need of one repository.
 
 use std::rc::Rc;
+use std::time::SystemTime;
 
+use super::certificates::TrustReader;
 use super::older_records;
 use crate::image::{ImageName, Published};
 use crate::policy::{Decision, Keys, Missing, Snapshot, Stop, Trusted, trust};
@@ -72,9 +74,13 @@ impl<'a> Repository<'a> {
                 snapshot.verifications.insert((digest(&image), tag), failure);
             }
             Missing::Attachments(image) => {
-                snapshot
-                    .attachments
-                    .insert(digest(&image), store.attachments_of(&image, tags.some_tags().await?).await?);
+                let (listed, signers) = (tags.some_tags().await?, stores.signing().sources());
+                let attachments = store.attachments_of(&image, listed, (signers, store)).await?;
+                snapshot.attachments.insert(digest(&image), attachments);
+            }
+            Missing::Certificates(image) => {
+                let added = TrustReader::default().added(store, image.require_record()?).await?;
+                snapshot.certificates.insert(digest(&image), added.unwrap_or_default().valid_at(SystemTime::now()));
             }
             Missing::Needs(image) => {
                 snapshot.needs.insert(digest(&image), older_records::needs_as_it_is(store, &image).await?);

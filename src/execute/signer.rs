@@ -4,7 +4,7 @@ use futures_util::future::try_join_all;
 use serde_json::Value;
 
 use crate::http::Payload;
-use crate::image::attachment::CosignTag;
+use crate::image::attachment::{self, CosignTag};
 use crate::image::signature::words::{CYCLONEDX, PROVENANCE, SIGNATURE, STATEMENT};
 use crate::image::signature::{Signed, Signers, write};
 use crate::image::{Contents, Descriptor, Manifest, Published, describe};
@@ -52,8 +52,14 @@ pub async fn sign_and_attest(
     if let Some(predicate) = predicate {
         signer.attest_provenance(subject, &predicate).await?;
     }
+    // An image that this run did not make has its SBOM in the store already.
+    let noted = record.into_iter().flat_map(|record| record.attachments.iter().flatten());
+    let noted = match { noted }.find(|it| it.media_type == attachment::SBOM && sbom.is_none() && attestations.sbom) {
+        Some(noted) if target.has_blob(&noted.digest).await? => Some(noted.descriptor()),
+        _ => None,
+    };
     // The signature covers an SBOM that the record notes. Only an attestation vouches for another.
-    match sbom.filter(|sbom| attestations.sbom || !record.is_some_and(|record| record.notes(sbom))) {
+    match sbom.or(noted.as_ref()).filter(|sbom| attestations.sbom || !record.is_some_and(|record| record.notes(sbom))) {
         Some(sbom) => signer.attest_sbom(subject, sbom).await,
         None => Ok(()),
     }

@@ -266,7 +266,7 @@ pub fn documents(data: &[u8], reached: &mut Reached) {
     let _ = (text::is_html(data), JarManifest::read(data));
     if let Ok(text) = text::decode(data) {
         reached.note("challenge", matches!(Challenge::parse(text.lines()), Some(Challenge::Bearer { .. })));
-        reached.note("link", lists::next_link(&text).is_some());
+        reached.note("link", lists::next_link(&text).is_some_and(|link| link.is_ok()));
         reached.note("certificate", certificates::parse_pem(&text).is_ok_and(|found| !found.is_empty()));
         reached.note("checksum", Algorithm::ALL.iter().any(|algorithm| algorithm.find_in(&text).is_some()));
         let host = Host::parse("registry.example").unwrap();

@@ -11,6 +11,8 @@ use crate::support::error::Result;
 use crate::tags::Tag;
 
 pub const SBOM: &str = "application/vnd.cyclonedx+json";
+/// Other tools' SBOMs.
+pub const SPDX: [&str; 2] = ["application/spdx+json", "text/spdx"];
 /// Attached to a base, by `check-base`.
 pub const BASE_FACTS: &str = "application/vnd.skatteetaten.architect.base-facts.v1+json";
 /// The config of every referrer.
@@ -21,13 +23,20 @@ const MOST_EMBEDDED_BYTES: usize = 256 * 1024;
 /// The kinds that describe the application alone, and so stay true on another base.
 pub const INHERITED: [&str; 1] = [SBOM];
 
-/// What stands beside an image, by whoever. Nothing here has been verified.
+/// What stands beside an image, by whoever.
 #[derive(Clone, Debug, Default)]
 pub struct Attachments {
+    /// It has something that looks like a signature.
     pub is_signed: bool,
+    /// One of the run's keys has signed it.
+    pub has_known_signer: bool,
+    /// Another key has signed it for this repository. A signature that only came along in a promotion is none.
+    pub has_other_signer: bool,
     /// The digests of what was signed, each of which has one name of the image.
     pub payloads: Vec<Digest>,
     pub has_provenance: bool,
+    pub has_attested_provenance: bool,
+    /// In any form, attested or not.
     pub has_sbom: bool,
     pub has_attested_sbom: bool,
 }

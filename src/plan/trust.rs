@@ -11,12 +11,12 @@ use pem::{EncodeConfig, LineEnding, Pem};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde::Serialize;
-use x509_cert::certificate::Raw;
+use x509_cert::certificate::{CertificateInner, Raw};
 
 use super::wrapper::HOME;
 use crate::image::contents::{NODE_TRUST_VARIABLE, RootFile, Roots};
 use crate::image::layer::LayerSpec;
-use crate::image::{Base, Config};
+use crate::image::{Base, Config, RecordedBuild};
 use crate::input::bundle::{Bundle, Node};
 use crate::input::certificates::read_every_certificate;
 use crate::input::key_store::{self, PASSWORD};
@@ -30,6 +30,9 @@ pub const TRUST_LAYER: &str = "trust";
 const TRUST_FORMAT: u32 = 1;
 /// The option that gives a JVM another store than Architect's.
 pub const STORE_OPTION: &str = "-Djavax.net.ssl.trustStore=";
+/// The JVM reads the first three, and a start script the rest.
+const OPTION_VARIABLES: [&str; 6] =
+    ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JVM_OPTS", "JAVA_OPTS", "JAVA_OPTIONS"];
 pub const ADDED_ALIAS: &str = "added";
 /// Where a Java and a web image have their certificates, under `/u01`.
 pub const KEY_STORE: &str = "architect/cacerts";
@@ -39,6 +42,53 @@ pub const PEM_FILE: &str = "architect/certificates.pem";
 pub fn names_own_store(config: &Config) -> bool {
     let architects = format!("{STORE_OPTION}{HOME}/{KEY_STORE}");
     config.start_texts().any(|text| text.contains(STORE_OPTION) && text != architects)
+}
+
+/// Where an image would take its roots from, if it had no added certificates.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub enum RootSource {
+    /// The start script, which prefers the store that the base names in a variable.
+    #[serde(rename = "java")]
+    Script,
+    /// The JVM's own store, since a direct launch has no script.
+    #[serde(rename = "jvm")]
+    Jvm,
+    #[serde(rename = "web")]
+    Node,
+}
+
+impl RootSource {
+    /// `None` for an image without a trust store that Architect knows.
+    pub fn of(build: &RecordedBuild) -> Option<Self> {
+        match build.facts()?.technology() {
+            Technology::Java if build.launch.direct_options().is_some() => Some(Self::Jvm),
+            Technology::Java => Some(Self::Script),
+            Technology::Web => Some(Self::Node),
+            Technology::Doozer => None,
+        }
+    }
+}
+
+/// Equal for two images on `base` that can share the layer `trust`. `None` if the image needs no such layer.
+pub fn layer_fingerprint(build: &RecordedBuild, base: &Base) -> Result<Option<Digest>> {
+    let Some((added, source)) = build.trust.as_ref().zip(RootSource::of(build)) else { return Ok(None) };
+    let configs = || base.images.iter().map(|(_, image)| &image.config);
+    let variables = match source {
+        RootSource::Node if configs().all(|config| config.env(NODE_TRUST_VARIABLE).is_none()) => return Ok(None),
+        RootSource::Node => &[][..],
+        RootSource::Jvm => &OPTION_VARIABLES[..3],
+        RootSource::Script => &OPTION_VARIABLES,
+    };
+    let sets_store = |name: &&&str| configs().any(|it| it.env(name).is_some_and(|text| text.contains(STORE_OPTION)));
+    if let Some(variable) = variables.iter().find(sets_store) {
+        return Err(input!(
+            "the base names a trust store in {variable}, so its Java would not trust the added certificates. Have the \
+             base name that store in TRUST_STORE, or put the certificates in it."
+        ));
+    }
+    let images = Vec::from_iter(base.images.iter().map(|(_, image)| &image.manifest.digest));
+    let inputs = serde_json::json!([TRUST_LAYER, TRUST_FORMAT, source, images, added]);
+    Ok(Some(Digest::of(inputs.to_string().as_bytes())))
 }
 
 #[derive(Serialize)]
@@ -76,11 +126,15 @@ impl TrustStore {
     }
 
     /// What the runtime of one platform of a base trusts. The error has no remedy.
-    pub fn of_base(roots: &Roots, technology: Technology) -> Result<Self> {
-        let file = if technology == Technology::Web { &roots.node } else { &roots.java };
+    pub fn of_base(roots: &Roots, source: RootSource) -> Result<Self> {
+        let file = match source {
+            RootSource::Script => &roots.script,
+            RootSource::Jvm => &roots.jvm,
+            RootSource::Node => &roots.node,
+        };
         match file.clone()? {
             None => Ok(Self::default()),
-            Some(RootFile { bytes, .. }) if technology == Technology::Web => Ok(Self::from_pem(&bytes)),
+            Some(RootFile { bytes, .. }) if source == RootSource::Node => Ok(Self::from_pem(&bytes)),
             Some(RootFile { path, bytes }) => {
                 let entries = key_store::certificates(&bytes).map_err(|error| error.context(path))?;
                 Ok(Self(entries.into_iter().map(|(_, der)| der).collect()))
@@ -100,10 +154,19 @@ impl TrustStore {
         Self(&self.0 | &other.0)
     }
 
+    /// Without those that have expired by then.
+    pub fn valid_at(mut self, time: SystemTime) -> Self {
+        let ends = |der: &[u8]| {
+            Some(CertificateInner::<Raw>::from_der(der).ok()?.tbs_certificate().validity().not_after.to_unix_duration())
+        };
+        self.0.retain(|der| ends(der).is_none_or(|end| SystemTime::UNIX_EPOCH + end >= time));
+        self
+    }
+
     /// The first to expire comes first.
     pub fn certificates(&self) -> Vec<Certificate> {
         let describe = |der: &Vec<u8>| {
-            let parsed = x509_cert::certificate::CertificateInner::<Raw>::from_der(der).ok();
+            let parsed = CertificateInner::<Raw>::from_der(der).ok();
             let fields = parsed.as_ref().map(|parsed| parsed.tbs_certificate());
             Certificate {
                 subject: fields.map(|fields| fields.subject().to_string()),
@@ -128,39 +191,19 @@ impl TrustStore {
         self.0.iter().map(block).collect::<String>().into_bytes()
     }
 
-    /// Equal for two images on `base` that can share the layer `trust`. `None` if the image needs no such layer.
-    pub fn layer_fingerprint(&self, base: &Base, technology: Technology) -> Result<Option<Digest>> {
-        let configs = || base.images.iter().map(|(_, image)| &image.config);
-        if technology == Technology::Web && configs().all(|config| config.env(NODE_TRUST_VARIABLE).is_none()) {
-            return Ok(None);
-        }
-        let sets_store = |name: &&str| configs().any(|it| it.env(name).is_some_and(|text| text.contains(STORE_OPTION)));
-        if let Some(variable) = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].into_iter().find(sets_store)
-            && technology == Technology::Java
-        {
-            return Err(input!(
-                "the base names a trust store in {variable}, so its Java would not trust the added certificates. Have \
-                 the base name that store in TRUST_STORE, or put the certificates in it."
-            ));
-        }
-        let images = Vec::from_iter(base.images.iter().map(|(_, image)| &image.manifest.digest));
-        let inputs = serde_json::json!([TRUST_LAYER, TRUST_FORMAT, technology, images, self.fingerprint()]);
-        Ok(Some(Digest::of(inputs.to_string().as_bytes())))
-    }
-
     /// These certificates and the roots of all the base's platforms, which share the layer.
-    pub fn layer(&self, roots: &[Roots], technology: Technology) -> Result<LayerSpec> {
+    pub fn layer(&self, roots: &[Roots], source: RootSource) -> Result<LayerSpec> {
         let mut of_base = Self::default();
         for platform in roots {
-            of_base = of_base.with(&Self::of_base(platform, technology).map_err(|error| {
+            of_base = of_base.with(&Self::of_base(platform, source).map_err(|error| {
                 input!(
                     "cannot add certificates to the base's trust store, since that cannot be read: {error}. Put them \
                      in the base, or mend its store."
                 )
             })?);
         }
-        let (path, bytes) = match technology {
-            Technology::Web => (PEM_FILE, self.with(&of_base).as_pem()),
+        let (path, bytes) = match source {
+            RootSource::Node => (PEM_FILE, self.with(&of_base).as_pem()),
             _ => (KEY_STORE, self.java_key_store(&of_base.without(self))?),
         };
         let mut layer = LayerSpec::new(TRUST_LAYER);

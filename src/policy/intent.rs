@@ -4,6 +4,7 @@ use super::start::{Mode, StartCheck};
 use super::trust::Trusted;
 use crate::image::RecordedBuild;
 use crate::image::attachment::Attachments;
+use crate::plan::trust::TrustStore;
 use crate::support::error::Result;
 use crate::tags::{Claim, Rebase, Tag};
 
@@ -14,6 +15,7 @@ pub enum Droppable {
     Provenance,
     Sbom,
     Certificates,
+    Platforms,
 }
 
 /// The user's choices, which hold for every image of a run.
@@ -33,6 +35,8 @@ pub struct Intent<'a> {
     pub start_check: StartCheck,
     /// What the image is sure to have by the time of its first tag, beside what the run's key and choices add.
     pub brought: Attachments,
+    /// Those that were added to `image`, where the repository cannot show them yet.
+    pub certificates: Option<TrustStore>,
     /// What signatures call the repository.
     pub repository: String,
     pub choices: &'a Choices,

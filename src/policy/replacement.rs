@@ -4,13 +4,29 @@
 
 use std::rc::Rc;
 
-use super::intent::{Droppable, Intent};
+use clap::ValueEnum;
+
+use super::intent::{Droppable, Goal, Intent};
 use super::snapshot::{Decision, Snapshot};
-use super::trust::{self, Purpose};
 use crate::image::Published;
 use crate::image::attachment::Attachments;
 use crate::support::error::{Error, input};
 use crate::tags::{Tag, is_of_attachments};
+
+const SIGN: &str = "Give --sign-key or SIGN_KEY";
+/// How many AuroraVersions are asked whose repository this is.
+const SAMPLED_BUILDS: usize = 4;
+
+/// What the old image has and the new one lacks, and the remedy.
+type Lack = (String, &'static str);
+
+struct Loss<'a> {
+    /// `None` for the source of a rebase.
+    tag: Option<&'a Tag>,
+    what: String,
+    remedy: &'static str,
+    dropped: Droppable,
+}
 
 /// The statements that a run makes about an image.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,7 +40,7 @@ pub struct Replacement<'a> {
     pub snapshot: &'a Snapshot<'a>,
     pub intent: &'a Intent<'a>,
     pub image: &'a Rc<Published>,
-    /// The command of `--verify` has yet to run, and may sign it.
+    /// The command of `--verify` has yet to run, and may sign it or attach to it.
     pub may_get_signed: bool,
 }
 
@@ -38,30 +54,30 @@ impl Replacement<'_> {
         }
         replaced.extend(source.map(|source| (None, source)));
         self.check_application(&replaced)?;
-        self.check_withheld(moving)?;
 
         let choices = self.intent.choices;
         let mut attestations = Attestations { provenance: choices.provenance, sbom: choices.provenance };
+        let mut losses = Vec::from_iter(self.loss_of_withheld(moving)?);
         for (tag, old) in replaced {
             let had = self.snapshot.attachments(old)?;
-            let holder = tag.map_or("the image".to_owned(), |tag| format!("the image that {tag} names"));
-            if had.is_signed && !choices.drops(Droppable::Signature) {
-                self.check_signature(&holder, tag, old, had)?;
-            }
-            if had.has_sbom && !choices.drops(Droppable::Sbom) && !self.has(|it| it.has_sbom)? {
-                return Err(loss(&holder, "has an SBOM, and the new one has none", "Build with --sbom", "sbom").into());
-            }
-            let has_certificates = |image: &Published| image.record.as_ref().map(|record| record.trust.is_some());
-            if (has_certificates(old), has_certificates(self.image)) == (Some(true), Some(false))
-                && !choices.drops(Droppable::Certificates)
-            {
-                let what = "has added certificates, and the new one has none";
-                return Err(loss(&holder, what, "Build with --trust-cert", "certificates").into());
+            for dropped in Droppable::value_variants().iter().copied().filter(|it| !choices.drops(*it)) {
+                let loss = match dropped {
+                    _ if losses.iter().any(|loss| loss.dropped == dropped) => None,
+                    Droppable::Certificates => self.loss_of_certificates(old)?,
+                    Droppable::Platforms => loss_of_platforms(old, self.image),
+                    _ if self.may_get_signed => None,
+                    Droppable::Signature => self.loss_of_signature(tag, old, had)?,
+                    Droppable::Provenance => {
+                        self.loss_of_attestation(had, "provenance", |it| it.has_attested_provenance)?
+                    }
+                    Droppable::Sbom => self.loss_of_sbom(had)?,
+                };
+                losses.extend(loss.map(|(what, remedy)| Loss { tag, what, remedy, dropped }));
             }
             attestations.provenance |= had.has_provenance && !choices.drops(Droppable::Provenance);
             attestations.sbom |= had.has_attested_sbom || attestations.provenance;
         }
-        Ok(attestations)
+        if losses.is_empty() { Ok(attestations) } else { Err(refusal(&losses).into()) }
     }
 
     fn has(&self, what: impl Fn(&Attachments) -> bool) -> Decision<bool> {
@@ -69,16 +85,14 @@ impl Replacement<'_> {
         Ok((is_own && what(&self.intent.brought)) || what(self.snapshot.attachments(self.image)?))
     }
 
-    /// Where only new tags are written, `latest` says whose repository this is.
     fn check_application(&self, replaced: &[(Option<&Tag>, &Rc<Published>)]) -> Decision<()> {
-        let artifact = |image: &Published| image.record.as_ref()?.bundle.artifact.clone();
         let Some(new) = artifact(self.image).filter(|_| !self.intent.choices.allows_rename) else { return Ok(()) };
-        let latest = Tag::latest();
-        let mut others = Vec::from_iter(replaced.iter().filter_map(|(tag, image)| Some(((*tag)?, artifact(image)?))));
+        let named = replaced.iter().filter_map(|(tag, image)| Some(((*tag)?.clone(), artifact(image)?)));
+        let mut others = Vec::from_iter(named);
         if others.is_empty() && self.intent.goal.claim().is_some() {
-            others.extend(self.snapshot.listed_image(&latest)?.and_then(|image| Some((&latest, artifact(image)?))));
+            others.extend(self.owner_of_repository(new)?);
         }
-        match others.into_iter().find(|(_, old)| !old.eq_ignore_ascii_case(&new)) {
+        match others.into_iter().find(|(_, old)| !old.eq_ignore_ascii_case(new)) {
             None => Ok(()),
             Some((tag, old)) => Err(input!(
                 "{tag} names the application {old}, and this image is {new}. Check the repository's name, or if the \
@@ -88,65 +102,130 @@ impl Replacement<'_> {
         }
     }
 
-    fn check_signature(&self, holder: &str, tag: Option<&Tag>, old: &Rc<Published>, had: &Attachments) -> Decision<()> {
-        if self.snapshot.keys.signs {
-            // A cluster that knows only the other key would refuse the new image.
-            let other_key = |failure| {
-                let remedy = "Check the key. To change it, give the old one's public half with --source-key";
-                loss(holder, &format!("is not known to be signed with this key: {failure}"), remedy, "signature")
+    /// Where only new tags are written, `latest` says whose repository this is. Without it, a few AuroraVersions do, and
+    /// one of `application` is enough.
+    fn owner_of_repository(&self, application: &str) -> Decision<Option<(Tag, &str)>> {
+        if let Some(latest) = self.snapshot.listed_image(&Tag::latest())? {
+            return Ok(artifact(latest).map(|name| (Tag::latest(), name)));
+        }
+        let tags = self.snapshot.some_tags()?.iter().rev().filter_map(|tag| Tag::parse(tag).ok());
+        let mut owner = None;
+        for tag in tags.filter(Tag::looks_like_aurora_version).take(SAMPLED_BUILDS) {
+            match self.snapshot.image(&tag)?.and_then(|image| artifact(image)) {
+                Some(name) if name.eq_ignore_ascii_case(application) => return Ok(None),
+                name => owner = owner.or(name.map(|name| (tag, name))),
+            }
+        }
+        Ok(owner)
+    }
+
+    fn loss_of_signature(&self, tag: Option<&Tag>, old: &Published, had: &Attachments) -> Decision<Option<Lack>> {
+        let unsigned = |what: &str| Ok(Some((what.to_owned(), SIGN)));
+        if !self.snapshot.keys.signs {
+            if had.is_signed && !self.has(|it| it.is_signed)? {
+                return unsigned("is signed, and the new one is not");
+            }
+            if had.has_known_signer && !self.has(|it| it.has_known_signer)? {
+                return unsigned("is signed with the --source-key, and the new one is not");
+            }
+            // podman and CRI-O want a signature for the very name that they pull.
+            let is_for_tag = |attachments: &Attachments, image: &Published| {
+                tag.is_some_and(|tag| attachments.is_signed_as(&self.intent.repository, tag, &image.top.digest))
             };
-            return Ok(trust::judge(self.snapshot, old, Purpose::Source)?.map(drop).map_err(other_key)?);
+            if is_for_tag(had, old) && !self.has(|it| is_for_tag(it, self.image))? {
+                return unsigned("is signed for that tag, and the new one is not");
+            }
         }
-        if self.may_get_signed {
-            return Ok(());
+        // A cluster that asks for the other key would refuse the new image.
+        let is_lost = had.has_other_signer && !self.has(|it| it.has_other_signer)?;
+        let remedy = "Check the key, or have --verify sign. To change the key, give the old one with --source-key";
+        Ok(is_lost.then(|| ("is signed by another key, and the new one is not".to_owned(), remedy)))
+    }
+
+    /// Without a key, the run can make the statement but cannot sign it.
+    fn loss_of_attestation(
+        &self,
+        had: &Attachments,
+        of: &str,
+        has: fn(&Attachments) -> bool,
+    ) -> Decision<Option<Lack>> {
+        let is_settled = self.snapshot.keys.signs || self.intent.choices.drops(Droppable::Signature);
+        let is_lost = has(had) && !is_settled && !self.has(has)?;
+        let what = format!("has a signed attestation of its {of}, and the new one has none");
+        Ok(is_lost.then_some((what, "Give --sign-key, or have --verify attest it")))
+    }
+
+    fn loss_of_sbom(&self, had: &Attachments) -> Decision<Option<Lack>> {
+        if had.has_sbom && !self.has(|it| it.has_sbom)? {
+            let what = "has an SBOM, and the new one has none".to_owned();
+            return Ok(Some((what, "Build with --sbom, or have --verify attach one")));
         }
-        if !self.has(|it| it.is_signed)? {
-            return Err(unsigned(holder, "is signed, and the new one is not").into());
+        self.loss_of_attestation(had, "SBOM", |it| it.has_attested_sbom)
+    }
+
+    fn loss_of_certificates(&self, old: &Rc<Published>) -> Decision<Option<Lack>> {
+        let lack = |what: String| (what, "Build with --trust-cert");
+        let Some((had, has)) = old.record.as_ref().zip(self.image.record.as_ref()) else { return Ok(None) };
+        match (&had.trust, &has.trust) {
+            (Some(_), None) => Ok(Some(lack("has added certificates, and the new one has none".to_owned()))),
+            // A refresh with other certificates is the way to replace them.
+            (Some(had), Some(has)) if had != has && !matches!(self.intent.goal, Goal::Rebase { .. }) => {
+                let own = self.intent.certificates.as_ref().filter(|own| own.fingerprint() == *has);
+                let new = own.map_or_else(|| self.snapshot.certificates(self.image), Ok)?;
+                let lost = self.snapshot.certificates(old)?.without(new).certificates();
+                let name = lost.first().map(|first| first.subject.as_ref().unwrap_or(&first.sha256));
+                Ok(name.map(|name| lack(format!("has added certificates that the new one lacks, such as {name}"))))
+            }
+            _ => Ok(None),
         }
-        // podman and CRI-O want a signature for the very name that they pull.
-        let is_for_tag = |attachments: &Attachments, image: &Published| {
-            tag.is_some_and(|tag| attachments.is_signed_as(&self.intent.repository, tag, &image.top.digest))
-        };
-        if is_for_tag(had, old) && !self.has(|it| is_for_tag(it, self.image))? {
-            return Err(unsigned(holder, "is signed for that tag, and the new one is not").into());
-        }
-        Ok(())
     }
 
     /// An image that cannot be read is taken to be signed if any of the repository's is.
-    fn check_withheld(&self, moving: &[Tag]) -> Decision<()> {
+    fn loss_of_withheld<'t>(&self, moving: &'t [Tag]) -> Decision<Option<Loss<'t>>> {
         let is_signature = |tag: &String| is_of_attachments(tag) && tag.ends_with(".sig");
-        if let Some(tag) = moving.iter().find(|tag| self.snapshot.withheld(tag).is_some())
+        let tag = moving.iter().find(|tag| self.snapshot.withheld(tag).is_some());
+        let is_lost = tag.is_some()
             && !(self.snapshot.keys.signs || self.may_get_signed || self.intent.choices.drops(Droppable::Signature))
             && self.snapshot.view()?.tags.iter().any(is_signature)
-            && !self.has(|it| it.is_signed)?
-        {
-            let what = "is withheld, and may be signed like others here, while the new one is not";
-            return Err(unsigned(&format!("the image that {tag} names"), what).into());
-        }
-        Ok(())
+            && !self.has(|it| it.is_signed)?;
+        let what = "is withheld, and may be signed like others here, while the new one is not".to_owned();
+        Ok(is_lost.then_some(Loss { tag, what, remedy: SIGN, dropped: Droppable::Signature }))
     }
 }
 
-fn unsigned(holder: &str, what: &str) -> Error {
-    loss(holder, what, "Give --sign-key or SIGN_KEY", "signature")
+fn artifact(image: &Published) -> Option<&str> {
+    image.record.as_ref()?.bundle.artifact.as_deref()
 }
 
-fn loss(holder: &str, what: &str, remedy: &str, dropped: &str) -> Error {
-    input!("{holder} {what}. {remedy}, or give that up with --drop {dropped}. No tag was written.")
+fn loss_of_platforms(old: &Published, new: &Published) -> Option<Lack> {
+    let (had, has) = (&old.record.as_ref()?.platforms, &new.record.as_ref()?.platforms);
+    // Bases differ in whether they name a variant, such as the v8 of arm64.
+    let is_same = |first: &str, second: &str| first.split('/').zip(second.split('/')).all(|(a, b)| a == b);
+    let lost = had.iter().find(|had| !has.iter().any(|has| is_same(&had.to_string(), &has.to_string())))?;
+    Some((format!("runs on {lost}, and the new one does not"), "Build with --platform"))
+}
+
+fn refusal(losses: &[Loss<'_>]) -> Error {
+    let sentences = losses.iter().enumerate().map(|(index, Loss { tag, what, remedy, dropped })| {
+        let article = if index == 0 { "the" } else { "The" };
+        let holder = tag.map(|tag| format!(" that {tag} names")).unwrap_or_default();
+        let dropped = format!("{dropped:?}").to_lowercase();
+        format!("{article} image{holder} {what}. {remedy}, or give that up with --drop {dropped}. ")
+    });
+    input!("{}No tag was written.", String::from_iter(sentences))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::image::signature::write::payload;
-    use crate::policy::Goal;
+    use crate::policy::Trusted;
     use crate::policy::samples::*;
     use crate::support::digest::{Digest, Hashed};
     use serde_json::json;
 
     /// 1.0.0 has these attachments, and 1.0.1 is to follow it.
-    fn after(attachments: Attachments) -> (Memory, trust::Trusted, trust::Trusted) {
+    fn after(attachments: Attachments) -> (Memory, Trusted, Trusted) {
         let old = image("1.0.0", 1);
         let mut memory = Memory::with(&[&old]);
         memory.attach(&old, attachments);
@@ -178,12 +257,37 @@ mod tests {
     }
 
     #[test]
-    fn another_key_takes_no_tag_from_a_signed_image() {
-        let (mut memory, old, new) = after(signed());
+    fn a_key_stands_in_for_no_other_signer() {
+        for has_known_signer in [false, true] {
+            let (mut memory, old, new) = after(Attachments { has_other_signer: true, has_known_signer, ..signed() });
+            memory.sign(&[&old]);
+            assert_refused(memory.plan(&new, release(&new)), &["signed by another key", "--source-key"]);
+            memory.attach(&new, Attachments { has_other_signer: true, ..signed() });
+            assert!(memory.plan(&new, release(&new)).is_ok());
+        }
+        let (mut memory, _, new) = after(signed());
         memory.sign(&[]);
-        assert_refused(memory.plan(&new, release(&new)), &["not known to be signed with this key", "--source-key"]);
-        memory.sign(&[&old]);
+        assert!(memory.plan(&new, release(&new)).is_ok(), "a signature from another repository is owed nothing");
+    }
+
+    #[test]
+    fn all_losses_are_named_at_once() {
+        let old = edited("1.0.0", 1, |record| record["platforms"] = json!(["linux/amd64/v2", "linux/arm64"]));
+        let (mut memory, new) = (Memory::with(&[&old]), image("1.0.1", 1));
+        memory.attach(&old, Attachments { has_attested_provenance: true, has_sbom: true, ..signed() });
+        let words = ["--drop signature", "attestation of its provenance", "--drop sbom", "runs on linux/arm64"];
+        assert_refused(memory.plan(&new, release(&new)), &words);
+        memory.choices.dropped = vec![Droppable::Signature, Droppable::Sbom, Droppable::Platforms];
         assert!(memory.plan(&new, release(&new)).is_ok());
+    }
+
+    #[test]
+    fn a_repository_without_latest_has_an_owner_too() {
+        let memory = Memory::with(&[&image("a-SNAPSHOT", 1)]);
+        let billing = edited("b-SNAPSHOT", 1, |record| record["bundle"]["artifact"] = json!("billing"));
+        assert_refused(memory.plan(&billing, release(&billing)), &["application orders", "is billing"]);
+        let orders = image("b-SNAPSHOT", 1);
+        assert!(memory.plan(&orders, release(&orders)).is_ok());
     }
 
     #[test]

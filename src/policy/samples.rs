@@ -101,7 +101,16 @@ pub fn rebase(source: &Trusted, new: &Published, named: &[&str]) -> Goal {
 
 pub fn intent<'a>(image: &'a Trusted, goal: Goal, choices: &'a Choices) -> Intent<'a> {
     let (start_check, brought, repository) = (StartCheck::default(), Attachments::default(), REPOSITORY.to_owned());
-    Intent { image: image.clone(), wanted: record(image), goal, start_check, brought, repository, choices }
+    Intent {
+        image: image.clone(),
+        wanted: record(image),
+        goal,
+        start_check,
+        brought,
+        certificates: None,
+        repository,
+        choices,
+    }
 }
 
 /// The tags of each step, with `|` between the steps.
@@ -221,6 +230,7 @@ impl Memory {
                     .attachments
                     .insert(key(&image), self.attachments.get(&key(&image)).cloned().unwrap_or_default());
             }
+            Missing::Certificates(image) => drop(snapshot.certificates.insert(key(&image), Default::default())),
             Missing::Needs(image) => {
                 drop(snapshot.needs.insert(key(&image), image.record.as_ref().and_then(Record::needs)))
             }

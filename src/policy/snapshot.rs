@@ -9,6 +9,7 @@ use std::rc::Rc;
 use crate::image::Published;
 use crate::image::attachment::Attachments;
 use crate::image::record::{BaseFacts, Needs};
+use crate::plan::trust::TrustStore;
 use crate::support::digest::Digest;
 use crate::support::error::{Error, Result};
 use crate::tags::{Named, Need, Tag, View};
@@ -33,6 +34,7 @@ pub enum Missing {
     /// With a tag, the signature must be for that name.
     Verification(Rc<Published>, Option<Tag>),
     Attachments(Rc<Published>),
+    Certificates(Rc<Published>),
     Needs(Rc<Published>),
     BaseFacts(Rc<Published>),
     Blobs(Rc<Published>),
@@ -59,6 +61,8 @@ pub struct Snapshot<'a> {
     /// The failure, if any.
     pub verifications: HashMap<(Digest, Option<Tag>), Option<Error>>,
     pub attachments: HashMap<Digest, Attachments>,
+    /// Those that were added to an image, and have not expired.
+    pub certificates: HashMap<Digest, TrustStore>,
     pub needs: HashMap<Digest, Option<Needs>>,
     /// `None` for what is no container image.
     pub base_facts: HashMap<Digest, Option<BaseFacts>>,
@@ -143,6 +147,10 @@ impl<'a> Snapshot<'a> {
 
     pub fn attachments(&self, image: &Rc<Published>) -> Decision<&Attachments> {
         about(&self.attachments, image, Missing::Attachments)
+    }
+
+    pub fn certificates(&self, image: &Rc<Published>) -> Decision<&TrustStore> {
+        about(&self.certificates, image, Missing::Certificates)
     }
 
     pub fn needs(&self, image: &Rc<Published>) -> Decision<Option<&Needs>> {

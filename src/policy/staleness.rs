@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::plan::trust::TrustStore;
+use crate::image::{Base, Record};
+use crate::plan::trust::{TRUST_LAYER, TrustStore, layer_fingerprint};
+use crate::support::error::Result;
 use crate::tags::Tag;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -123,6 +125,14 @@ impl Findings {
             _ => (Status::Current, None),
         }
     }
+}
+
+/// An earlier Architect made a trust store without the base's roots, and carries any store unchanged to a new base.
+pub fn old_trust_store(record: &Record, base: &Base) -> Result<Option<String>> {
+    let made = record.layers.iter().find(|layer| layer.name == TRUST_LAYER).map(|layer| &layer.fingerprint);
+    let is_old = layer_fingerprint(record, base)?.is_some_and(|due| made != Some(&due));
+    let reason = "its trust store was not made for its base, and needs --refresh with a new --builder-version";
+    Ok(is_old.then(|| reason.to_owned()))
 }
 
 /// Which of the `wanted` certificates some platform lacks, and which `retired` ones some platform still trusts.

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::{Selector, Store};
 use crate::image::attachment::{self, Attachments, CosignTag};
 use crate::image::signature::words::{self, CYCLONEDX, PROVENANCE, SIGNATURE, SIMPLE_SIGNING, STATEMENT};
-use crate::image::signature::{Says, Signed, Signers, VerificationFailure};
+use crate::image::signature::{Says, Signed, Signers, VerificationFailure, write};
 use crate::image::{Descriptor, Published};
-use crate::support::digest::Digest;
+use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Error, Result, failed, input};
 use crate::support::limits;
 
@@ -60,28 +60,73 @@ impl Store {
         self.unlisted(subject).await?.map_or(Ok(false), Err)
     }
 
-    /// What stands beside an image. Where the whole tag list shows that the repository has none of cosign's tags, those
-    /// are not asked for.
-    pub async fn attachments_of(&self, image: &Published, (tags, is_whole): (&[String], bool)) -> Result<Attachments> {
+    /// What stands beside an image, which is in `home` or on its way there. Where the whole tag list shows that the
+    /// repository has none of cosign's tags, those are not asked for.
+    pub async fn attachments_of(
+        &self,
+        image: &Published,
+        (tags, is_whole): (&[String], bool),
+        (signers, home): (Signers<'_>, &Self),
+    ) -> Result<Attachments> {
         let subject = &image.top.digest;
         let tagged = async |kind: CosignTag| {
             let may_exist = !is_whole || tags.iter().any(|tag| tag.ends_with(kind.ending()));
             if may_exist { self.cosign_blobs(kind, subject).await } else { Ok(Vec::new()) }
         };
-        let (signatures, statements, listing) =
-            tokio::try_join!(tagged(CosignTag::Signatures), tagged(CosignTag::Attestations), self.referrers(subject))?;
+        let (mut signatures, statements, sboms, listing) = tokio::try_join!(
+            tagged(CosignTag::Signatures),
+            tagged(CosignTag::Attestations),
+            tagged(CosignTag::Sbom),
+            self.referrers(subject)
+        )?;
         let bundles = self.bundles_among(&listing.entries).await?;
-        let is_attested = |kind: &str| statements.iter().chain(&bundles).any(|blob| words::kind_of(blob) == Some(kind));
+        let mut attested = statements.iter().chain(&bundles).filter_map(words::kind_of);
+        let has_attested_provenance = attested.clone().any(|kind| kind == PROVENANCE);
+        let has_attested_sbom = attested.any(|kind| kind.starts_with(CYCLONEDX) || kind.starts_with(words::SPDX));
         let is_attached = |kind: &str| listing.entries.iter().any(|entry| entry["artifactType"] == kind);
-        let noted = image.record.iter().flat_map(|record| record.attachments.iter().flatten());
+        let mut noted = image.record.iter().flat_map(|record| record.attachments.iter().flatten());
+
+        signatures.retain(|blob| blob.media_type().as_ref() == SIMPLE_SIGNING);
+        let payloads = signatures.iter().map(|blob| blob.digest().clone()).collect();
+        signatures.extend(bundles.into_iter().filter(|bundle| words::may_be(bundle, SIGNATURE)));
+        let (known, others): (Vec<_>, Vec<_>) =
+            self.signatures_of(image, &signatures).await?.into_iter().partition(|signed| signers.made(signed));
+        // Beside a known signature, one for this path on another host has come along in a promotion.
+        let home_name = home.signed_name();
+        let is_home = |name: &String| name.strip_prefix(&home_name).is_some_and(|rest| !rest.contains('/'));
+        let is_for_home = |signed: &Signed| {
+            signers.is_for(signed, &home.location) && (known.is_empty() || signed.name.as_ref().is_none_or(is_home))
+        };
         Ok(Attachments {
-            is_signed: signatures.iter().any(|blob| blob.media_type().as_ref() == SIMPLE_SIGNING)
-                || has_signature(&bundles),
-            payloads: signatures.iter().map(|blob| blob.digest().clone()).collect(),
-            has_provenance: is_attested(PROVENANCE) || is_attached(STATEMENT),
-            has_sbom: is_attached(attachment::SBOM) || { noted }.any(|it| it.media_type == attachment::SBOM),
-            has_attested_sbom: is_attested(CYCLONEDX),
+            is_signed: !signatures.is_empty(),
+            has_known_signer: !known.is_empty(),
+            has_other_signer: others.iter().any(is_for_home),
+            payloads,
+            has_provenance: has_attested_provenance || is_attached(STATEMENT),
+            has_attested_provenance,
+            has_sbom: (has_attested_sbom || !sboms.is_empty())
+                || attachment::SPDX.into_iter().chain([attachment::SBOM]).any(is_attached)
+                || noted.any(|it| it.media_type == attachment::SBOM),
+            has_attested_sbom,
         })
+    }
+
+    /// Those of `blobs` that are signatures of `image`. A payload for one of its own tags is made, and not fetched.
+    async fn signatures_of(&self, image: &Published, blobs: &[Descriptor]) -> Result<Vec<Signed>> {
+        let subject = &image.top.digest;
+        let own_tags = image.record.iter().flat_map(|record| {
+            let floating = record.claim().tags().into_iter().flatten().map(|(_, tag)| tag);
+            floating.chain([record.aurora_version.clone()]).chain(record.temporary_tag.clone())
+        });
+        let made =
+            Vec::from_iter(own_tags.map(|tag| write::payload(&format!("{}:{tag}", self.signed_name()), subject)));
+        let read = async |blob: &Descriptor| match made.iter().find(|payload| blob.digest().matches(payload)) {
+            Some(payload) => Ok(Signed::read(blob, payload)),
+            None => self.signed(blob, limits::SIGNATURE_BYTES).await,
+        };
+        let all = try_join_all(blobs.iter().take(limits::SIGNATURES).map(read)).await?.into_iter().flatten();
+        let is_signature = |says: &Says| !matches!(says, Says::Statement { kind, .. } if kind != SIGNATURE);
+        Ok(all.filter(|signed| signed.is_about(subject) && is_signature(&signed.says)).collect())
     }
 
     async fn unlisted(&self, subject: &Digest) -> Result<Option<Error>> {

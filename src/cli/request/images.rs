@@ -15,6 +15,7 @@ use crate::fleet::selection::Target;
 use crate::image::{Host, ImageName, Location};
 use crate::plan::parse_base;
 use crate::plan::trust::TrustStore;
+use crate::policy::Droppable;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
 use crate::tags::version::GivenVersion;
@@ -52,6 +53,9 @@ pub fn rebase(flags: &RebaseFlags, variables: &Variables, problems: &mut Problem
         builder_version: builder_version(&flags.builder_version, variables, problems),
         trust: trust("--trust-cert", &flags.trust_cert, problems),
     });
+    if refresh.is_none() && flags.publishing.drop.contains(&Droppable::Certificates) {
+        problems.refuse(input!("a plain rebase keeps the certificates. To drop them, give --refresh too."));
+    }
     let bases: HashMap<_, _> = problems.check("--from", bases.map(base_for).collect()).unwrap_or_default();
     selection.new_bases = bases.values().map(|base| base.following().to_string()).collect();
     let &RebaseFlags { start_check, ref verify, dry_run, ref publishing, .. } = flags;

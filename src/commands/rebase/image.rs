@@ -222,7 +222,8 @@ impl<'a> Rebaser<'a> {
         let Ok(Some(pin)) = pin_of(self.stores, source).await else { return };
         let new = source.base.recorded();
         if !is_chosen || new.name == old.name {
-            warning!("it is pinned to {}: {pin}. Rebase it --from a base tag that gets patches.", old.name);
+            let refresh = if old.is_pinned() { ", with --refresh and a new --builder-version" } else { "" };
+            warning!("it is pinned to {}: {pin}. Rebase it --from a base tag that gets patches{refresh}.", old.name);
         } else if !old.is_pinned() && self.left.borrow_mut().insert(old.name.clone()) {
             warning!(
                 "{} gets no patches, so images that come to follow it are pinned, and later patches pass them by. To roll \

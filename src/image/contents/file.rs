@@ -55,7 +55,7 @@ impl NamedFiles {
 
     /// A trust store is often a link to a file of another name, which streams past before the link is known.
     fn may_hold_certificates(&self, name: &str) -> bool {
-        ["cacerts", "ca-bundle", "truststore"].iter().any(|word| name.contains(word))
+        ["cacerts", "ca-bundle", "ca-certificates.", "truststore"].iter().any(|word| name.contains(word))
             || [".jks", ".p12"].iter().any(|ending| name.ends_with(ending))
             || self.trust_stores.iter().any(|named| named == name)
     }

@@ -17,7 +17,9 @@ const JAVA_STORES: [&str; 4] =
 /// `None` where there is certainly no such file, and an error, without a remedy, where that cannot be told.
 #[derive(Clone)]
 pub struct Roots {
-    pub java: Result<Option<RootFile>>,
+    pub jvm: Result<Option<RootFile>>,
+    /// The store that the base names for start scripts, or else the JVM's.
+    pub script: Result<Option<RootFile>>,
     /// Node has these beside the roots that are compiled into it.
     pub node: Result<Option<RootFile>>,
 }
@@ -31,12 +33,15 @@ pub struct RootFile {
 impl Roots {
     pub fn find(reader: &Reader, config: &Config, facts: &PlatformFacts) -> Self {
         let tree = &reader.tree;
-        let node = config.env(NODE_TRUST_VARIABLE).map_or(Ok(None), |path| file(tree, path));
-        Self { java: java_store(tree, config, facts), node }
+        let named = |variable| config.env(variable).map_or(Ok(None), |path| file(tree, path));
+        let jvm = java_store(tree, config, facts);
+        let script = named(JAVA_TRUST_VARIABLE).and_then(|file| file.map_or(jvm.clone(), |file| Ok(Some(file))));
+        Self { jvm, script, node: named(NODE_TRUST_VARIABLE) }
     }
 
     pub fn unreadable(why: &str) -> Self {
-        Self { java: Err(input!("{why}")), node: Err(input!("{why}")) }
+        let unknown = Err(input!("{why}"));
+        Self { jvm: unknown.clone(), script: unknown.clone(), node: unknown }
     }
 }
 
@@ -46,7 +51,7 @@ fn java_store(tree: &Tree, config: &Config, facts: &PlatformFacts) -> Result<Opt
     let beside = tree.find(&java.path).and_then(|found| Some(found.path.strip_suffix("/bin/java")?.to_owned()));
     let homes = beside.iter().chain(&release);
     let usual = homes.flat_map(|home| JAVA_STORES.map(|store| format!("/{}/{store}", home.trim_start_matches('/'))));
-    for path in config.env(JAVA_TRUST_VARIABLE).map(str::to_owned).into_iter().chain(usual) {
+    for path in usual {
         if let Some(found) = file(tree, &path)? {
             return Ok(Some(found));
         }
@@ -60,6 +65,8 @@ fn file(tree: &Tree, path: &str) -> Result<Option<RootFile>> {
             Ok(Some(RootFile { path: path.to_owned(), bytes: Arc::clone(bytes) }))
         }
         Some((None, false)) => Ok(None),
-        _ => Err(input!("{path} is too large, or is a link to something that is not named like a trust store")),
+        _ => Err(input!(
+            "{path} is too large, or is a link to nothing, or to a file that is not named like a trust store"
+        )),
     }
 }

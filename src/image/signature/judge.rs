@@ -49,6 +49,11 @@ impl Signers<'_> {
         }
     }
 
+    /// Whether a signature names the repository `place`, on any host, or names none.
+    pub fn is_for(&self, signed: &Signed, place: &Location) -> bool {
+        signed.name.as_ref().is_none_or(|name| self.failure_of_name(name, place).is_none())
+    }
+
     fn failure_of_name(&self, name: &str, place: &Location) -> Option<VerificationFailure> {
         let is_here = match (ImageName::parse_recorded(name).map(|name| name.location), place) {
             (Ok(Location::Registry { name: signed, .. }), Location::Registry { name: path, .. }) => signed == *path,

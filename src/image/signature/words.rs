@@ -12,6 +12,7 @@ pub const PAYLOAD_TYPE: &str = "cosign container image signature";
 pub const SIGNATURE: &str = "https://sigstore.dev/cosign/sign/v1";
 pub const PROVENANCE: &str = "https://slsa.dev/provenance/v1";
 pub const CYCLONEDX: &str = "https://cyclonedx.org/bom";
+pub const SPDX: &str = "https://spdx.dev/Document";
 
 pub const SIGNATURE_ANNOTATION: &str = "dev.cosignproject.cosign/signature";
 pub const KIND_ANNOTATION: &str = "predicateType";

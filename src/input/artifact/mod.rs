@@ -11,6 +11,6 @@ mod recognize;
 mod start_script;
 mod war;
 
-pub use recognize::{Expected, open_file, open_local};
+pub use recognize::{Expected, is_url, open_file, open_local};
 #[cfg(any(test, fuzzing))]
 pub use start_script::understand as understand_script;

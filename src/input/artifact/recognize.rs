@@ -22,10 +22,14 @@ pub struct Expected {
     pub has_main_class: bool,
 }
 
+/// A URL may hold a login or a signed query, so it is never repeated.
+pub fn is_url(path: &Path) -> bool {
+    path.to_string_lossy().contains("://") && !path.exists()
+}
+
 /// Opens a file, a directory, or stdin for `-`.
 pub fn open_local(path: &Path, expected: Expected) -> Result<Bundle> {
-    // A URL may hold a login or a signed query, so it is not repeated.
-    if path.to_string_lossy().contains("://") && !path.exists() {
+    if is_url(path) {
         return Err(input!("the bundle is given as a URL, and must be a file. Download it first, or give --gav."));
     }
     Opened::local(path).and_then(|opened| read(opened, expected, 0)).map_err(|error| describe(error, path))

@@ -56,7 +56,7 @@ pub async fn locate<'a>(
     let mut version = coordinates.version.to_string();
     // Servers decode an escaped slash, and would read it as a directory.
     if version.contains(['/', '\\']) {
-        return Err(input!("{version:?} is not a Maven version, since it holds a slash."));
+        return Err(input!("{version:?} is not a Maven version, since it holds a slash. Check --gav."));
     }
     if !repository.serves.version(&coordinates.version) {
         return Ok(Vec::new());

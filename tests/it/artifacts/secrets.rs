@@ -41,6 +41,8 @@ fn a_url_in_place_of_a_file_is_not_repeated() {
         .arg("--verbose")
         .fails(2, &["given as a URL", "Download it"])
         .hides(&["s3cret", "s1gned"]);
+    let checked = architect(["check", url]).fails(2, &[]);
+    assert!(checked.stdout.contains("given as a URL") && !checked.stdout.contains("s3cret"), "{}", checked.stdout);
 }
 
 #[test]

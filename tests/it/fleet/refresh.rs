@@ -17,7 +17,8 @@ fn the_result_is_the_image_that_a_build_with_that_builder_and_those_certificates
     for (kind, bundle) in bundles {
         let build = |repo: &Repo, builder: &str, certificate: &str| {
             architect(["build", "-f", "-", "--app-version=1.2.3", "--from", &world.base.at("1"), "-o", &repo.name])
-                .args(["--builder-version", builder, "--trust-cert", certificate, "--label=team=shop", "--sbom"])
+                .args(["--builder-version", builder, "--label=team=shop", "--sbom", "--drop=certificates"])
+                .env("TRUST_CERTS", certificate)
                 .env("SOURCE_DATE_EPOCH", "1")
                 .env("ARTIFACT_ID", "orders")
                 .stdin(bundle.clone())

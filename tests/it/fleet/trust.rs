@@ -101,6 +101,10 @@ fn a_store_that_the_base_names_in_a_variable_is_kept_for_java_and_for_node() {
     world.release("1.0.0").args(["--trust-cert", &partner]).ok();
     assert_eq!(trusted(&world), ["CN=Company", "CN=Partner"].map(str::to_owned).into());
 
+    // No script reads the variable in a direct launch.
+    world.release("1.0.1").args(["--trust-cert", &partner, "--launch=direct"]).ok();
+    assert!(!trusted(&world).contains("CN=Company") && trusted(&world).contains("CN=Partner"));
+
     let site = world.repo("shop/site");
     let build = ["build", "-f", "-", "--app-version=1.0.0", "--from", &world.base.at("1"), "-o", &site.name];
     architect(build).args(["--trust-cert", &partner]).stdin(samples::web().tgz()).ok();
@@ -110,10 +114,7 @@ fn a_store_that_the_base_names_in_a_variable_is_kept_for_java_and_for_node() {
 #[test]
 fn a_base_whose_roots_would_be_lost_or_would_win_is_refused_and_its_status_is_unknown() {
     let option = |config: &mut Value| {
-        config["config"]["Env"]
-            .as_array_mut()
-            .unwrap()
-            .push(json!("JAVA_TOOL_OPTIONS=-Djavax.net.ssl.trustStore=/own"));
+        config["config"]["Env"].as_array_mut().unwrap().push(json!("JAVA_OPTIONS=-Djavax.net.ssl.trustStore=/own"));
     };
     let damaged = Base::new("2").tar(tar([("usr/lib/security/cacerts", 0o644, &b"\xfe\xed\xfe\xed cut"[..])]));
     for (base, cause) in [(damaged, "damaged JKS file"), (Base::new("2").config(option), "trust store")] {
@@ -125,4 +126,25 @@ fn a_base_whose_roots_would_be_lost_or_would_win_is_refused_and_its_status_is_un
         let report = check(&[&world.output.at("*"), flags[0], flags[1]], 1);
         assert!(report["unknown"] == 1 && report["images"][0]["reason"].as_str().unwrap().contains(cause), "{report}");
     }
+}
+
+#[test]
+fn no_single_certificate_is_lost_to_a_build_a_retag_or_a_promotion() {
+    let world = World::new();
+    let [company, partner, new] = ["Company", "Partner", "New"].map(|name| authority(&world, name));
+    let (output, test) = (&world.output, world.repo("test/orders"));
+    world.release("1.0.0").args(["--trust-cert", &company, "--trust-cert", &partner]).ok();
+    world.release("1.0.1").args(["--trust-cert", &company, "--tag-with=try"]).ok();
+    world.build_with("1.0.1", &world.base.at("1"), &test.name).args(["--trust-cert", &company]).ok();
+    for run in [
+        world.build("1.0.1").args(["--trust-cert", &company]),
+        world.build("1.0.1").args(["--trust-cert", &company, "--dry-run"]),
+        architect(["retag", &output.at("try")]),
+        architect(["promote", &test.at("1.0.1"), &output.name]),
+    ] {
+        run.fails(2, &["such as CN=Partner", "--drop certificates"]);
+    }
+    architect(["rebase", &output.at("latest"), "--drop=certificates"]).fails(2, &["--refresh"]);
+    world.build("1.0.1").args(["--trust-cert", &company, "--trust-cert", &partner, "--trust-cert", &new]).ok();
+    world.release("1.0.2").args(["--trust-cert", &new, "--drop=certificates"]).ok();
 }

@@ -14,12 +14,14 @@ fn its_signatures_and_statements_are_verified_and_inherited_and_its_base_facts_a
     signed(old.run(build))
         .args([&world.output.name, "--sbom", "--provenance", "--trust-cert", &samples::certificate()])
         .ok();
-    architect(["status", &latest, "--check", "--source-key", &key.public, "--trust-cert", &samples::certificate()])
-        .ok();
+    let status = architect(["status", &latest, "--source-key", &key.public]).json()["images"][0].take();
+    assert_eq!(status["signature"]["verified"], true);
+    assert!(status["reason"].as_str().unwrap().contains("its trust store was not made for its base"), "{status}");
 
     Base::new("1.1.3").publish(&world.base, "1");
     architect(["rebase", &latest]).fails(2, &["--drop signature"]);
     signed(architect(["rebase", &latest])).ok();
+    architect(["status", &latest, "--check", "--source-key", &key.public]).ok();
     for kind in ["slsaprovenance1", "cyclonedx"] {
         assert!(cosign.statement(&key, &latest, kind)["predicate"].is_object());
     }

@@ -168,7 +168,7 @@ fn a_list_reads_the_same_however_it_was_saved() {
 fn a_bad_line_in_a_list_is_named_before_anything_is_rebased() {
     let fleet = Fleet::of(1);
     let list = fleet.world.dir.write("list", format!("{}\n\nImages to patch\n", fleet.repos[0].at("latest")));
-    architect(["rebase", "--list", &list]).fails(2, &["line 3", "Images to patch"]);
+    architect(["rebase", "--list", &list]).fails(2, &["line 3", "no image's name"]);
     architect(["rebase", "--list", &fleet.world.dir.write("empty", "\n")]).fails(2, &["no image"]);
     assert!(fleet.world.registry_proxy.log().is_empty());
 }

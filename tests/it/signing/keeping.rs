@@ -98,3 +98,47 @@ fn without_a_key_they_are_inherited_too_until_they_are_dropped() {
     assert_eq!(has(&world.release("1.2.5").env("ARCHITECT_DROP", "sbom, provenance").json()), (false, false));
     assert_eq!(has(&world.release("1.2.6").json()), (false, false));
 }
+
+#[test]
+fn each_signer_of_a_repository_must_sign_again_and_no_other() {
+    let (world, own) = keyed();
+    let (output, live, cosign) = (&world.output, world.repo("live/orders"), Cosign::new(&world.dir));
+    let promote = |version: &str| architect(["promote", &output.at(version), &live.name, "--source-key", &own.public]);
+    for version in ["1.2.3", "1.2.4", "1.2.5"] {
+        signing(world.release(version), &own).ok();
+    }
+    // Starting to sign promotions takes nothing away.
+    promote("1.2.3").ok();
+    let production = Key::new(&world.dir, "production");
+    signing(promote("1.2.4"), &production).ok();
+    signing(promote("1.2.5"), &Key::new(&world.dir, "wrong")).fails(2, &["signed by another key"]);
+    promote("1.2.5").fails(2, &["--drop signature"]);
+    patch(&world);
+    signing(architect(["rebase", &live.at("latest")]), &production).ok();
+
+    cosign.sign(&cosign.key("approver"), &by_digest(output, "latest"), false);
+    signing(world.release("1.2.6"), &own).fails(2, &["signed by another key", "--drop signature"]);
+}
+
+#[test]
+fn an_image_that_is_kept_gets_the_attestation_of_its_sbom_with_the_tag() {
+    let (world, _) = keyed();
+    let (latest, cosign) = (world.output.at("latest"), Cosign::new(&world.dir));
+    let key = cosign.key("cosign");
+    signing(world.build("1.2.3"), &key).args(["--sbom", "--provenance"]).ok();
+    let newer = || signing(world.release("1.2.4"), &key);
+    newer().args(["--sbom", "--extra-tags=none"]).ok();
+    newer().ok();
+    assert_eq!(world.output.digest("latest"), world.output.digest("1.2.4"));
+    assert_eq!(cosign.statement(&key, &latest, "cyclonedx")["predicate"]["bomFormat"], "CycloneDX");
+}
+
+#[test]
+fn another_tools_sbom_is_an_sbom() {
+    let (world, _) = keyed();
+    world.build("1.2.3").ok();
+    attach(&world, &world.output.at("latest"), "application/spdx+json", &json!({"spdxVersion": "SPDX-2.3"}));
+    patch(&world);
+    architect(["rebase", &world.output.at("latest")]).fails(2, &["has an SBOM", "--drop sbom"]);
+    assert!(world.release("1.2.4").json()["sbom"].is_string());
+}

@@ -53,8 +53,7 @@ fn no_command_signs_a_tampered_image_or_takes_its_layers() {
     assert!(!has_planted(signing(world.build("1.2.3"), &key).arg("--tag-with=plain")));
     assert!(!has_planted(signing(world.build("1.2.3"), &key).arg("--tag-with=other")));
     assert_eq!(downloads(&world), 2);
-    signing(world.build("1.2.3"), &key).fails(2, &["not known to be signed with this key", "for another digest"]);
-    signing(world.build("1.2.3"), &key).arg("--drop=signature").ok();
+    signing(world.build("1.2.3"), &key).ok();
 
     // Its own work it reuses.
     world.clear_logs();
@@ -166,7 +165,9 @@ fn another_applications_image_is_not_signed_as_this_one() {
     patch(&world);
     let rebase = || signing(architect(["rebase", &world.output.at("latest")]), &key);
     rebase().fails(2, &["signed for another repository", "shop/billing", "--source-key"]);
-    rebase().args(["--source-key", &key.public]).ok().says(&["the signing key's own"]);
+    // cosign's bundle names no repository, so it may be meant for this one.
+    rebase().args(["--source-key", &key.public]).fails(2, &["signed by another key"]);
+    rebase().args(["--source-key", &key.public, "--drop=signature"]).ok().says(&["the signing key's own"]);
 
     // The registry's other name is no other repository.
     let direct = world.registry.repo("shop/billing");

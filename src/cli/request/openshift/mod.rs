@@ -32,6 +32,7 @@ const INHERITED: &[&str] = &[
     "SIGN_KEY",
     "COSIGN_PASSWORD",
     "PROVENANCE",
+    "ARCHITECT_DROP",
     "BASE_KEY",
     "EVENTS_URL",
     "K_SINK",
