@@ -11,9 +11,9 @@ export RUST_TEST_THREADS ?= 4
 TARGET ?= $(shell rustc -vV | sed -n 's/^host: //p')
 
 # test-fast runs the unit tests and these modules of tests/it.
-FAST := artifacts start_check structure bundle commands find image maven tags manual::links
-# Of those it leaves out the ones that need root, a container or a large program.
-NOT_FAST := artifacts::real artifacts::running artifacts::load released::start_check start_check::running start_check::java start_check::sources start_check::tools bundle::archivers commands::sbom find::real faults::find image::layers image::layouts maven::snapshots openshift::builder_image
+FAST := artifacts structure commands find tags manual::links
+# Of those it leaves out the ones that are slow, or need root or a container.
+NOT_FAST := artifacts::real artifacts::running artifacts::load commands::sbom find::real faults::find tags::histories
 
 .PHONY: help demo lint test test-fast test-ports bench dist fuzz
 

@@ -20,11 +20,11 @@ use crate::support::{limits, text};
 /// Of a larger class, nothing is concluded.
 const OUTLINE_BYTES: u64 = 1024 * 1024;
 
-pub trait Bytes: Read + Seek {}
-impl<T: Read + Seek> Bytes for T {}
+pub trait Seekable: Read + Seek {}
+impl<T: Read + Seek> Seekable for T {}
 
 pub enum Jar<'a> {
-    Packed(ZipArchive<BufReader<Box<dyn Bytes>>>),
+    Packed(ZipArchive<BufReader<Box<dyn Seekable>>>),
     /// The directory is empty or ends with `/`.
     Unpacked(&'a Bundle, &'a str),
 }
@@ -45,7 +45,7 @@ impl<'a> Jar<'a> {
     }
 
     fn packed(file: Held) -> Result<Self> {
-        let bytes: Box<dyn Bytes> = match file {
+        let bytes: Box<dyn Seekable> = match file {
             Held::Memory(bytes) => Box::new(Cursor::new(bytes)),
             Held::File(span) => Box::new(span.cursor()),
         };

@@ -26,7 +26,7 @@ pub use login::SpareLogin;
 pub use newest::ArtifactMetadata;
 pub use newest::resolve;
 pub use not_found::not_found;
-pub use order::Place;
+pub use order::Position;
 pub use repository::MavenRepository;
 use repository::{Answer, UrlCertainty};
 pub use settings::MavenSettings;

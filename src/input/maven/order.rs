@@ -27,13 +27,13 @@ impl Serves {
 
 /// A repository's place in its list.
 #[derive(Clone, Default)]
-pub struct Place {
+pub struct Position {
     number: usize,
     /// Those of the whole list that were passed over, each with the reason.
     passed_over: Arc<Mutex<BTreeMap<usize, (Serves, String)>>>,
 }
 
-impl Place {
+impl Position {
     /// The places of a new list.
     pub fn all() -> impl Iterator<Item = Self> {
         let first = Self::default();

@@ -7,7 +7,7 @@ use reqwest::{Method, StatusCode};
 use url::Url;
 
 use super::login::SpareLogin;
-use super::order::{Place, Serves};
+use super::order::{Position, Serves};
 use crate::http::{self, Call, Client, Download, Password, Payload, Reply, retrying};
 use crate::input::bundle;
 use crate::support::checksum::{Algorithm, Checksums, Summer};
@@ -25,7 +25,7 @@ pub struct MavenRepository {
     pub spare_login: Option<SpareLogin>,
     pub standing: UrlCertainty,
     pub serves: Serves,
-    pub place: Place,
+    pub place: Position,
 }
 
 /// How sure it is that a repository is at the URL, which decides what an odd answer means.
@@ -59,7 +59,7 @@ impl MavenRepository {
             spare_login: None,
             standing: UrlCertainty::Certain,
             serves: Serves::ALL,
-            place: Place::default(),
+            place: Position::default(),
         }
     }
 

@@ -119,7 +119,8 @@ fn each_platform_is_checked_and_named() {
     world.release("1.2.3").args(["--platform", "all"]).ok();
     base("2", &[("usr/bin/java", File(0o755, &elf(AMD64, "")))]).platforms(&both).publish(&world.base, "1");
     assert_refused(&world, rebase(&world), &["linux/arm64: /usr/bin/java is compiled for amd64"]);
-    world.release("2.0.0").ok().hides(&["warning"]);
+    world.release("2.0.0").fails(2, &["runs on linux/arm64", "--drop platforms"]);
+    world.build("2.0.0").arg("--drop=platforms").ok().hides(&["warning"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::cli::arguments::BuildFlags;
 use crate::cli::request::variables::{Setting, Variables};
 use crate::http::Password;
-use crate::input::maven::{MavenRepository, MavenSettings, Place, SpareLogin};
+use crate::input::maven::{MavenRepository, MavenSettings, Position, SpareLogin};
 use crate::support::error::{Result, input};
 use crate::support::log::detail;
 use crate::support::problems::Problems;
@@ -126,7 +126,7 @@ fn named(
     // The mounted login is for the server that it is mounted with, whatever server a BuildConfig names.
     let mounted_login = |url: &url::Url| mounted.iter().find(|known| known.url.origin() == url.origin())?.login.clone();
     let is_one_host = is_one_host(repositories.iter());
-    for (repository, place) in repositories.iter_mut().zip(Place::all()) {
+    for (repository, place) in repositories.iter_mut().zip(Position::all()) {
         repository.place = place;
         match login {
             Some(login) if !is_one_host => {

@@ -11,7 +11,7 @@ use url::Url;
 
 use super::element::Element;
 use super::login::SpareLogin;
-use super::order::{Place, Serves};
+use super::order::{Position, Serves};
 use super::repository::MavenRepository;
 use crate::http::Password;
 use crate::support::error::{Result, input};
@@ -94,7 +94,7 @@ impl MavenSettings {
         places.extend(implied.filter_map(|(original, serves)| Some((mirrors::choose(&mirrors, original)?, *serves))));
 
         let mut repositories = Vec::new();
-        for ((entry, serves), place) in merged(places).into_iter().zip(Place::all()) {
+        for ((entry, serves), place) in merged(places).into_iter().zip(Position::all()) {
             if is_true(entry, "blocked") || !(serves.releases || serves.snapshots) {
                 continue;
             }
