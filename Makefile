@@ -11,9 +11,9 @@ export RUST_TEST_THREADS ?= 4
 TARGET ?= $(shell rustc -vV | sed -n 's/^host: //p')
 
 # test-fast runs the unit tests and these modules of tests/it.
-FAST := artifacts structure commands find tags manual::links
+FAST := artifacts structure tags manual::links
 # Of those it leaves out the ones that are slow, or need root or a container.
-NOT_FAST := artifacts::real artifacts::running artifacts::load commands::sbom find::real faults::find tags::histories
+NOT_FAST := artifacts::real artifacts::running artifacts::load tags::histories
 
 .PHONY: help demo lint test test-fast test-ports bench dist fuzz
 
