@@ -2,7 +2,7 @@
 
 use futures_util::future::try_join_all;
 
-use crate::execute::{ImageReport, LayerReport, Options, Publication, ReadyImage, Repository};
+use crate::execute::{ImageReport, LayerReport, Options, Publication, ReadyImage, Repository, TrustReader};
 use crate::image::{Descriptor, ImageName, Location};
 use crate::plan::provenance::Origin;
 use crate::policy::Goal;
@@ -33,6 +33,7 @@ async fn promote_to(stores: &Stores, target: &Store, request: &PromoteRequest) -
     let attached = source.attachments_of(&image, (&[], false), (stores.signing().sources(), target)).await?;
 
     let record = image.require_record()?;
+    let ready = ReadyImage { certificates: TrustReader::default().added(&source, record).await?, ..ready };
     let goal = Goal::Promotion(Claim { overwrite: *overwrite, ..record.claim() });
     let publication = Publication::new(&to, options, ready, (record, goal, Origin::Record)).bringing(attached);
     // Whatever can refuse the image does so before anything is copied.

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::attachments::{Documents, InheritedAttachments};
-use super::certificates::TrustReader;
 use super::report::LayerReport;
 use super::repository::Repository;
 use crate::image::{ImageName, Platforms, Published};
@@ -43,7 +42,6 @@ impl ReadyImage {
             repository.evaluate(|snapshot| StartCheck::of_published(snapshot, &image, choices.start_check))
         )?;
         inherited.check()?;
-        let certificates = TrustReader::default().added(store, record).await?;
-        Ok(Self { documents: inherited.documents, image, certificates, start_check, layers: Vec::new() })
+        Ok(Self { documents: inherited.documents, image, certificates: None, start_check, layers: Vec::new() })
     }
 }

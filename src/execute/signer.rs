@@ -4,10 +4,10 @@ use futures_util::future::try_join_all;
 use serde_json::Value;
 
 use crate::http::Payload;
-use crate::image::attachment::{self, CosignTag};
+use crate::image::attachment::CosignTag;
 use crate::image::signature::words::{CYCLONEDX, PROVENANCE, SIGNATURE, STATEMENT};
 use crate::image::signature::{Signed, Signers, write};
-use crate::image::{Contents, Descriptor, Manifest, Published, describe};
+use crate::image::{Contents, Descriptor, Manifest, Published, Record, describe};
 use crate::input::keys::SigningKey;
 use crate::plan::provenance::{self, Origin};
 use crate::policy::replacement::Attestations;
@@ -53,9 +53,8 @@ pub async fn sign_and_attest(
         signer.attest_provenance(subject, &predicate).await?;
     }
     // An image that this run did not make has its SBOM in the store already.
-    let noted = record.into_iter().flat_map(|record| record.attachments.iter().flatten());
-    let noted = match { noted }.find(|it| it.media_type == attachment::SBOM && sbom.is_none() && attestations.sbom) {
-        Some(noted) if target.has_blob(&noted.digest).await? => Some(noted.descriptor()),
+    let noted = match record.and_then(Record::sbom).filter(|_| sbom.is_none() && attestations.sbom) {
+        Some(noted) if target.has_blob(noted.digest()).await? => Some(noted),
         _ => None,
     };
     // The signature covers an SBOM that the record notes. Only an attestation vouches for another.
@@ -79,7 +78,7 @@ fn is_among(key: &SigningKey, signatures: &[Descriptor], payload: &[u8]) -> bool
 }
 
 fn payload_for(target: &Store, tag: &Tag, image: &Digest) -> Vec<u8> {
-    write::payload(&format!("{}:{tag}", target.signed_name()), image)
+    write::payload(&target.signed_name(), tag, image)
 }
 
 /// Without a key, the bare statement becomes a referrer.

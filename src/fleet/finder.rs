@@ -5,8 +5,8 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use tokio::sync::Semaphore;
 
-use crate::image::record::{BundleFacts, RecordedAttachment};
-use crate::image::{Descriptor, Published, Record, attachment};
+use crate::image::record::BundleFacts;
+use crate::image::{Descriptor, Published, Record};
 use crate::plan::libraries::{Gap, Query, SearchResult, search_layer};
 use crate::plan::sbom;
 use crate::store::Store;
@@ -80,8 +80,7 @@ impl Finder {
         if self.query.class_name().is_some() || matches!(record.facts()?, BundleFacts::Doozer(_)) {
             return None;
         }
-        let noted = record.attachments.iter().flatten().find(|noted| noted.media_type == attachment::SBOM);
-        let document = noted.map(RecordedAttachment::descriptor)?;
+        let document = record.sbom()?;
         let read = async || {
             let _turn = self.turns.acquire().await;
             let bytes = store.small_blob(&document, limits::SBOM_BYTES).await?.ok_or_else(|| failed!("it is lost"))?;

@@ -182,7 +182,7 @@ fn no_damaged_key_panics_and_no_strangers_signature_holds() {
 
     let (key, image) = (SigningKey::from_pkcs8(&new_key()).unwrap(), Digest::of(b"image"));
     let statement = write::statement("r.example/a", &image, words::SIGNATURE, b"{}").unwrap();
-    explore(signatures, write::payload("r.example/a:1", &image), &["payload"]);
+    explore(signatures, write::payload("r.example/a", &crate::tags::Tag::parse("1").unwrap(), &image), &["payload"]);
     explore(signatures, write::attestation(&key, words::SIGNATURE, &statement).unwrap().1, &["envelope"]);
     explore(signatures, write::bundle(&key, words::SIGNATURE, &statement).unwrap().1, &["bundle"]);
 }

@@ -43,7 +43,7 @@ pub struct Attachments {
 
 impl Attachments {
     pub fn is_signed_as(&self, repository: &str, tag: &Tag, image: &Digest) -> bool {
-        self.payloads.contains(&Digest::of(&write::payload(&format!("{repository}:{tag}"), image)))
+        self.payloads.contains(&Digest::of(&write::payload(repository, tag, image)))
     }
 }
 

@@ -99,6 +99,12 @@ pub struct Certificate {
     pub sha256: String,
 }
 
+impl Certificate {
+    pub fn name(&self) -> &str {
+        self.subject.as_ref().unwrap_or(&self.sha256)
+    }
+}
+
 /// Certificates, in an order that does not depend on how they were given.
 #[derive(Clone, Debug, Default)]
 pub struct TrustStore(BTreeSet<Vec<u8>>);

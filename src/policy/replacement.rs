@@ -10,6 +10,7 @@ use super::intent::{Droppable, Goal, Intent};
 use super::snapshot::{Decision, Snapshot};
 use crate::image::Published;
 use crate::image::attachment::Attachments;
+use crate::plan::trust::Certificate;
 use crate::support::error::{Error, input};
 use crate::tags::{Tag, is_of_attachments};
 
@@ -173,7 +174,7 @@ impl Replacement<'_> {
                 let own = self.intent.certificates.as_ref().filter(|own| own.fingerprint() == *has);
                 let new = own.map_or_else(|| self.snapshot.certificates(self.image), Ok)?;
                 let lost = self.snapshot.certificates(old)?.without(new).certificates();
-                let name = lost.first().map(|first| first.subject.as_ref().unwrap_or(&first.sha256));
+                let name = lost.first().map(Certificate::name);
                 Ok(name.map(|name| lack(format!("has added certificates that the new one lacks, such as {name}"))))
             }
             _ => Ok(None),
@@ -250,7 +251,7 @@ mod tests {
     #[test]
     fn a_signature_for_the_tag_is_not_replaced_by_one_for_another_name() {
         let (mut memory, old, new) = after(signed());
-        let payloads = vec![Digest::of(&payload(&format!("{REPOSITORY}:latest"), &old.top.digest))];
+        let payloads = vec![Digest::of(&payload(REPOSITORY, &Tag::latest(), &old.top.digest))];
         memory.attach(&old, Attachments { payloads, ..signed() });
         memory.attach(&new, signed());
         assert_refused(memory.plan(&new, release(&new)), &["latest names is signed for that tag"]);

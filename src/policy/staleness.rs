@@ -146,7 +146,7 @@ pub fn trust_faults(
             platforms.iter().try_fold(TrustStore::default(), |all, trusted| Some(all.with(&among(given?, trusted))))?;
         match &found.certificates()[..] {
             [] => None,
-            [only] => Some(format!("it {verb} the certificate {}", only.subject.as_ref().unwrap_or(&only.sha256))),
+            [only] => Some(format!("it {verb} the certificate {}", only.name())),
             many => Some(format!("it {verb} {} of the certificates", many.len())),
         }
     };

@@ -84,7 +84,6 @@ impl Store {
         let has_attested_provenance = attested.clone().any(|kind| kind == PROVENANCE);
         let has_attested_sbom = attested.any(|kind| kind.starts_with(CYCLONEDX) || kind.starts_with(words::SPDX));
         let is_attached = |kind: &str| listing.entries.iter().any(|entry| entry["artifactType"] == kind);
-        let mut noted = image.record.iter().flat_map(|record| record.attachments.iter().flatten());
 
         signatures.retain(|blob| blob.media_type().as_ref() == SIMPLE_SIGNING);
         let payloads = signatures.iter().map(|blob| blob.digest().clone()).collect();
@@ -106,7 +105,7 @@ impl Store {
             has_attested_provenance,
             has_sbom: (has_attested_sbom || !sboms.is_empty())
                 || attachment::SPDX.into_iter().chain([attachment::SBOM]).any(is_attached)
-                || noted.any(|it| it.media_type == attachment::SBOM),
+                || image.record.as_ref().is_some_and(|record| record.sbom().is_some()),
             has_attested_sbom,
         })
     }
@@ -118,8 +117,7 @@ impl Store {
             let floating = record.claim().tags().into_iter().flatten().map(|(_, tag)| tag);
             floating.chain([record.aurora_version.clone()]).chain(record.temporary_tag.clone())
         });
-        let made =
-            Vec::from_iter(own_tags.map(|tag| write::payload(&format!("{}:{tag}", self.signed_name()), subject)));
+        let made = Vec::from_iter(own_tags.map(|tag| write::payload(&self.signed_name(), &tag, subject)));
         let read = async |blob: &Descriptor| match made.iter().find(|payload| blob.digest().matches(payload)) {
             Some(payload) => Ok(Signed::read(blob, payload)),
             None => self.signed(blob, limits::SIGNATURE_BYTES).await,

@@ -4,7 +4,6 @@ use std::fmt;
 
 use super::rows::{joined, row};
 use crate::commands::inspect::{InspectedBase, InspectedLayer, Inspection};
-use crate::plan::trust::Certificate;
 use crate::support::digest::Hashed;
 use crate::support::text;
 
@@ -42,9 +41,8 @@ impl fmt::Display for Inspection {
         }
         self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;
         row(formatter, "Signature", &self.signature)?;
-        for (index, Certificate { subject, expires, sha256 }) in self.certificates.iter().flatten().enumerate() {
-            let (name, expires) =
-                (subject.as_ref().unwrap_or(sha256), expires.as_deref().unwrap_or("at an unknown time"));
+        for (index, certificate) in self.certificates.iter().flatten().enumerate() {
+            let (name, expires) = (certificate.name(), certificate.expires.as_deref().unwrap_or("at an unknown time"));
             row(formatter, if index == 0 { "Certificates" } else { "" }, format_args!("{name}, expires {expires}"))?;
         }
         for (index, InspectedLayer { name, digest, size }) in self.layers.iter().enumerate() {

@@ -39,7 +39,7 @@ impl Build<'_> {
         };
 
         let record = image.require_record()?;
-        let has_sbom = record.attachments.iter().flatten().any(|noted| noted.media_type == attachment::SBOM);
+        let has_sbom = record.sbom().is_some();
         let needs_sbom = request.sbom || (has_sbom && !request.options.choices.drops(Droppable::Sbom));
         let kinds = Vec::from_iter(needs_sbom.then_some(attachment::SBOM));
         let layers = record.layers.iter().filter(|layer| layer.from_bundle).map(|layer| &layer.digest);

@@ -16,6 +16,7 @@ use oci_spec::image::Descriptor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::attachment;
 use super::{ImageName, Platforms};
 use crate::input::metadata::{self, Metadata};
 use crate::support::checksum::{Algorithm, Checksums};
@@ -237,6 +238,12 @@ impl Record {
     pub fn base_facts(&self) -> Option<BaseFacts> {
         let facts = BaseFacts::deserialize(&self.base_facts).ok();
         facts.filter(|facts| facts.format == BASE_FACTS_FORMAT && facts.digest == self.base.digest)
+    }
+
+    /// The SBOM that was attached when the image was made.
+    pub fn sbom(&self) -> Option<Descriptor> {
+        let noted = self.attachments.iter().flatten().find(|noted| noted.media_type == attachment::SBOM);
+        noted.map(RecordedAttachment::descriptor)
     }
 
     /// Whether this document was attached when the image was made.

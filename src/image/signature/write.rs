@@ -14,11 +14,12 @@ use crate::image::manifest::describe;
 use crate::input::keys::SigningKey;
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Result, input};
+use crate::tags::Tag;
 
-/// Says that `name`, which has a tag, may stand for `image`.
-pub fn payload(name: &str, image: &Digest) -> Vec<u8> {
+/// Says that this tag of `repository` may stand for `image`.
+pub fn payload(repository: &str, tag: &Tag, image: &Digest) -> Vec<u8> {
     let critical = json!({
-        "identity": { "docker-reference": name },
+        "identity": { "docker-reference": format!("{repository}:{tag}") },
         "image": { "docker-manifest-digest": image },
         "type": PAYLOAD_TYPE,
     });
