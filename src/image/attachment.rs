@@ -39,6 +39,8 @@ pub struct Attachments {
     /// In any form, attested or not.
     pub has_sbom: bool,
     pub has_attested_sbom: bool,
+    /// The answer of a registry that would not list its referrers, so that there may be more.
+    pub unlisted: Option<String>,
 }
 
 impl Attachments {

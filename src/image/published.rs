@@ -60,6 +60,16 @@ impl Published {
         Ok(Some(index.manifests().iter().filter(is_image).cloned().collect()))
     }
 
+    /// Where it runs, whichever tool built it.
+    pub fn platforms(&self) -> Result<Vec<Platform>> {
+        let named: Vec<Platform> = match (&self.record, self.platform_entries()?) {
+            (Some(record), _) => record.platforms.iter().map(|name| Platform::parse(name)).collect::<Result<_>>()?,
+            (None, Some(entries)) => entries.iter().flat_map(Descriptor::platform).map(Platform::from).collect(),
+            (None, None) => self.image.iter().map(|image| image.config.platform()).collect(),
+        };
+        Ok(named.iter().filter(|platform| platform.is_real()).map(Platform::normalized).collect())
+    }
+
     pub fn require_record(&self) -> Result<&Record> {
         self.record.as_ref().ok_or_else(|| {
             input!("the image has no build record that this Architect can read. Build it once with `architect build`.")

@@ -16,6 +16,8 @@ pub enum Droppable {
     Sbom,
     Certificates,
     Platforms,
+    // Whatever a registry that refuses to list referrers may hide.
+    Unlisted,
 }
 
 /// The user's choices, which hold for every image of a run.

@@ -8,10 +8,10 @@ use clap::ValueEnum;
 
 use super::intent::{Droppable, Goal, Intent};
 use super::snapshot::{Decision, Snapshot};
-use crate::image::Published;
 use crate::image::attachment::Attachments;
+use crate::image::{Platform, Published};
 use crate::plan::trust::Certificate;
-use crate::support::error::{Error, input};
+use crate::support::error::{Error, Result, input};
 use crate::tags::{Tag, is_of_attachments};
 
 const SIGN: &str = "Give --sign-key or SIGN_KEY";
@@ -22,7 +22,7 @@ const SAMPLED_BUILDS: usize = 4;
 type Lack = (String, &'static str);
 
 struct Loss<'a> {
-    /// `None` for the source of a rebase.
+    /// `None` for the source of a rebase or a promotion.
     tag: Option<&'a Tag>,
     what: String,
     remedy: &'static str,
@@ -59,13 +59,16 @@ impl Replacement<'_> {
         let choices = self.intent.choices;
         let mut attestations = Attestations { provenance: choices.provenance, sbom: choices.provenance };
         let mut losses = Vec::from_iter(self.loss_of_withheld(moving)?);
+        let left_behind = loss_of_unlisted(&self.intent.brought).filter(|_| !choices.drops(Droppable::Unlisted));
+        losses.extend(left_behind.map(|(what, remedy)| Loss { tag: None, what, remedy, dropped: Droppable::Unlisted }));
         for (tag, old) in replaced {
             let had = self.snapshot.attachments(old)?;
             for dropped in Droppable::value_variants().iter().copied().filter(|it| !choices.drops(*it)) {
                 let loss = match dropped {
                     _ if losses.iter().any(|loss| loss.dropped == dropped) => None,
                     Droppable::Certificates => self.loss_of_certificates(old)?,
-                    Droppable::Platforms => loss_of_platforms(old, self.image),
+                    Droppable::Platforms => loss_of_platforms(old, self.image)?,
+                    Droppable::Unlisted => loss_of_unlisted(had),
                     _ if self.may_get_signed => None,
                     Droppable::Signature => self.loss_of_signature(tag, old, had)?,
                     Droppable::Provenance => {
@@ -198,12 +201,18 @@ fn artifact(image: &Published) -> Option<&str> {
     image.record.as_ref()?.bundle.artifact.as_deref()
 }
 
-fn loss_of_platforms(old: &Published, new: &Published) -> Option<Lack> {
-    let (had, has) = (&old.record.as_ref()?.platforms, &new.record.as_ref()?.platforms);
-    // Bases differ in whether they name a variant, such as the v8 of arm64.
-    let is_same = |first: &str, second: &str| first.split('/').zip(second.split('/')).all(|(a, b)| a == b);
-    let lost = had.iter().find(|had| !has.iter().any(|has| is_same(&had.to_string(), &has.to_string())))?;
-    Some((format!("runs on {lost}, and the new one does not"), "Build with --platform"))
+fn loss_of_platforms(old: &Published, new: &Published) -> Result<Option<Lack>> {
+    let has = new.platforms()?;
+    // An image that names no variant runs on every one.
+    let is_served = |had: &Platform| has.contains(had) || has.contains(&Platform { variant: None, ..had.clone() });
+    let lost = old.platforms()?.into_iter().find(|had| !is_served(had));
+    Ok(lost.map(|lost| (format!("runs on {lost}, and the new one does not"), "Build with --platform")))
+}
+
+/// What cannot be listed cannot be kept.
+fn loss_of_unlisted(attachments: &Attachments) -> Option<Lack> {
+    let what = format!("may have a signature or an SBOM that is not listed: {}", attachments.unlisted.as_ref()?);
+    Some((what, "Let the login list referrers"))
 }
 
 fn refusal(losses: &[Loss<'_>]) -> Error {
@@ -219,10 +228,12 @@ fn refusal(losses: &[Loss<'_>]) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::image::Manifest;
     use crate::image::signature::write::payload;
     use crate::policy::Trusted;
     use crate::policy::samples::*;
     use crate::support::digest::{Digest, Hashed};
+    use oci_spec::image::MediaType;
     use serde_json::json;
 
     /// 1.0.0 has these attachments, and 1.0.1 is to follow it.
@@ -280,6 +291,20 @@ mod tests {
         assert_refused(memory.plan(&new, release(&new)), &words);
         memory.choices.dropped = vec![Droppable::Signature, Droppable::Sbom, Droppable::Platforms];
         assert!(memory.plan(&new, release(&new)).is_ok());
+    }
+
+    #[test]
+    fn another_tools_platforms_are_kept_too() {
+        let new = image("1.0.1", 1);
+        let lost = |architecture: &str, variant: &str| {
+            let platform = json!({"os": "linux", "architecture": architecture, "variant": variant});
+            let entry =
+                json!({"mediaType": MediaType::ImageManifest, "digest": digest(0), "size": 1, "platform": platform});
+            let index = Manifest::from_json(&MediaType::ImageIndex, json!({"manifests": [entry]}));
+            loss_of_platforms(&Published::new(index, None), &new).unwrap().map(|(what, _)| what)
+        };
+        assert!(lost("arm64", "v8").unwrap().contains("runs on linux/arm64,"));
+        assert_eq!(lost("amd64", "v2"), None);
     }
 
     #[test]

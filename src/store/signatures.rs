@@ -107,6 +107,7 @@ impl Store {
                 || attachment::SPDX.into_iter().chain([attachment::SBOM]).any(is_attached)
                 || image.record.as_ref().is_some_and(|record| record.sbom().is_some()),
             has_attested_sbom,
+            unlisted: listing.refusal.clone(),
         })
     }
 

@@ -44,7 +44,9 @@ fn parse_mode(text: &str) -> Result<Mode> {
 
 fn parse_dropped(list: &str) -> Result<Vec<Droppable>> {
     let unknown = |word| {
-        input!("{word:?} cannot be dropped. Choose among signature, provenance, sbom, certificates and platforms.")
+        input!(
+            "{word:?} cannot be dropped. Choose among signature, provenance, sbom, certificates, platforms and unlisted."
+        )
     };
     list.split(',').map(str::trim).map(|word| Droppable::from_str(word, true).map_err(|_| unknown(word))).collect()
 }

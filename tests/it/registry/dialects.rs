@@ -134,7 +134,13 @@ fn an_sbom_that_the_record_notes_follows_a_rebase_though_the_list_of_referrers_i
     serve_referrers(&world);
     let sbom = world.release("1.2.3").arg("--sbom").json()["sbom"].clone();
     world.registry_proxy.on("GET", &format!("/referrers/{}", world.output.digest("latest")), denied);
-    rebase(&world).ok().hides(&["warning"]);
+    let (before, live) = (world.output.state(), world.repo("live/orders"));
+    let promote = architect(["promote", &world.output.at("latest"), &live.name]);
+    for run in [rebase(&world), world.release("1.2.4"), promote] {
+        run.fails(2, &["may have a signature", "403", "--drop unlisted"]);
+    }
+    assert_eq!((world.output.state(), live.tags().len()), (before, 0));
+    rebase(&world).arg("--drop=unlisted").ok().hides(&["warning"]);
     assert_eq!(sbom_at(&world, "latest"), sbom);
 }
 
@@ -154,14 +160,17 @@ fn an_sbom_that_the_record_notes_and_the_repository_has_lost_stops_a_rebase_unti
 }
 
 #[test]
-fn for_an_sbom_that_the_record_does_not_note_a_refused_list_is_asked_for_again_and_then_warned_of() {
+fn for_an_sbom_that_the_record_does_not_note_a_refused_list_is_asked_for_again_and_then_stops_the_rebase() {
     for (refusals, is_kept) in [(1, true), (usize::MAX, false)] {
         let world = World::new();
         serve_referrers(&world);
         world.release("1.2.3").ok();
         world.build("1.2.3").arg("--sbom").ok();
         world.registry_proxy.on_first(refusals, "GET", "/referrers/", denied);
-        let outcome = rebase(&world).arg("--json").ok();
+        if !is_kept {
+            rebase(&world).fails(2, &["not listed", "--drop unlisted"]);
+        }
+        let outcome = rebase(&world).arg("--json").args((!is_kept).then_some("--drop=unlisted")).ok();
         assert_eq!(outcome.json()["images"][0]["sbom"].is_string(), is_kept);
         assert_eq!(outcome.stderr.contains("cannot tell whether an SBOM is attached"), !is_kept, "{outcome}");
     }
