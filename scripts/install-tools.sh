@@ -64,6 +64,7 @@ test                                 conda  cosign                        cosign
 test                                 conda  cosign=2.6                    cosign-2
 test                                 conda  skopeo=1.22                   skopeo-1.22
 test                                 conda  syft                          syft
+test                                 conda  trivy                         trivy
 test                                 conda  openshift-cli                 oc
 test                                 conda  actionlint                    actionlint
 test                                 bare   kubernetes-helm               helm

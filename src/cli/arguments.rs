@@ -8,6 +8,7 @@ use clap::{ArgAction, Args, Parser, Subcommand};
 
 use crate::input::metadata::Technology;
 use crate::policy::Droppable;
+use crate::policy::audit::Severity;
 use crate::policy::start::Mode;
 
 /// Builds container images from Java artifacts, without a daemon, and tags them with care.
@@ -53,12 +54,13 @@ Examples:
 Examples:
   architect retag registry.example/shop/orders:candidate-42")]
     Retag(RetagFlags),
-    /// Move built images to a newer base, from the registry alone
+    /// Move built images to a newer base or library, from the registry alone
     #[command(after_help = "\
 Examples:
   architect rebase registry.example/shop/orders:1.2.3
   architect rebase --list fleet.txt --jobs 32 --max-fail-percentage 5
   architect rebase 'registry.example/shop/*' --verify ./smoke-test --move-tag production
+  architect rebase 'registry.example/*' --upgrade org.apache.commons:commons-text:1.10.0
   architect rebase --config fleet.toml --check")]
     Rebase(Box<RebaseFlags>),
     /// Take a release or a version of a base out of use, so that later runs stay off it
@@ -79,6 +81,12 @@ Examples:
   architect find 'log4j-core<2.17.1' 'registry.example/*'
   architect find --class JndiLookup 'registry.example/shop/orders:*'")]
     Find(FindFlags),
+    /// Show which images have a known vulnerability, and what mends each
+    #[command(after_help = "\
+Examples:
+  architect audit 'registry.example/*' --advisories osv-maven.zip --check
+  architect audit 'registry.example/shop/*' --advisories osv-maven.zip --id CVE-2021-44228")]
+    Audit(AuditFlags),
     /// Copy images with their attachments to another repository, and tag them there
     #[command(after_help = "\
 Examples:
@@ -514,6 +522,9 @@ pub struct StatusFlags {
     /// An image that still trusts one of these certificates is stale; repeatable
     #[arg(long, value_name = "PATH", hide_short_help = true)]
     pub distrust_cert: Vec<PathBuf>,
+    /// An image with a lower version of this library is stale; repeatable
+    #[arg(long, value_name = "G:A:V or JAR", hide_short_help = true)]
+    pub upgrade: Vec<String>,
     /// An image with another builder version is stale
     #[arg(long, value_name = "VERSION", hide_short_help = true)]
     pub builder_version: Option<String>,
@@ -536,6 +547,32 @@ pub struct FindFlags {
     /// Find a class by its simple name, in place of a library
     #[arg(long, value_name = "NAME")]
     pub class: Option<String>,
+    #[command(flatten)]
+    pub config: ConfigFlag,
+    #[command(flatten)]
+    pub selection: SelectionFlags,
+}
+
+#[derive(Args)]
+pub struct AuditFlags {
+    /// Images, or patterns: HOST/PATH/*, HOST/NAME:* or oci:DIR:*
+    #[arg(value_name = "IMAGE", required_unless_present_any = ["list", "config"])]
+    pub images: Vec<String>,
+    /// Advisories in OSV's format: a JSON file, a zip or a directory; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub advisories: Vec<PathBuf>,
+    /// Exit with 1 on a match that is not accepted, or if anything could not be read
+    #[arg(long)]
+    pub check: bool,
+    /// Leave out advisories that state a lower severity
+    #[arg(long, value_name = "LEVEL", ignore_case = true)]
+    pub severity: Option<Severity>,
+    /// Take only the advisory with this identifier or alias; repeatable
+    #[arg(long, value_name = "ID")]
+    pub id: Vec<String>,
+    /// Let an advisory pass the check, as in 'CVE-2021-44228: the reason'; repeatable
+    #[arg(long, value_name = "TEXT", hide_short_help = true)]
+    pub accept: Vec<String>,
     #[command(flatten)]
     pub config: ConfigFlag,
     #[command(flatten)]
@@ -572,6 +609,15 @@ pub struct RebaseFlags {
     /// Look each image's recorded base up on this host
     #[arg(long, value_name = "HOST", conflicts_with = "from", hide_short_help = true)]
     pub base_registry: Option<String>,
+    /// Put this jar in the place of lower versions of its library; repeatable, and --drop upgrades undoes it
+    #[arg(long, value_name = "G:A:V or JAR")]
+    pub upgrade: Vec<String>,
+    /// For --upgrade, an https, http or file URL; repeatable [env: NEXUS_URL, with NEXUS_USERNAME and NEXUS_PASSWORD]
+    #[arg(long, value_name = "URL", hide_short_help = true)]
+    pub maven_repo: Vec<String>,
+    /// For --upgrade, Maven's settings [default: ~/.m2/settings.xml]
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    pub maven_settings: Option<PathBuf>,
     /// Also make Architect's own files anew, such as the wrapper and the trust store
     #[arg(long)]
     pub refresh: bool,

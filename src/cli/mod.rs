@@ -170,6 +170,7 @@ fn task(
         (Some(Command::Withdraw(flags)), _) => request::withdraw(&flags, common, environment),
         (Some(Command::Status(flags)), _) => request::status(&flags, common, environment),
         (Some(Command::Find(flags)), _) => request::find(&flags, common, environment),
+        (Some(Command::Audit(flags)), _) => request::audit(&flags, common, environment),
         (Some(Command::Inspect(flags)), _) => request::inspect(&flags, common, environment),
         (Some(Command::Check(flags)), _) if flags.from.is_none() => {
             return request::check_offline(&flags).map(Box::new).map(Task::Check);

@@ -118,6 +118,7 @@ async fn run(
         }
         Job::Status(fleet) => commands::status::status(&stores, &fleet, timeout).await.map(Report::Status),
         Job::Find(fleet) => commands::find::find(&stores, &fleet, timeout).await.map(Report::Find),
+        Job::Audit(fleet) => commands::audit::audit(&stores, &fleet, timeout).await.map(Box::new).map(Report::Audit),
         Job::Check(check) => within(timeout, commands::check::check_on_base(&stores, *check)).await.map(Report::Check),
         Job::CheckBase(base) => {
             within(timeout, commands::check_base::check_base(&stores, &base)).await.map(Report::Base)

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::execute::{LayerReport, Repository, TrustReader};
 use crate::fleet::SignatureStatus;
 use crate::fleet::selection::{BaseRegistry, RecordedBases, pin_of};
-use crate::image::record::Settings;
+use crate::image::record::{Settings, Upgrade};
 use crate::image::{Descriptor, ImageName, Published, RecordedBase, RecordedBundle, attachment};
 use crate::input::metadata::Technology;
 use crate::plan::trust::{Certificate, TrustStore};
@@ -41,6 +41,7 @@ pub struct Inspection {
     pub platforms: Vec<String>,
     pub base: Option<InspectedBase>,
     pub bundle: Option<InspectedBundle>,
+    pub upgrades: Vec<Upgrade>,
     pub layers: Vec<InspectedLayer>,
     pub sbom: Option<Digest>,
     pub signature: SignatureStatus,
@@ -122,6 +123,7 @@ impl Inspection {
                     checksums,
                 },
             ),
+            upgrades: record.map(|record| record.upgrades.jars.clone()).unwrap_or_default(),
             layers: layers.collect(),
             sbom: attachment::find(attachments, attachment::SBOM).map(|sbom| sbom.digest().clone()),
             signature: SignatureStatus::default(),

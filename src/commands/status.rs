@@ -1,4 +1,4 @@
-//! Says which images of a fleet are behind their base, their certificates or their builder. It only reads.
+//! Says which images of a fleet are behind their base, their certificates, their libraries or their builder. It only reads.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -9,11 +9,12 @@ use serde::Serialize;
 
 use super::inspect::InspectedBase;
 use crate::execute::{Repository, TrustReader};
-use crate::fleet::SignatureStatus;
 use crate::fleet::selection::{BaseRegistry, Chosen, DueBase, Omissions, RecordedBases, Selection, pin_of, scan};
+use crate::fleet::{Finder, SignatureStatus};
 use crate::image::{Base, Host, ImageName, Published, Record};
 use crate::plan::trust::RootSource;
 use crate::plan::trust::TrustStore;
+use crate::plan::upgrade::{Target, remaining};
 use crate::policy::coverage::custom_tags;
 use crate::policy::rebase::is_released;
 use crate::policy::staleness::{self, Findings, Obstacles, Pin, Status, TagFindings};
@@ -31,6 +32,8 @@ pub struct StatusRequest {
     /// Certificates that no image may trust.
     pub distrust: Option<TrustStore>,
     pub builder_version: Option<String>,
+    /// No image may have a lower version of these libraries.
+    pub upgrades: Vec<Target>,
     pub check: bool,
 }
 
@@ -118,6 +121,7 @@ impl StatusReport {
 
 pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration) -> Result<StatusReport> {
     let (certificates, bases) = (TrustReader::default(), RecordedBases::new(stores, &request.base_registry));
+    let finder = Finder::new(None);
     let standing = async |repository: &Repository<'_>, chosen: &Chosen, image: &Published| {
         let store = repository.store;
         let app_version = image.env("APP_VERSION").map(str::to_owned);
@@ -161,7 +165,9 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
         let builder = builder.map(|wanted| format!("its builder is {}, not {wanted}", record.builder_version));
         let tags = repository.evaluate(|snapshot| TagFindings::of(snapshot, &image.summary(), &chosen.tags)).await;
         let tags = tags.map(|tags| found.tags = tags).map(|()| None);
-        let findings = [moved, Ok(builder), trust_faults(&certificates, repository, image, request).await, tags];
+        let libraries = lower_libraries(&finder, store, image, &request.upgrades).await;
+        let findings =
+            [moved, Ok(builder), trust_faults(&certificates, repository, image, request).await, libraries, tags];
         found.behind = findings.iter().flatten().flatten().cloned().collect();
         found.unknown = findings.into_iter().find_map(Result::err).map(|error| error.message);
         let (status, reason) = found.judge();
@@ -207,6 +213,19 @@ pub async fn status(stores: &Stores, request: &StatusRequest, timeout: Duration)
     let report = StatusReport::new(found.images.into_iter().map(entry).collect(), found.omissions, request.check);
     let withdrawals = withdrawals.into_inner().into_iter().filter(|(_, notes)| !notes.is_empty()).collect();
     Ok(StatusReport { withdrawals, ..report })
+}
+
+async fn lower_libraries(
+    finder: &Finder,
+    store: &Store,
+    image: &Published,
+    targets: &[Target],
+) -> Result<Option<String>> {
+    if targets.is_empty() {
+        return Ok(None);
+    }
+    let reasons = remaining(image.require_record()?, &finder.search(store, image).await?, targets)?;
+    Ok((!reasons.is_empty()).then(|| reasons.join("; ")))
 }
 
 /// Whether the layers of any platform are not those of this record on this base.

@@ -7,6 +7,7 @@ use crate::http::Payload;
 use crate::image::record::RecordedAttachment;
 use crate::image::signature::words::CYCLONEDX;
 use crate::image::{Descriptor, Published, Record, attachment, describe};
+use crate::plan::libraries::{Inventory, LayerOf};
 use crate::plan::sbom;
 use crate::policy::{Choices, Droppable};
 use crate::store::{Attached, Form, Signing, Store, TagLock};
@@ -22,7 +23,7 @@ pub struct Documents {
     pub unverified: Vec<Descriptor>,
     /// For the record of a new image. `None` where it is not known what the old one had.
     pub noted: Option<Vec<RecordedAttachment>>,
-    /// The content of an SBOM that the store has lost.
+    /// The content of an SBOM that the store does not have yet.
     pub remade: Option<Bytes>,
 }
 
@@ -87,6 +88,25 @@ impl InheritedAttachments {
         Ok(Self { documents, lost, refusal })
     }
 
+    /// Whether the image has an SBOM, or was built with one.
+    pub fn has_sbom(&self) -> bool {
+        self.documents.sbom().is_some() || self.lost.iter().any(|kind| kind == attachment::SBOM)
+    }
+
+    /// For an image whose libraries are no longer those that its SBOM lists.
+    pub fn replace_sbom(&mut self, bytes: Vec<u8>) {
+        let (document, documents) = (describe(attachment::SBOM, &bytes), &mut self.documents);
+        self.lost.retain(|kind| kind != attachment::SBOM);
+        for noted in documents.noted.iter_mut() {
+            noted.retain(|noted| noted.media_type != attachment::SBOM);
+            noted.push(RecordedAttachment::of(&document));
+        }
+        documents.unverified.clear();
+        documents.trusted.retain(|other| other.media_type().as_ref() != attachment::SBOM);
+        documents.trusted.push(document);
+        documents.remade = Some(bytes.into());
+    }
+
     /// Makes an SBOM again that the registry has collected, and warns if a document may be missing.
     pub async fn complete(&mut self, store: &Store, image: &Published) -> Result<()> {
         for kind in std::mem::take(&mut self.lost) {
@@ -95,12 +115,7 @@ impl InheritedAttachments {
                     "it was built with an attachment ({kind}) that is no longer in the repository. Run its build again."
                 ));
             }
-            let bytes = remake_sbom(store, image).await?;
-            let (document, documents) = (describe(attachment::SBOM, &bytes), &mut self.documents);
-            documents.noted.iter_mut().for_each(|noted| noted.push(RecordedAttachment::of(&document)));
-            documents.unverified.clear();
-            documents.trusted.push(document);
-            documents.remade = Some(bytes.into());
+            self.replace_sbom(remake_sbom(store, image).await?);
         }
         if let Some(refusal) = &self.refusal {
             warning!("cannot tell whether an SBOM is attached, so the result may lack it: {refusal}.");
@@ -134,14 +149,16 @@ async fn remake_sbom(store: &Store, image: &Published) -> Result<Vec<u8>> {
 }
 
 async fn sbom_of_layers(store: &Store, image: &Published) -> Result<Vec<u8>> {
-    let (record, mut files) = (image.require_record()?, Vec::new());
+    let (record, mut all) = (image.require_record()?, Inventory::default());
     for layer in image.bundle_layers() {
         let file = store.layer(layer, false).await?;
-        files.push(file.ok_or_else(|| failed!("it has lost some of its layers too. Build it again."))?);
+        let file = file.ok_or_else(|| failed!("it has lost some of its layers too. Build it again."))?;
+        all.add(
+            &threads::compute(move || Inventory::of_layer("a layer", file.reader(), LayerOf::Application, None))
+                .await?,
+        );
     }
-    let name = record.bundle.artifact.clone().unwrap_or_else(|| store.location.short_name());
-    let (version, checksum) = (record.app_version.clone(), record.bundle.sha256()?);
-    threads::compute(move || sbom::remake(files.iter().map(|file| file.reader()), (&name, &version, &checksum))).await
+    sbom::of_build(&all.settled(&record.upgrades), record, &store.location.short_name())
 }
 
 /// An image's signature does not cover an SBOM that was attached later. Signing on would vouch for it.

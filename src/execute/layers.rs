@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::report::LayerReport;
 use crate::http::Payload;
 use crate::image::layer::{self, Layer, LayerSpec};
-use crate::image::{RecordedLayer, Unknown};
+use crate::image::{Family, RecordedLayer, Unknown};
 use crate::plan::PlannedLayer;
 use crate::store::{Action, Store};
 use crate::support::digest::Digest;
@@ -27,6 +27,8 @@ pub struct MadeLayer {
     pub recorded: RecordedLayer,
     /// `None` for a layer that the store should have.
     bytes: Option<Span>,
+    /// Other repositories get it in this run too.
+    is_shared: bool,
 }
 
 /// A layer that is in the store.
@@ -35,7 +37,12 @@ pub type StoredLayer = (RecordedLayer, LayerReport);
 impl LayerWriter<'_> {
     pub async fn make(&self, planned: &PlannedLayer) -> Result<MadeLayer> {
         let spec = match planned {
-            PlannedLayer::Recorded(layer) => return Ok(MadeLayer { recorded: layer.clone(), bytes: None }),
+            PlannedLayer::Recorded(layer) => {
+                return Ok(MadeLayer { recorded: layer.clone(), bytes: None, is_shared: false });
+            }
+            PlannedLayer::Made(layer, bytes) => {
+                return Ok(MadeLayer { recorded: layer.clone(), bytes: Some(bytes.clone()), is_shared: true });
+            }
             PlannedLayer::OfBundle(spec) | PlannedLayer::Generated(spec) | PlannedLayer::Own(spec) => spec,
         };
         let (name, from_bundle) = (spec.name.clone(), matches!(planned, PlannedLayer::OfBundle(_)));
@@ -48,7 +55,11 @@ impl LayerWriter<'_> {
         })
         .await?;
         if let Some(same) = self.same(&fingerprint).await? {
-            return Ok(MadeLayer { recorded: RecordedLayer { name, from_bundle, ..same.clone() }, bytes: None });
+            return Ok(MadeLayer {
+                recorded: RecordedLayer { name, from_bundle, ..same.clone() },
+                bytes: None,
+                is_shared: false,
+            });
         }
         let shared = Arc::clone(spec);
         let Layer { bytes, digest, diff_id } = match made {
@@ -57,16 +68,19 @@ impl LayerWriter<'_> {
         };
         let (size, unknown) = (bytes.size(), Unknown::new());
         let recorded = RecordedLayer { name, from_bundle, fingerprint, digest, size, diff_id, unknown };
-        Ok(MadeLayer { recorded, bytes: Some(bytes) })
+        Ok(MadeLayer { recorded, bytes: Some(bytes), is_shared: false })
     }
 
-    pub async fn upload(&self, MadeLayer { recorded, bytes }: MadeLayer) -> Result<LayerReport> {
+    pub async fn upload(&self, MadeLayer { recorded, bytes, is_shared }: MadeLayer) -> Result<LayerReport> {
         let (target, RecordedLayer { name, digest, size, .. }) = (self.target, recorded);
         let has_changed =
             self.earlier.iter().any(|old| old.name == name) && self.earlier.iter().all(|old| old.digest != digest);
         let action = match bytes.map(Payload::File) {
             None if target.has_blob(&digest).await? => Action::Present,
             None => return Err(failed!("it has lost some of its layers. Build it again.")),
+            Some(bytes) if is_shared => {
+                target.mount_or_put(&Family::Oci.own_layer(digest.clone(), size), &bytes, &name).await?
+            }
             Some(bytes) if has_changed && size <= NOT_WORTH_ASKING && !target.is_layout() => {
                 target.put_new_blob(&digest, &bytes, &name).await.map(|()| Action::Uploaded)?
             }

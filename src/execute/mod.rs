@@ -16,6 +16,7 @@ mod repository;
 mod rollback;
 mod signer;
 mod tag_writer;
+mod upgrader;
 mod verify;
 
 pub use attachments::{Documents, InheritedAttachments};
@@ -29,4 +30,5 @@ pub use ready::ReadyImage;
 pub use report::{ImageReport, LayerReport};
 pub use repository::Repository;
 pub use rollback::{RollbackReport, RollbackRun, RollbackWrite};
+pub use upgrader::Upgrader;
 pub use verify::Verifier;

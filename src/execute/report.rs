@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::image::layer::LayerSpec;
+use crate::image::record::Upgrade;
 use crate::image::{Descriptor, Published, RecordedBuild};
 use crate::input::bundle::{Content, Node};
 use crate::policy::publication::{HeldTag, TagWrite};
@@ -23,6 +24,8 @@ pub struct ImageReport {
     pub aurora_version: Tag,
     pub app_version: String,
     pub platforms: Vec<String>,
+    /// The jars that it has in place of those that it was released with.
+    pub upgrades: Vec<Upgrade>,
     /// The names that are now on this image.
     pub tags: Vec<Tag>,
     /// Those of them that this run wrote.
@@ -99,6 +102,7 @@ impl ImageReport {
             aurora_version: wanted.aurora_version.clone(),
             app_version: wanted.app_version.clone(),
             platforms: wanted.platforms.clone(),
+            upgrades: image.record.iter().flat_map(|record| record.upgrades.jars.clone()).collect(),
             tags: Vec::new(),
             written_tags: Vec::new(),
             held_tags: Vec::new(),

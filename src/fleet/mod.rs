@@ -2,6 +2,7 @@
 
 pub mod events;
 mod finder;
+pub mod search;
 pub mod selection;
 mod signature;
 mod timeout;

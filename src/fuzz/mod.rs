@@ -15,7 +15,7 @@ use crate::input::keys::{PublicKey, SigningKey};
 use crate::input::maven::{ArtifactMetadata, Coordinates, Flavour, MavenRepository, MavenSettings, SnapshotMetadata};
 use crate::input::metadata::Technology;
 use crate::input::{artifact, certificates, class_file, metadata};
-use crate::plan::libraries::{Query, search_layer};
+use crate::plan::libraries::{ImageLibraries, Inventory, LayerOf, Query};
 use crate::plan::start_check::{self, needs};
 use crate::plan::{self, JarName, PlanOptions, sbom};
 use crate::store::registry::token::Challenge;
@@ -71,7 +71,8 @@ pub fn bundle(data: &[u8], reached: &mut Reached) {
     if let Ok(Some(text)) = bundle.metadata_text() {
         plan_all(&text, &bundle, reached);
     }
-    if let Ok(sbom) = sbom::make(&bundle, None, "fuzz", "1") {
+    if let Ok(inventory) = sbom::inventory(&bundle, None) {
+        let sbom = sbom::document(&inventory, ("fuzz", "1", &bundle.sha256));
         reached.note("package URL", sbom.windows(4).any(|word| word == b"pkg:"));
         reached.note("complete SBOM", sbom::complete_list(&sbom).is_some());
     }
@@ -132,8 +133,9 @@ pub fn libraries(data: &[u8], reached: &mut Reached) {
     for (stage, query) in queries.into_iter().filter_map(|(stage, query)| Some((stage, query.ok()?))) {
         for layer in [&tar[..], data] {
             let gzip = flate2::read::GzEncoder::new(layer, flate2::Compression::none());
-            let findings = search_layer("layer", gzip, &query).unwrap();
-            reached.note(stage, findings.found.iter().any(|found| stage == "query" || found.path.contains(".jar")));
+            let inventory = Inventory::of_layer("layer", gzip, LayerOf::Application, query.class_name()).unwrap();
+            let found = query.among(&ImageLibraries::new(inventory.settled(&Default::default()), Inventory::default()));
+            reached.note(stage, found.iter().any(|found| stage == "query" || found.path.contains(".jar")));
         }
     }
 }

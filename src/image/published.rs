@@ -66,6 +66,12 @@ impl Published {
         all.filter(move |layer| recorded().any(|own| own.digest == *layer.digest()))
     }
 
+    /// Those beneath Architect's own.
+    pub fn base_layers(&self) -> &[Descriptor] {
+        let all = self.image.as_ref().map_or(&[][..], |image| &image.layers);
+        &all[..all.len().saturating_sub(self.record.as_ref().map_or(0, |record| record.layers.len()))]
+    }
+
     /// Where it runs, whichever tool built it.
     pub fn platforms(&self) -> Result<Vec<Platform>> {
         let named: Vec<Platform> = match (&self.record, self.platform_entries()?) {
@@ -125,6 +131,7 @@ impl Published {
             version: record.map(RecordedBuild::version).or_else(|| self.env("APP_VERSION").map(AppVersion::parse)),
             aurora_version: record.map(|record| record.aurora_version.clone()),
             builder_version: record.map(|record| record.builder_version.clone()),
+            upgrades: record.and_then(|record| record.upgrades.mark()),
             build: record.map(RecordedBuild::id),
             base_name: record.map(|record| record.base.name.clone()),
             base_label: record.map(|record| record.base.label()),

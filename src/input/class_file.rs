@@ -8,7 +8,7 @@ use flate2::bufread::DeflateDecoder;
 /// A jar whose first class lies further in than this, inflated, is not worth the time: a few such took a tenth of a build.
 const SAMPLE_BYTES: u64 = 32 * 1024;
 const TEXT_TAG: u8 = 1;
-const CLASS_TAG: u8 = 7;
+pub(super) const CLASS_TAG: u8 = 7;
 const PUBLIC_STATIC: usize = 0x9;
 const SPRING_APPLICATION: &str = "Lorg/springframework/boot/autoconfigure/SpringBootApplication;";
 const LOCAL_HEADER: &[u8] = b"PK\x03\x04";
@@ -36,26 +36,26 @@ pub fn file_of(class: &str) -> String {
 }
 
 /// One entry of a class file's constant pool.
-struct Constant<'a> {
-    index: usize,
-    tag: u8,
-    bytes: &'a [u8],
+pub(super) struct Constant<'a> {
+    pub index: usize,
+    pub tag: u8,
+    pub bytes: &'a [u8],
     /// Where it ends in the file.
-    end: usize,
+    pub end: usize,
 }
 
 impl<'a> Constant<'a> {
-    fn text(&self) -> Option<&'a str> {
+    pub fn text(&self) -> Option<&'a str> {
         str::from_utf8(self.bytes.get(2..).filter(|_| self.tag == TEXT_TAG)?).ok()
     }
 }
 
-fn number(bytes: &[u8], at: usize) -> Option<usize> {
+pub(super) fn number(bytes: &[u8], at: usize) -> Option<usize> {
     Some(usize::from(u16::from_be_bytes(bytes.get(at..at.checked_add(2)?)?.try_into().ok()?)))
 }
 
 /// As far as they can be read.
-fn constants(class: &[u8]) -> impl Iterator<Item = Constant<'_>> {
+pub(super) fn constants(class: &[u8]) -> impl Iterator<Item = Constant<'_>> {
     let (mut at, mut next, count) = (10, 1, number(class, 8).unwrap_or(0));
     std::iter::from_fn(move || {
         let (start, index, tag) = (at, next, *class.get(at).filter(|_| next < count)?);
@@ -125,7 +125,7 @@ impl ClassOutline {
 }
 
 /// The places of the fields or the methods that are counted at `at`, which is moved past them.
-fn members(class: &[u8], at: &mut usize) -> Option<Vec<usize>> {
+pub(super) fn members(class: &[u8], at: &mut usize) -> Option<Vec<usize>> {
     let count = number(class, *at)?;
     *at += 2;
     let next = |_| {

@@ -8,11 +8,12 @@ use super::start_check::{DIRECTORIES_LAYER, needs};
 use super::steps::{check_fit, generate_runtime_files, layering_format};
 use super::trust::{TRUST_LAYER, TrustStore};
 use crate::image::layer::LayerSpec;
-use crate::image::record::{BundleFacts, CDS_LAYER, Needs};
+use crate::image::record::{BundleFacts, CDS_LAYER, Needs, Upgrades};
 use crate::image::{Base, Record, RecordedBase, RecordedBuild, RecordedLayer};
 use crate::input::metadata::{Metadata, Technology};
 use crate::support::error::{Error, Result, input};
 use crate::support::problems::{Problems, Severity};
+use crate::support::spool::Span;
 
 /// The layers that are made again for each base.
 const BASE_LAYERS: [&str; 3] = [TRUST_LAYER, CDS_LAYER, DIRECTORIES_LAYER];
@@ -32,13 +33,15 @@ pub enum PlannedLayer {
     Own(Arc<LayerSpec>),
     /// An earlier image's, which should be in the store.
     Recorded(RecordedLayer),
+    /// One that an upgrade has made, which other images of the run may get too.
+    Made(RecordedLayer, Span),
 }
 
 impl PlannedLayer {
     pub fn spec(&self) -> Option<&Arc<LayerSpec>> {
         match self {
             Self::OfBundle(spec) | Self::Generated(spec) | Self::Own(spec) => Some(spec),
-            Self::Recorded(_) => None,
+            Self::Recorded(_) | Self::Made(..) => None,
         }
     }
 
@@ -76,12 +79,20 @@ impl ImagePlan {
         self.layers.iter().filter(|layer| matches!(layer, PlannedLayer::OfBundle(_))).filter_map(PlannedLayer::spec)
     }
 
+    /// Only the record changes, and not the layers.
+    pub fn set_upgrades(&mut self, upgrades: Upgrades, base: &Base) -> Result<()> {
+        let build = &mut self.build;
+        build.aurora_version = base.aurora_version(&build.version(), &upgrades.after(&build.builder_version))?;
+        build.upgrades = upgrades;
+        Ok(())
+    }
+
     /// The same build on another base.
     pub fn rebased(old: &Record, needs: Option<Needs>, base: &Base) -> Result<Self> {
         check_fit(&old.facts().ok_or_else(too_new)?, base)?;
         let kept = old.layers.iter().filter(|layer| !BASE_LAYERS.contains(&&*layer.name));
         let build = RecordedBuild {
-            aurora_version: base.aurora_version(&old.version(), &old.builder_version)?,
+            aurora_version: base.aurora_version(&old.version(), &old.upgrades.after(&old.builder_version))?,
             base: RecordedBase { unknown: old.base.unknown.clone(), ..base.recorded() },
             temporary: false,
             temporary_tag: None,
@@ -109,7 +120,7 @@ impl ImagePlan {
             return Err(input!("today's Architect refuses its metadata, so it needs a new build: {fault}"));
         };
         let build = RecordedBuild {
-            aurora_version: base.aurora_version(&old.version(), builder_version)?,
+            aurora_version: base.aurora_version(&old.version(), &old.upgrades.after(builder_version))?,
             builder_version: builder_version.to_owned(),
             ..self.build
         };

@@ -20,6 +20,7 @@ pub mod sbom;
 pub mod start_check;
 mod steps;
 pub mod trust;
+pub mod upgrade;
 mod web;
 mod wrapper;
 

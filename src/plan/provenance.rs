@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::image::record::Upgrade;
 use crate::image::{ImageName, Record};
 use crate::support::digest::{Digest, Hashed};
 
@@ -31,6 +32,11 @@ pub fn predicate(record: &Record, origin: &Origin) -> Value {
     settings.extend(recorded["settings"].as_object().cloned().unwrap_or_default());
     settings.extend(record.facts().map(|facts| ("type".to_owned(), json!(facts.technology()))));
 
+    let jars = &record.upgrades.jars;
+    let upgrade = |jar: &Upgrade| json!({ "path": jar.path, "artifact": jar.artifact, "version": jar.version, "replaced": jar.replaced.version });
+    settings.extend((!jars.is_empty()).then(|| ("upgrades".to_owned(), jars.iter().map(upgrade).collect())));
+    let jars = jars.iter().map(|jar| json!({ "name": jar.path, "digest": { "sha256": jar.sha256 } }));
+
     let named = record.bundle.coordinates.as_ref().or(record.bundle.artifact.as_ref());
     let inputs = [
         json!({ "name": "bundle", "digest": record.bundle.checksums }),
@@ -54,7 +60,7 @@ pub fn predicate(record: &Record, origin: &Origin) -> Value {
             "buildType": format!("{BUILDER}:{kind}:v1"),
             "externalParameters": given,
             "internalParameters": { "appVersion": record.app_version, "auroraVersion": record.aurora_version },
-            "resolvedDependencies": Vec::from_iter(inputs.into_iter().chain(metadata).chain(earlier)),
+            "resolvedDependencies": Vec::from_iter(inputs.into_iter().chain(metadata).chain(earlier).chain(jars)),
         },
         "runDetails": { "builder": { "id": BUILDER, "version": versions } },
     })

@@ -98,6 +98,10 @@ fn differences(wanted: &RecordedBuild, existing: &RecordedBuild) -> Vec<String> 
             !flags.is_empty(),
             format!("the settings differ ({}): use a new application or builder version", flags.join(", ")),
         ),
+        (
+            wanted.upgrades.mark() != existing.upgrades.mark(),
+            "the upgrades differ: use a new builder version".to_owned(),
+        ),
         (wanted.trust != existing.trust, "the trust certificates differ: use a new builder version".to_owned()),
         (
             wanted.platforms != existing.platforms,

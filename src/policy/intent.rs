@@ -16,6 +16,7 @@ pub enum Droppable {
     Sbom,
     Certificates,
     Platforms,
+    Upgrades,
     // Whatever a registry that refuses to list referrers may hide.
     Unlisted,
 }

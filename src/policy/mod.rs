@@ -1,5 +1,6 @@
 //! Every decision about a repository, as a pure function of a `Snapshot`. Nothing here waits, reads or writes.
 
+pub mod audit;
 pub mod coverage;
 pub mod immutability;
 mod intent;
@@ -18,6 +19,7 @@ pub mod start;
 pub mod successor;
 pub mod trust;
 pub mod unfollowed;
+pub mod upgrades;
 pub mod withdrawal;
 
 pub use intent::{Choices, Droppable, Goal, Intent};

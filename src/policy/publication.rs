@@ -5,12 +5,12 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::immutability;
-use super::intent::{Goal, Intent};
+use super::intent::{Droppable, Goal, Intent};
 use super::replacement::{Attestations, Replacement};
 use super::snapshot::{Decision, Snapshot};
 use super::successor::{self, Progress, Succession, Successions};
 use super::trust::{self, Purpose, Trusted};
-use super::withdrawal;
+use super::{upgrades, withdrawal};
 use crate::image::{Published, RecordedBuild};
 use crate::support::digest::Digest;
 use crate::support::error::{Error, failed, input};
@@ -194,6 +194,13 @@ fn verdicts(snapshot: &Snapshot<'_>, intent: &Intent<'_>, image: &Trusted) -> De
             for tag in &claim.custom_tags {
                 all.push((tag.clone(), tags::decide_custom(claim, &new, tag, snapshot.view()?)?));
             }
+        }
+    }
+    for (tag, verdict) in
+        all.iter_mut().filter(|(_, it)| *it == Verdict::Write && !intent.choices.drops(Droppable::Upgrades))
+    {
+        if let Some(jar) = snapshot.image(tag)?.and_then(|old| upgrades::lacked(old, image)) {
+            *verdict = Verdict::Hold(format!("it names the same version with {jar}. To go back, give --drop upgrades"));
         }
     }
     let (view, version) = (snapshot.view()?, intent.wanted.version());

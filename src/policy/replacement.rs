@@ -8,6 +8,7 @@ use clap::ValueEnum;
 
 use super::intent::{Choices, Droppable, Goal, Intent};
 use super::snapshot::{Decision, Snapshot};
+use super::upgrades;
 use crate::image::attachment::Attachments;
 use crate::image::{Platform, Published};
 use crate::plan::trust::Certificate;
@@ -75,6 +76,9 @@ impl Replacement<'_> {
                     _ if losses.iter().any(|loss| loss.dropped == dropped) => None,
                     Droppable::Certificates => self.loss_of_certificates(old)?,
                     Droppable::Platforms => loss_of_platforms(old, self.image)?,
+                    Droppable::Upgrades => upgrades::lacked(old, self.image).map(|jar| {
+                        (format!("has {jar}, and the new one does not"), "Run the build again, which keeps it")
+                    }),
                     Droppable::Unlisted => loss_of_unlisted(had),
                     _ if self.may_get_signed => None,
                     Droppable::Signature => self.loss_of_signature(tag, old, had)?,

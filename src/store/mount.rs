@@ -75,6 +75,26 @@ impl Store {
         self.copy(blob, source, opened, true).await
     }
 
+    /// For a layer that this run has made for many repositories. It is uploaded once to each registry.
+    pub async fn mount_or_put(&self, blob: &Descriptor, bytes: &Payload, label: &str) -> Result<Action> {
+        let Backend::Registry(target) = &self.backend else { return self.put_blob(blob.digest(), bytes, label).await };
+        let (holder, mut opened) = (self.transfers.holder(&target.0.host, blob.digest()), None);
+        let mut known = holder.lock().await;
+        let Some(from) = known.clone() else {
+            let action = self.put_blob(blob.digest(), bytes, label).await?;
+            *known = Some(target.0.name.clone());
+            return Ok(action);
+        };
+        drop(known);
+        if from == target.0.name {
+            return Ok(Action::Present);
+        }
+        if self.mount(target, blob, &from, &mut opened).await? {
+            return Ok(Action::Mounted);
+        }
+        self.upload(blob.digest(), bytes, label, opened).await.map(|()| Action::Uploaded)
+    }
+
     /// Whether anything that has been seen of this repository suggests so.
     fn may_have(&self, blob: &Descriptor) -> bool {
         let images = self.images.borrow();

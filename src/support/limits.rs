@@ -17,7 +17,7 @@ pub const TAR_HEADER_BYTES: u64 = 4 * MIB;
 pub const LINK_HOPS: usize = 40;
 /// The main section of a jar's manifest.
 pub const JAR_MANIFEST_BYTES: u64 = MIB;
-/// How much of the main class is read, to see that it is sound.
+/// How much of a class is read, to see that it is sound or how it links.
 pub const CLASS_BYTES: u64 = 64 * MIB;
 /// A jar in a zip in the tar that `oc start-build` sends is two. Each counts against the limits above by itself.
 pub const NESTED_ARTIFACTS: usize = 2;
@@ -25,11 +25,11 @@ pub const NESTED_ARTIFACTS: usize = 2;
 pub const START_FILE_BYTES: u64 = MIB;
 /// The jars that `Class-Path` leads to, those at the top of a directory, and the scripts in `bin/`.
 pub const LISTED_FILES: usize = 10_000;
-/// Each of `--add`, `--also-tag`, `--exclude`, and an image's own variables, ports and volumes.
+/// Each of `--add`, `--also-tag`, `--exclude`, `--upgrade`, and an image's own variables, ports and volumes.
 pub const SETTINGS: usize = 100;
 /// The layers of bases that are kept for local builds.
 pub const CACHE_BYTES: u64 = 2 * GIB;
-/// The reason for a withdrawal.
+/// The reason for a withdrawal, or for accepting a vulnerability.
 pub const REASON_LETTERS: usize = 1000;
 /// The `[[fleet]]` tables of a config file.
 pub const GROUPS: usize = 1000;
@@ -108,6 +108,17 @@ pub const SBOM_BYTES: u64 = 16 * MIB;
 pub const QUERY_BYTES: usize = 1024;
 /// How many hyphens of a version in a file's name are tried as the start of a classifier.
 pub const VERSION_PARTS: usize = 8;
+
+/// One file of advisories, also inside a zip. All together have `SCAN_BYTES`.
+pub const ADVISORY_BYTES: u64 = 16 * MIB;
+pub const ADVISORIES: u64 = 2_000_000;
+pub const ADVISORY_ID_BYTES: usize = 128;
+pub const ADVISORY_ALIASES: usize = 1000;
+/// With so many, the wrong files were named.
+pub const DAMAGED_ADVISORIES: usize = 10_000;
+/// These two bound the classes of one layer in an upgrade's check, inflated, with their members and uses.
+pub const LINKED_BYTES: u64 = 4 * GIB;
+pub const LINKED_REFERENCES: usize = 30_000_000;
 
 /// How many entries of a subdirectory are searched for certificates that are not read.
 pub const CERTIFICATE_DIRECTORY_ENTRIES: usize = 1000;

@@ -65,6 +65,13 @@ impl<K: Eq + Hash, T: Clone> Memo<K, T> {
         self.0.borrow().get(key)?.value.get().cloned()
     }
 
+    /// Starts afresh once the values together weigh more than `most`.
+    pub fn forget_beyond(&self, most: usize, weight: impl Fn(&T) -> usize) {
+        if self.0.borrow().values().filter_map(|place| place.value.get()).map(weight).sum::<usize>() > most {
+            self.forget(|_| true);
+        }
+    }
+
     /// Work that is under way stays.
     pub fn forget(&self, is_outdated: impl Fn(&T) -> bool) {
         self.0.borrow_mut().retain(|_, place| !place.value.get().is_some_and(&is_outdated));

@@ -3,7 +3,7 @@
 use super::claim::{own_name, release_tag};
 use super::newer_versions::releases_of_line;
 use super::role::ExtraTags;
-use super::tag::{Tag, names_no_image, spell};
+use super::tag::{Tag, UPGRADED, names_no_image, spell};
 use crate::tags::version::{AppVersion, GivenVersion};
 
 /// The tag that follows the newest build of this very version.
@@ -22,7 +22,15 @@ pub fn builds_of(version: &AppVersion, tags: &[String]) -> Vec<Tag> {
 
 /// Those of them that are by this builder.
 pub fn builds_by(version: &AppVersion, builder: &str, tags: &[String]) -> Vec<Tag> {
-    starting_with(&spell(&format!("{version}-b{builder}-")), tags)
+    ["-", UPGRADED]
+        .into_iter()
+        .flat_map(|next| starting_with(&spell(&format!("{version}-b{builder}{next}")), tags))
+        .collect()
+}
+
+/// Whether it may be the AuroraVersion of an image with upgrades.
+pub fn is_upgraded(tag: &Tag) -> bool {
+    tag.as_str().contains(UPGRADED)
 }
 
 fn starting_with(prefix: &str, tags: &[String]) -> Vec<Tag> {

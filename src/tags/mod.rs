@@ -27,6 +27,6 @@ pub use rerun::has_fresher_base;
 pub use role::{ExtraTags, Role};
 pub use rules::{decide, decide_custom, describe, higher_release, highest_left, outranking};
 pub use summary::ImageSummary;
-pub use tag::{Tag, is_of_attachments, names_no_image, spell};
+pub use tag::{Tag, UPGRADED, is_of_attachments, names_no_image, spell};
 pub use view::{Named, Need, Verdict, View};
 pub use withdrawal::{WITHDRAWAL_FORMAT, Withdrawal, WithdrawalKind, Withdrawals};

@@ -23,7 +23,7 @@ pub struct Rebase {
     pub base_digest: Digest,
     /// The user gave that digest, so it holds wherever the base tag is.
     pub exact: bool,
-    /// The build that the image becomes, where Architect's own files are made anew or its archive is dropped.
+    /// The build that the image becomes, where Architect's own files are made anew, its archive is dropped or its jars change.
     pub refreshed: Option<Digest>,
     /// Custom tags that the user asked to have moved.
     pub custom_tags: Vec<Tag>,
@@ -81,6 +81,7 @@ impl Rebase {
                 return Ok(None);
             }
             let gets_same_builder = self.refreshed.is_some() || image.builder_version == self.old.builder_version;
+            let gets_same_builder = gets_same_builder && image.upgrades == self.old.upgrades;
             if image.version == self.old.version && gets_same_builder {
                 found.get_or_insert(tag);
             }

@@ -12,9 +12,11 @@ use crate::support::digest::Digest;
 pub struct ImageSummary {
     pub digest: Digest,
     pub version: Option<AppVersion>,
-    /// These five are known only from a build record.
+    /// These six are known only from a build record.
     pub aurora_version: Option<Tag>,
     pub builder_version: Option<String>,
+    /// What the AuroraVersion has for its upgrades.
+    pub upgrades: Option<String>,
     /// Equal for images that differ in nothing but their base.
     pub build: Option<Digest>,
     pub base_name: Option<String>,
@@ -78,6 +80,7 @@ impl ImageSummary {
             version: None,
             aurora_version: None,
             builder_version: None,
+            upgrades: None,
             build: None,
             base_name: None,
             base_label: None,

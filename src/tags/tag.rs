@@ -9,6 +9,8 @@ use crate::support::error::{Error, Result, input};
 use crate::tags::version::AppVersion;
 
 const LONGEST: usize = 128;
+/// In an AuroraVersion, between the builder version and the mark of the image's upgrades.
+pub const UPGRADED: &str = ".u";
 pub const WITHDRAWAL_PREFIX: &str = "_withdrawal-";
 
 /// Whether it is one of the tags that an image's signatures and attachments are kept under.

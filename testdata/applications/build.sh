@@ -12,6 +12,8 @@ tools=${ARCHITECT_TOOLS:-$HOME/.cache/architect-tools}
 samples() {
     cat <<SAMPLES
 test   boot-3-devtools  boot       3.5.16 -Pdevtools
+test   boot-log4j       boot-log4j 2.5.6
+corpus boot-log4j-war   boot-log4j 2.6.1  -Dpackaging=war
 corpus quarkus          quarkus    -
 corpus boot-3           boot       3.5.16
 corpus boot-3-war       boot       3.5.16 -Dpackaging=war

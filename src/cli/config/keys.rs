@@ -9,7 +9,7 @@ use crate::cli::arguments::Arguments;
 
 pub const IMAGES: &str = "images";
 /// Where two have a flag of one name, the first describes it.
-pub const FLEET_COMMANDS: &[&str] = &["rebase", "status", "promote", "find"];
+pub const FLEET_COMMANDS: &[&str] = &["rebase", "status", "promote", "find", "audit"];
 pub const BUILD_COMMANDS: &[&str] = &["build"];
 /// These concern the whole run. The URL of `--events` may also hold a secret.
 pub const FLAGS_ONLY: [&str; 8] = ["class", "config", "events", "help", "json", "load", "quiet", "verbose"];

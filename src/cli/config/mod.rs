@@ -29,6 +29,7 @@ pub fn path(command: &Command) -> Option<&Path> {
         Command::Status(flags) => flags.config.config.as_deref(),
         Command::Rebase(flags) => flags.config.config.as_deref(),
         Command::Find(flags) => flags.config.config.as_deref(),
+        Command::Audit(flags) => flags.config.config.as_deref(),
         Command::Promote(flags) => flags.config.config.as_deref(),
         _ => None,
     }
@@ -124,6 +125,7 @@ fn with_images(mut arguments: Arguments, group: Group) -> Result<Arguments> {
             flags.images.extend(flags.library.take_if(|_| flags.class.is_some()));
             (&mut flags.images, &mut flags.selection, from)
         }
+        Some(Command::Audit(flags)) => (&mut flags.images, &mut flags.selection, from),
         Some(Command::Promote(flags)) => {
             flags.to = flags.images.pop().or(flags.to.take());
             if flags.to.is_none() {

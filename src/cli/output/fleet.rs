@@ -9,12 +9,13 @@ impl fmt::Display for FleetReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let row = |entry: &FleetEntry| [entry.name.clone(), entry.status.word(self.dry_run).to_owned(), result(entry)];
         table(formatter, ["IMAGE", "STATUS", "RESULT"], &Vec::from_iter(self.images.iter().map(row)))?;
-        let Self { rebased, current, held, failed, skipped, foreign, dry_run, .. } = self;
-        let foreign = if *foreign > 0 { format!(", {foreign} foreign") } else { String::new() };
+        let Self { rebased, current, held, unmended, failed, skipped, foreign, dry_run, .. } = self;
+        let rare = [(foreign, "foreign"), (unmended, "unmended")].into_iter().filter(|(count, _)| **count > 0);
+        let rare: String = rare.map(|(count, word)| format!(", {count} {word}")).collect();
         // The totals stay the last line, where scripts look for them.
         writeln!(
             formatter,
-            "\n{}{rebased} {}, {current} current, {held} held, {failed} failed, {skipped} skipped{foreign}",
+            "\n{}{rebased} {}, {current} current, {held} held, {failed} failed, {skipped} skipped{rare}",
             self.omissions,
             RebaseStatus::Rebased.word(*dry_run)
         )?;
@@ -31,6 +32,7 @@ pub fn result(FleetEntry { status, previous_digest, reason, result, error, .. }:
     let has_held_tags = reason.is_none() && !report.held_tags.is_empty();
     let parts = [
         Some(reason.clone().unwrap_or_else(|| joined(&report.tags))),
+        (!report.upgrades.is_empty()).then(|| format!("has {}", joined(&report.upgrades))),
         has_held_tags.then(|| format!("held: {}", joined(report.held_tags.iter().map(|held| &held.tag)))),
         previous_digest
             .as_ref()

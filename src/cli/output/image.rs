@@ -52,6 +52,7 @@ impl fmt::Display for ImageReport {
                 None => row(formatter, "Tag held", format_args!("{tag}: {reason}"))?,
             }
         }
+        self.upgrades.iter().try_for_each(|jar| row(formatter, "Upgraded", jar))?;
         write_notes(formatter, &self.withdrawals)?;
         self.start_check.found.lines().iter().try_for_each(|line| row(formatter, "CANNOT START", line))?;
         self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;

@@ -40,6 +40,7 @@ impl fmt::Display for Inspection {
                 .iter()
                 .try_for_each(|(algorithm, value)| row(formatter, "", format_args!("{algorithm}:{value}")))?;
         }
+        self.upgrades.iter().try_for_each(|jar| row(formatter, "Upgraded", format_args!("{jar}, at {}", jar.path)))?;
         self.sbom.iter().try_for_each(|sbom| row(formatter, "SBOM", sbom))?;
         row(formatter, "Signature", &self.signature)?;
         write_notes(formatter, self.withdrawals.as_deref().unwrap_or_default())?;

@@ -1,5 +1,6 @@
 //! What a command prints on stdout. Each report is one JSON object with `--json`, and text otherwise.
 
+mod audit;
 mod base;
 pub mod build_status;
 mod check;
@@ -10,6 +11,7 @@ mod inspection;
 mod omissions;
 mod promotion;
 mod rows;
+mod search;
 mod signature;
 mod status;
 mod withdrawal;
@@ -18,6 +20,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::commands::audit::AuditReport;
 use crate::commands::check::CheckReport;
 use crate::commands::check_base::BaseReport;
 use crate::commands::find::FindReport;
@@ -36,6 +39,7 @@ pub enum Report {
     Fleet(Box<FleetReport>),
     Status(StatusReport),
     Find(FindReport),
+    Audit(Box<AuditReport>),
     Check(CheckReport),
     Base(BaseReport),
     Inspection(Box<Inspection>),
@@ -75,7 +79,8 @@ impl Report {
         match self {
             Self::Fleet(fleet) => fleet.exit_status(),
             Self::Status(status) => status.exit_status(),
-            Self::Find(find) => find.exit_status(),
+            Self::Find(find) => u8::from(!find.coverage.is_whole()),
+            Self::Audit(audit) => audit.exit_status(),
             Self::Check(check) => check.exit_status(),
             Self::Inspection(image) => image.signature.is_refuted().into(),
             Self::Promotion(promotion) => promotion.exit_status(),
@@ -93,6 +98,7 @@ impl fmt::Display for Report {
             Self::Fleet(report) => report.fmt(formatter),
             Self::Status(report) => report.fmt(formatter),
             Self::Find(report) => report.fmt(formatter),
+            Self::Audit(report) => report.fmt(formatter),
             Self::Base(report) => report.fmt(formatter),
             Self::Check(report) => report.fmt(formatter),
             Self::Inspection(report) => report.fmt(formatter),

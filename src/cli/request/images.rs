@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use super::build::{builder_version, creation_time, read_trust};
 use super::job::Job;
-use super::options;
 use super::selection::{self, base_registry, optional, stored_image};
+use super::source::repositories;
 use super::variables::Variables;
+use super::{options, upgrades};
 use crate::cli::arguments::{PromoteFlags, RebaseFlags, SelectionFlags, StatusFlags, WithdrawFlags};
 use crate::commands::promote::{FleetPromotion, PromoteRequest};
-use crate::commands::rebase::{RebaseRequest, Refresh};
+use crate::commands::rebase::{RebaseRequest, Refresh, WantedJars};
 use crate::commands::status::StatusRequest;
 use crate::commands::withdraw::WithdrawRequest;
 use crate::fleet::selection::{BaseFilter, Selection, Target};
@@ -34,6 +35,7 @@ pub fn status(flags: &StatusFlags, problems: &mut Problems) -> StatusRequest {
         trust: trust("--trust-cert", &flags.trust_cert, problems),
         distrust: trust("--distrust-cert", &flags.distrust_cert, problems),
         builder_version: builder_version.map(|version| version.to_string()),
+        upgrades: upgrades::resolve(&flags.upgrade, problems).targets(),
         check: flags.check,
     }
 }
@@ -73,6 +75,11 @@ pub fn rebase(flags: &RebaseFlags, variables: &Variables, problems: &mut Problem
     if refresh.is_none() && flags.publishing.drop.contains(&Droppable::Certificates) {
         problems.refuse(input!("a plain rebase keeps the certificates. To drop them, give --refresh too."));
     }
+    let mut upgrades = upgrades::resolve(&flags.upgrade, problems);
+    if !upgrades.coordinates.is_empty() {
+        let settings = repositories::named_settings(&flags.maven_settings, variables, problems);
+        upgrades.repositories = repositories::resolve(&flags.maven_repo, settings, variables, problems);
+    }
     let options = options::Flags::of(&flags.checks, Some(flags.cds_without_sandbox), &flags.publishing);
     let plain = plain_rebase(selection, &flags.base_registry, &options, variables, problems);
     let check = (flags.check && !flags.checks.dry_run).then(|| StatusRequest {
@@ -82,10 +89,11 @@ pub fn rebase(flags: &RebaseFlags, variables: &Variables, problems: &mut Problem
         trust: refresh.as_ref().and_then(|refresh| refresh.trust.clone()),
         distrust: trust("--distrust-cert", &flags.distrust_cert, problems),
         builder_version: refresh.as_ref().and_then(|refresh| refresh.builder_version.clone()),
+        upgrades: upgrades.targets(),
         check: true,
     });
     let (no_cds, max_fail_percentage) = (flags.no_cds, flags.max_fail_percentage);
-    RebaseRequest { bases, no_cds, max_fail_percentage, move_tags, refresh, check, ..plain }
+    RebaseRequest { bases, no_cds, max_fail_percentage, move_tags, refresh, upgrades, check, ..plain }
 }
 
 fn plain_rebase(
@@ -100,6 +108,7 @@ fn plain_rebase(
         bases: HashMap::new(),
         base_registry: base_registry(registry, problems),
         refresh: None,
+        upgrades: WantedJars::default(),
         no_cds: false,
         move_tags: Vec::new(),
         options: options::resolve(options, variables, problems),

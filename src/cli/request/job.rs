@@ -4,6 +4,7 @@ use std::fs::File;
 use std::time::Duration;
 
 use crate::cli::output::build_status::Cluster;
+use crate::commands::audit::AuditRequest;
 use crate::commands::build::BuildRequest;
 use crate::commands::check::CheckRequest;
 use crate::commands::check_base::CheckBaseRequest;
@@ -37,6 +38,7 @@ pub enum Job {
     Withdraw(Box<WithdrawRequest>),
     Status(Box<StatusRequest>),
     Find(Box<FindRequest>),
+    Audit(Box<AuditRequest>),
     Inspect(InspectRequest),
     Check(Box<CheckRequest>),
     CheckBase(CheckBaseRequest),
@@ -51,7 +53,12 @@ impl Job {
             Self::Rebase(fleet) => Some(&fleet.options),
             Self::PromoteFleet(fleet) => Some(&fleet.options),
             Self::Withdraw(withdraw) => Some(&withdraw.rebase.options),
-            Self::Status(_) | Self::Find(_) | Self::Inspect(_) | Self::Check(_) | Self::CheckBase(_) => None,
+            Self::Status(_)
+            | Self::Find(_)
+            | Self::Audit(_)
+            | Self::Inspect(_)
+            | Self::Check(_)
+            | Self::CheckBase(_) => None,
         }
     }
 

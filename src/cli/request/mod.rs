@@ -1,5 +1,6 @@
 //! What the user asks for, validated once. Nothing below this module reads the environment or knows of OpenShift.
 
+mod audit;
 mod base;
 mod build;
 mod certs_d;
@@ -17,14 +18,15 @@ mod settings;
 mod signing;
 mod source;
 mod technology;
+mod upgrades;
 mod variables;
 mod verify;
 
 use std::time::Duration;
 
 use crate::cli::arguments::{
-    BuildFlags, CheckBaseFlags, CheckFlags, CommonFlags, FindFlags, InspectFlags, PromoteFlags, PublishingFlags,
-    RebaseFlags, RetagFlags, StatusFlags, WithdrawFlags,
+    AuditFlags, BuildFlags, CheckBaseFlags, CheckFlags, CommonFlags, FindFlags, InspectFlags, PromoteFlags,
+    PublishingFlags, RebaseFlags, RetagFlags, StatusFlags, WithdrawFlags,
 };
 use crate::commands::build::BundleSource;
 use crate::commands::check::{CheckRequest, CheckSubject};
@@ -83,6 +85,10 @@ pub fn status(flags: &StatusFlags, common: &CommonFlags, variables: &Variables) 
 
 pub fn find(flags: &FindFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
     resolve(common, variables, |problems| find::resolve(flags, problems).map(Box::new).map(Job::Find))
+}
+
+pub fn audit(flags: &AuditFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
+    resolve(common, variables, |problems| Some(Job::Audit(Box::new(audit::resolve(flags, problems)))))
 }
 
 pub fn promote(flags: &PromoteFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {

@@ -45,7 +45,7 @@ fn parse_mode(text: &str) -> Result<Mode> {
 fn parse_dropped(list: &str) -> Result<Vec<Droppable>> {
     let unknown = |word| {
         input!(
-            "{word:?} cannot be dropped. Choose among signature, provenance, sbom, certificates, platforms and unlisted."
+            "{word:?} cannot be dropped. Choose among signature, provenance, sbom, certificates, platforms, upgrades and unlisted."
         )
     };
     list.split(',').map(str::trim).map(|word| Droppable::from_str(word, true).map_err(|_| unknown(word))).collect()

@@ -3,9 +3,11 @@
 use std::rc::Rc;
 
 use super::context::Build;
+use super::upgrades::holder_of_replaced;
 use crate::image::{Published, RecordedBuild};
 use crate::input::bundle::{self, Node, Nodes, Opened};
 use crate::plan::ImagePlan;
+use crate::plan::libraries::NESTED;
 use crate::policy::reuse;
 use crate::support::digest::Hashed;
 use crate::support::error::Result;
@@ -27,10 +29,11 @@ impl Build<'_> {
             return Ok(None);
         }
         let earlier = self.earlier(wanted).await?;
-        let with_same_builder = earlier
-            .as_ref()
-            .and_then(|image| image.record.as_ref())
-            .map(|record| RecordedBuild { builder_version: wanted.builder_version.clone(), ..record.build.clone() });
+        let with_same_builder = earlier.as_ref().and_then(|image| image.record.as_ref()).map(|record| RecordedBuild {
+            builder_version: wanted.builder_version.clone(),
+            upgrades: wanted.upgrades.clone(),
+            ..record.build.clone()
+        });
         let differs = with_same_builder.is_some_and(|earlier| earlier.id() != wanted.id());
         Ok(differs.then(|| wanted.given_version.resolve_with_bundle(None, &wanted.id())))
     }
@@ -53,6 +56,11 @@ impl Build<'_> {
             return Ok(String::new());
         }
         let Some(mut changes) = self.changed_files(plan, &earlier).await? else { return Ok(String::new()) };
+        for jar in &record.upgrades.jars {
+            if holder_of_replaced(plan, jar)?.is_some() {
+                changes.retain(|path| path.split(NESTED).next() != Some(&jar.path));
+            }
+        }
         let is_alike = record.layering == plan.build.layering && record.settings == plan.build.settings;
         if changes.is_empty()
             && (record.metadata != plan.build.metadata || (is_alike && record.facts != plan.build.facts))

@@ -6,6 +6,7 @@ mod plan;
 mod previous;
 mod request;
 mod source;
+mod upgrades;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use crate::execute::{BaseStep, Documents, ImageReport, Publication, Push, ReadyI
 use crate::http::Payload;
 use crate::image::{Location, Platforms, RecordedBuild, attachment, describe};
 use crate::plan::provenance::Origin;
+use crate::plan::upgrade::{Swap, with_swaps};
 use crate::plan::{ImagePlan, check_own_jars, sbom};
 use crate::policy::publication::{self, Existing};
 use crate::policy::{Droppable, Goal, reuse};
@@ -63,12 +65,15 @@ impl Build<'_> {
             (plan, base) = Box::pin(self.plan(artifact)).await?;
         }
         let (artifact, changes) = (&*artifact, Box::pin(self.compare_with_release(&mut plan)).await?);
+        let swaps = Box::pin(self.keep_upgrades(artifact, &mut plan, &base)).await?;
         let goal = self.goal(&plan.build);
         let existing = self.repository.evaluate(|snapshot| publication::admit(snapshot, &plan.build, &goal)).await;
         let existing = existing.map_err(|error| Error { message: error.message + &changes, ..error })?;
 
-        let ((), ready) =
-            tokio::try_join!(check_jars(artifact, &plan), Box::pin(self.push(artifact, &plan, &base, existing)))?;
+        let ((), ready) = tokio::try_join!(
+            check_jars(artifact, &plan),
+            Box::pin(self.push(artifact, (&plan, &swaps), &base, existing))
+        )?;
         let publication =
             Publication::new(&self.repository, &self.request.options, ready, (&plan.build, goal, Origin::Build));
         let report = Box::pin(publication.publish()).await?;
@@ -87,7 +92,7 @@ impl Build<'_> {
     async fn push(
         &self,
         artifact: &Artifact,
-        plan: &ImagePlan,
+        (plan, swaps): (&ImagePlan, &[Swap]),
         base: &ResolvedBase,
         existing: Existing,
     ) -> Result<ReadyImage> {
@@ -105,15 +110,20 @@ impl Build<'_> {
             && self.is_whole(image).await?
         {
             step!("{} exists, so that image is kept", plan.build.aurora_version);
-            return push.keep(image.clone(), self.documents(artifact, false).await?).await;
+            return push.keep(image.clone(), self.documents(artifact, (plan, swaps), false).await?).await;
         }
         self.probe(base).await?;
         let is_new = existing.image().is_none();
-        push.make(existing, request.trust.as_ref(), self.documents(artifact, is_new)).await
+        push.make(existing, request.trust.as_ref(), self.documents(artifact, (plan, swaps), is_new)).await
     }
 
     /// With their blobs in the store. A new image gets an SBOM if it is asked to, or if it replaces one that has one.
-    async fn documents(&self, artifact: &Artifact, is_new: bool) -> Result<Documents> {
+    async fn documents(
+        &self,
+        artifact: &Artifact,
+        (plan, swaps): (&ImagePlan, &[Swap]),
+        is_new: bool,
+    ) -> Result<Documents> {
         let bundle = match &artifact.source {
             Source::Bundle(bundle) => Arc::clone(bundle),
             Source::Recorded { attachments, .. } => return Ok(Documents::new(attachments.clone())),
@@ -125,9 +135,10 @@ impl Build<'_> {
         if !(request.sbom || (may_inherit && inherits.await?)) {
             return Ok(Documents::new(Vec::new()));
         }
-        let name = artifact.origin.artifact.clone().unwrap_or_else(|| request.output.short_name());
-        let (version, added) = (artifact.version.to_string(), request.given.added.clone());
-        let document = threads::compute(move || sbom::make(&bundle, added.as_deref(), &name, &version)).await?;
+        let added = request.given.added.clone();
+        let inventory = threads::compute(move || sbom::inventory(&bundle, added.as_deref())).await?;
+        let inventory = with_swaps(inventory, swaps, &plan.build.upgrades);
+        let document = sbom::of_build(&inventory, &plan.build, &request.output.short_name())?;
         let descriptor = describe(attachment::SBOM, &document);
         self.repository.store.put_blob(descriptor.digest(), &Payload::Memory(document.into()), "sbom").await?;
         Ok(Documents::new(vec![descriptor]))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use oci_spec::image::{ANNOTATION_AUTHORS, ANNOTATION_TITLE, ANNOTATION_VERSION};
 
 use super::context::{Artifact, Build, Source};
-use crate::image::record::{Launch, Needs, RECORD_FORMAT};
+use crate::image::record::{Launch, Needs, RECORD_FORMAT, Upgrades};
 use crate::image::{Platforms, RecordedBuild, Unknown, check_label};
 use crate::input::bundle::{Bundle, EntryPoint};
 use crate::input::metadata::{self, Metadata, Technology};
@@ -82,6 +82,7 @@ impl Build<'_> {
             labels: labels(artifact, &metadata, &request.labels),
             metadata: artifact.metadata_text.clone(),
             settings: request.given.settings.clone(),
+            upgrades: Upgrades::default(),
             facts: serde_json::json!(facts),
             launch: Launch::default(),
             unknown: Unknown::new(),

@@ -68,11 +68,17 @@ impl Build<'_> {
             return Ok(Err("its files must go elsewhere on this base"));
         }
 
-        step!("The artifact is the one in {}, so it is not downloaded", record.aurora_version);
         let origin = source.origin(record.bundle.known_checksums());
+        let version = given.resolve_with_bundle(deployment, &origin.sha256()?);
+        let upgraded = self.upgraded_image(given, &version).await?;
+        if upgraded.and_then(|image| image.summary().upgrades) != record.upgrades.mark() {
+            return Ok(Err("its earlier image has other upgrades"));
+        }
+
+        step!("The artifact is the one in {}, so it is not downloaded", record.aurora_version);
         Ok(Ok(Artifact {
             given_version: given.clone(),
-            version: given.resolve_with_bundle(deployment, &origin.sha256()?),
+            version,
             metadata_text: record.metadata.clone(),
             source: Source::Recorded { facts: Box::new(facts), needs: Box::new(needs), attachments },
             earlier: Some(image.clone()),

@@ -3,18 +3,22 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::job::RebaseJob;
 use super::report::{Names, Outcome};
 use super::request::RebaseRequest;
+use super::upgrades::FleetUpgrade;
 use crate::execute::{
     Archiver, BaseStep, ImageReport, InheritedAttachments, Publication, Push, Repository, TrustReader, older_records,
 };
 use crate::fleet::selection::{DueBase, RecordedBases, pin_of};
 use crate::image::{ImageName, Published, Record, RecordedBase};
-use crate::plan::ImagePlan;
+use crate::plan::libraries::Inventory;
 use crate::plan::provenance::Origin;
 use crate::plan::trust::TrustStore;
+use crate::plan::upgrade::NewJar;
+use crate::plan::{ImagePlan, sbom};
 use crate::policy::publication::Existing;
 use crate::policy::rebase::{self, Class, PlannedRebase};
 use crate::policy::{Droppable, Goal, Trusted, withdrawal};
@@ -33,6 +37,7 @@ pub struct Rebaser<'a> {
     bases: RecordedBases<'a>,
     certificates: TrustReader,
     archiver: Archiver,
+    pub(super) upgrade: FleetUpgrade,
     /// The base tags that the user has been warned of leaving.
     left: RefCell<HashSet<String>>,
 }
@@ -46,15 +51,28 @@ struct Decided {
     /// Those that it was chosen by, and that may move.
     tags: Vec<Tag>,
     class: Class,
+    /// Why it is not mended, whatever is upgraded.
+    unmended: Vec<String>,
+    /// Set once other jars are in its layers.
+    libraries: Option<Inventory>,
 }
 
 impl<'a> Rebaser<'a> {
-    pub fn new(stores: &'a Stores, request: &'a RebaseRequest) -> Self {
+    pub fn new(stores: &'a Stores, request: &'a RebaseRequest, jars: Vec<Arc<NewJar>>) -> Self {
         let (bases, archiver) = (
             RecordedBases::new(stores, &request.base_registry),
             Archiver::new(stores, &request.options, "give --no-cds"),
         );
-        Self { stores, request, bases, archiver, certificates: TrustReader::default(), left: RefCell::default() }
+        let upgrade = FleetUpgrade::new(jars, request.options.choices.drops(Droppable::Upgrades));
+        Self {
+            stores,
+            request,
+            bases,
+            archiver,
+            upgrade,
+            certificates: TrustReader::default(),
+            left: RefCell::default(),
+        }
     }
 
     /// `named` are the tags that the user chose in the job's repository.
@@ -64,19 +82,23 @@ impl<'a> Rebaser<'a> {
         let outcome = async {
             let scanned = ImageName { digest: job.digest.clone().or(job.name.digest.clone()), ..job.name.clone() };
             let (image, _) = tokio::try_join!(repository.tags.given(&scanned), repository.tags.tags())?;
-            let decided = match self.decide(&repository, job, &image).await? {
+            let mut decided = match Box::pin(self.decide(&repository, job, &image)).await? {
                 Ok(Decided { class: Class::Held(reason), .. }) | Err(reason) => {
                     let report = ImageReport::new(&store, &image, image.require_record()?);
                     return Ok(Outcome::held(report, image.top.digest.clone(), reason));
                 }
                 Ok(decided) => decided,
             };
+            if matches!(decided.class, Class::Behind(None)) && decided.changes_jars() {
+                let Decided { source, base, plan, .. } = &mut decided;
+                decided.libraries = Some(Box::pin(self.upgrade.make(&repository, source, base, plan)).await?);
+            }
             let previous = decided.tags.iter().find_map(|tag| moved.get(tag)).unwrap_or(&image.top.digest).clone();
             let report = Box::pin(self.push(&repository, &decided, named).await?.publish()).await?;
             let own = report.tag_writes.iter().filter(|write| report.written_tags.contains(&write.tag));
             moved.extend(own.filter_map(|write| Some((write.tag.clone(), write.previous_digest.clone()?))));
             let was_moved = decided.tags.iter().any(|tag| moved.contains_key(tag));
-            Ok(Outcome::new(report, previous, &decided.names(was_moved)))
+            Ok(Outcome::new(report, previous, &decided.names(was_moved)).unless_mended(&decided.unmended))
         };
         let outcome = Box::pin(outcome).await;
         store.close().await;
@@ -92,7 +114,7 @@ impl<'a> Rebaser<'a> {
     ) -> Result<Option<Outcome>> {
         // A plan does not know whether a signature or a statement is missing.
         let adds = self.stores.signing().key.is_some() || self.request.options.choices.provenance;
-        let Some(record) = image.record.as_ref().filter(|_| !adds && self.request.refresh.is_none()) else {
+        let Some(record) = image.record.as_ref().filter(|record| !adds && !self.may_change(record)) else {
             return Ok(None);
         };
         let due = self.bases.due(repository, image, self.chosen_base(job)).await?;
@@ -106,6 +128,11 @@ impl<'a> Rebaser<'a> {
         Ok(plan
             .is_idle()
             .then(|| Outcome::new(publication.report(&plan), image.top.digest.clone(), &decided.names(false))))
+    }
+
+    /// Whether there may be work for an image even on its own base.
+    fn may_change(&self, record: &Record) -> bool {
+        self.request.refresh.is_some() || self.upgrade.concerns(record)
     }
 
     fn chosen_base(&self, job: &RebaseJob) -> Option<&ImageName> {
@@ -125,7 +152,7 @@ impl<'a> Rebaser<'a> {
         if due.base.is_none() {
             let name = ImageName { digest: None, ..ImageName::parse_recorded(&record.base.name)? };
             let before = repository.evaluate(|it| withdrawal::base_in_place_of(it, &record.base, &name)).await?;
-            let own = Some(&record.base).filter(|_| self.request.refresh.is_some());
+            let own = Some(&record.base).filter(|_| self.may_change(record));
             if let Some(base) = before.as_ref().or(own) {
                 due.base = Some(self.bases.exactly(base, record).await?);
             }
@@ -143,15 +170,15 @@ impl<'a> Rebaser<'a> {
         let (request, record) = (self.request, image.require_record()?);
         let source = repository.evaluate(|snapshot| rebase::source(snapshot, image)).await?;
         let DueBase { base, is_chosen: is_base_chosen, withdrawn } = self.base(repository, job, image).await?;
-        let has_work = |base: &Rc<ResolvedBase>| base.base.digest != record.base.digest || request.refresh.is_some();
+        let has_work = |base: &Rc<ResolvedBase>| base.base.digest != record.base.digest || self.may_change(record);
         let Some(base) = base.filter(|base| withdrawn.is_none() || has_work(base)) else {
             return Ok(Err(format!("{}, so it stays on {}", withdrawn.unwrap_or_default(), record.base.version)));
         };
         image.require_true_to(&base.base)?;
         self.warn_of_pinning(&record.base, &base, is_base_chosen).await;
 
-        let mut plan = self.plan(repository, record, &base).await?;
-        let is_changed = request.refresh.is_some() || plan.build.settings.cds != record.settings.cds;
+        let (mut plan, unmended) = self.plan(repository, image, &base).await?;
+        let is_changed = request.refresh.is_some() || plan.build.id() != record.id();
         let tags = job.moving_tags(record, repository.tags.tags().await?);
         let rule = Rebase {
             old: image.summary(),
@@ -169,10 +196,17 @@ impl<'a> Rebaser<'a> {
         let candidate =
             PlannedRebase { source: &source, wanted: &plan.build, rule: &rule, tags: &tags, is_base_chosen, refresh };
         let class = repository.evaluate(|snapshot| rebase::classify(snapshot, &candidate)).await?;
-        Ok(Ok(Decided { source, base, plan, rule, tags, class }))
+        Ok(Ok(Decided { source, base, plan, rule, tags, class, unmended, libraries: None }))
     }
 
-    async fn plan(&self, repository: &Repository<'_>, record: &Record, base: &ResolvedBase) -> Result<ImagePlan> {
+    /// With the reasons why the image is not mended.
+    async fn plan(
+        &self,
+        repository: &Repository<'_>,
+        image: &Published,
+        base: &ResolvedBase,
+    ) -> Result<(ImagePlan, Vec<String>)> {
+        let record = image.require_record()?;
         let mut plan = ImagePlan::rebased(record, older_records::needs(record), &base.base)?;
         if let Some(refresh) = &self.request.refresh {
             if older_records::has_older_layering(record) {
@@ -181,6 +215,7 @@ impl<'a> Rebaser<'a> {
             let builder = rebase::builder_version(&record.builder_version, refresh.builder_version.as_deref())?;
             plan = plan.refreshed(record, &base.base, builder, self.added(repository, record).await?.as_ref())?;
         }
+        let unmended = self.upgrade.plan(repository, image, base, &mut plan).await?;
         let (aurora, asked) = (&plan.build.aurora_version, plan.build.settings.cds && !self.request.no_cds);
         let cds = repository.evaluate(|snapshot| rebase::gets_cds(snapshot, aurora, asked)).await?;
         if cds != asked {
@@ -190,7 +225,7 @@ impl<'a> Rebaser<'a> {
             );
         }
         plan.build.settings.cds = cds;
-        Ok(plan)
+        Ok((plan, unmended))
     }
 
     fn drops_certificates(&self) -> bool {
@@ -222,10 +257,15 @@ impl<'a> Rebaser<'a> {
         let on_base = BaseStep { repository, base, mode, origin: Some(source), recent, archiver };
         let push = Push { plan, on_base, earlier: Some(source), created: self.request.created };
 
+        // An SBOM describes only images with the same jars.
+        let (store, described) = (repository.store, existing.filter(|_| decided.changes_jars()).unwrap_or(source));
         let mut inherited =
-            InheritedAttachments::find(self.stores.signing(), repository.store, source, &options.choices).await?;
+            InheritedAttachments::find(self.stores.signing(), store, described, &options.choices).await?;
+        if let Some(libraries) = decided.libraries.as_ref().filter(|_| inherited.has_sbom()) {
+            inherited.replace_sbom(sbom::of_build(libraries, &plan.build, &store.location.short_name())?);
+        }
         if !matches!(class, Class::Current) {
-            inherited.complete(repository.store, source).await?;
+            inherited.complete(store, described).await?;
         }
         let ready = match existing {
             Some(image) => push.keep(image.clone(), inherited.documents).await?,
@@ -262,6 +302,10 @@ impl<'a> Rebaser<'a> {
 }
 
 impl Decided {
+    fn changes_jars(&self) -> bool {
+        self.source.summary().upgrades != self.plan.build.upgrades.mark()
+    }
+
     fn names(&self, was_moved: bool) -> Names<'_> {
         let is_up_to_date = self.source.record.as_ref().is_some_and(|record| self.plan.build.is_same_as(record));
         Names { tags: &self.tags, was_moved, is_up_to_date }

@@ -5,6 +5,7 @@ mod job;
 mod jobs;
 mod report;
 mod request;
+mod upgrades;
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -24,6 +25,7 @@ pub use job::RebaseJob;
 use jobs::Work;
 pub use report::{FleetEntry, FleetReport, RebaseStatus};
 pub use request::{RebaseRequest, Refresh};
+pub use upgrades::WantedJars;
 
 pub async fn rebase_all(
     stores: &Stores,
@@ -31,7 +33,8 @@ pub async fn rebase_all(
     fleet: &RebaseRequest,
     timeout: Duration,
 ) -> Result<FleetReport> {
-    let (rebaser, dry_run) = (Rebaser::new(stores, fleet), fleet.options.dry_run);
+    let jars = within(timeout, fleet.upgrades.fetch(&stores.client)).await?;
+    let (rebaser, dry_run) = (Rebaser::new(stores, fleet, jars), fleet.options.dry_run);
     let (jobs, omissions) = jobs::jobs(stores, fleet, &rebaser, timeout).await?;
     let total = jobs.iter().filter(|(_, work)| !matches!(work, Work::Leave(..))).count();
     if total > 1 {
@@ -86,6 +89,7 @@ pub async fn rebase_all(
     };
     let mut entries =
         stream::iter(jobs::queues(jobs)).map(in_turn).buffer_unordered(fleet.selection.jobs).concat().await;
+    rebaser.upgrade.warn_of_unseen();
     entries.sort_by_key(|(position, _)| *position);
     let rows = entries.into_iter().flat_map(|(_, entry)| entry.with_tags_left_behind());
     Ok(FleetReport::new(rows.collect(), omissions, dry_run))

@@ -21,6 +21,7 @@ pub struct FleetReport {
     pub rebased: usize,
     pub current: usize,
     pub held: usize,
+    pub unmended: usize,
     pub failed: usize,
     pub skipped: usize,
     pub foreign: usize,
@@ -39,7 +40,7 @@ pub struct FleetEntry {
     pub status: RebaseStatus,
     /// What the name stood for before this run, if that is known.
     pub previous_digest: Option<Digest>,
-    /// Why it is held, or why a foreign image matters.
+    /// Why it is held or unmended, or why a foreign image matters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(flatten)]
@@ -60,6 +61,8 @@ pub enum RebaseStatus {
     Current,
     /// The name itself stays on the old base.
     Held,
+    /// It still has a copy that `--upgrade` cannot replace, whatever else was done.
+    Unmended,
     Failed,
     /// Not started, because too many others had failed.
     Skipped,
@@ -74,6 +77,7 @@ impl RebaseStatus {
             Self::Rebased => "rebased",
             Self::Current => "current",
             Self::Held => "held",
+            Self::Unmended => "unmended",
             Self::Failed => "failed",
             Self::Skipped => "skipped",
             Self::Foreign => "foreign",
@@ -128,6 +132,15 @@ impl Outcome {
         }
     }
 
+    pub fn unless_mended(self, reasons: &[String]) -> Self {
+        if reasons.is_empty() {
+            return self;
+        }
+        reasons.iter().for_each(|reason| warning!("{reason}."));
+        let reason = Vec::from_iter(reasons.iter().chain(&self.reason).map(String::as_str)).join("; ");
+        Self { status: RebaseStatus::Unmended, reason: Some(reason), ..self }
+    }
+
     /// For an image that must move.
     pub fn unless_held(self, consequence: &str) -> Result<Self> {
         self.reason.as_ref().map(|reason| input!("{consequence}: {reason}.")).map_or(Ok(self), Err)
@@ -166,6 +179,7 @@ impl FleetEntry {
                 left_behind: left_behind.into_iter().map(held).collect(),
                 result: Some(Box::new(report)),
                 previous_digest: Some(previous),
+                exit_status: u8::from(status == RebaseStatus::Unmended),
                 ..Self::new(job, status)
             },
             Err(error) => Self {
@@ -193,16 +207,17 @@ impl FleetReport {
                 .filter(|entry| entry.result.as_ref().is_none_or(|it| seen.insert((&it.image, &it.aurora_version))))
                 .count()
         };
-        let [rebased, current, held, failed, skipped, foreign] = [
+        let [rebased, current, held, unmended, failed, skipped, foreign] = [
             RebaseStatus::Rebased,
             RebaseStatus::Current,
             RebaseStatus::Held,
+            RebaseStatus::Unmended,
             RebaseStatus::Failed,
             RebaseStatus::Skipped,
             RebaseStatus::Foreign,
         ]
         .map(count);
-        Self { images, rebased, current, held, failed, skipped, foreign, omissions, dry_run, check: None }
+        Self { images, rebased, current, held, unmended, failed, skipped, foreign, omissions, dry_run, check: None }
     }
 
     pub fn exit_status(&self) -> u8 {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
+use super::upgrades::WantedJars;
 use crate::commands::status::StatusRequest;
 use crate::execute::Options;
 use crate::fleet::selection::{BaseRegistry, Selection};
@@ -17,6 +18,7 @@ pub struct RebaseRequest {
     pub bases: HashMap<Option<Host>, ImageName>,
     pub base_registry: BaseRegistry,
     pub refresh: Option<Refresh>,
+    pub upgrades: WantedJars,
     pub no_cds: bool,
     /// Custom tags that move like the version's own.
     pub move_tags: Vec<Tag>,

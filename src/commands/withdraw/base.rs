@@ -59,7 +59,7 @@ pub async fn withdraw(
     version: &str,
     timeout: Duration,
 ) -> Result<(Vec<WithdrawnIn>, Omissions)> {
-    let rebaser = Rebaser::new(stores, &request.rebase);
+    let rebaser = Rebaser::new(stores, &request.rebase, Vec::new());
     let this =
         BaseWithdrawal { stores, request, version: spell(version), timeout, evidence: RefCell::default(), rebaser };
     let found = this.scan().await?;

@@ -133,9 +133,10 @@ impl Archiver {
 }
 
 async fn own_layer(target: &Store, recorded: &RecordedLayer, planned: &PlannedLayer) -> Result<Span> {
-    match planned.spec().map(Arc::clone) {
-        Some(spec) => threads::compute(move || Ok(layer::write(&spec)?.bytes)).await,
-        None => download(target, &Family::Oci.own_layer(recorded.digest.clone(), recorded.size), false).await,
+    match (planned, planned.spec().map(Arc::clone)) {
+        (PlannedLayer::Made(_, bytes), _) => Ok(bytes.clone()),
+        (_, Some(spec)) => threads::compute(move || Ok(layer::write(&spec)?.bytes)).await,
+        _ => download(target, &Family::Oci.own_layer(recorded.digest.clone(), recorded.size), false).await,
     }
 }
 

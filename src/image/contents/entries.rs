@@ -40,6 +40,20 @@ pub fn for_each(layer: impl Read, total: &mut u64, mut take: impl FnMut(&mut Lay
     Ok(())
 }
 
+/// With nothing before its first name.
+pub fn name(entry: &LayerEntry) -> String {
+    String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches("./").trim_start_matches('/').to_owned()
+}
+
+/// Tells a layer's faults from this machine's.
+pub struct Sound<R>(pub R);
+
+impl<R: Read> Read for Sound<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| broken(error).into())
+    }
+}
+
 /// The directory and the last name of an entry's path.
 pub fn split(path: &str) -> (&str, &str) {
     let path = path.trim_end_matches('/');

@@ -4,7 +4,7 @@
 //! tree the questions whose answers are worth keeping. Only `--cds` needs the files themselves, in a `Root`.
 
 mod describe;
-mod entries;
+pub mod entries;
 mod file;
 mod layer;
 mod release;

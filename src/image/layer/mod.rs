@@ -2,11 +2,13 @@
 
 mod gzip;
 mod header;
+mod read;
 mod spec;
 mod splice;
 #[cfg(any(test, fuzzing))]
 pub mod test_support;
 
+pub use read::read;
 pub use spec::{FileTimes, LayerSpec};
 
 use crate::input::bundle::{self, Content, Gathering};

@@ -9,6 +9,7 @@ mod facts;
 pub mod labels;
 mod needs;
 mod settings;
+mod upgrades;
 mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,6 +36,7 @@ pub use cds::{CDS_ARCHIVE, CDS_FORMAT, CDS_LAYER, CDS_VARIABLE, FLAGS_FILE, FLAG
 pub use facts::{BundleFacts, DoozerFacts, JarLaunch, JavaFacts, Start, Tomcat, WebFacts};
 pub use needs::{Compiled, JavaNeed, Needs};
 pub use settings::Settings;
+pub use upgrades::{ReplacedJar, UPGRADES_FORMAT, Upgrade, Upgrades};
 pub use uses::{Certainty, USES_FORMAT, Uses};
 
 pub const RECORD_FORMAT: u32 = 2;
@@ -92,6 +94,8 @@ pub struct RecordedBuild {
     pub metadata: String,
     #[serde(default, skip_serializing_if = "Settings::is_empty")]
     pub settings: Settings,
+    #[serde(default, skip_serializing_if = "Upgrades::is_empty")]
+    pub upgrades: Upgrades,
     /// Kept as JSON, so that a record of another layering can still be read.
     #[serde(rename = "findings")]
     pub facts: Value,
@@ -342,7 +346,7 @@ impl RecordedBuild {
         let metadata = self.settings.metadata_file.then(|| serde_json::from_str::<Value>(&self.metadata).ok());
         let Self { app_version, builder_version, trust, platforms, labels, settings, .. } = self;
         let inputs = json!([app_version, builder_version, bundle, trust, platforms, labels, settings, metadata]);
-        Digest::of(inputs.to_string().as_bytes())
+        Digest::of(format!("{inputs}{}", self.upgrades.mark().unwrap_or_default()).as_bytes())
     }
 
     /// Whether it is the same build on the same base.

@@ -37,7 +37,7 @@ pub use runtime_files::generate_runtime_files;
 use runtime_files::{PROBES, READINESS, generated_scripts, readiness_url};
 pub use suggestion::suggested_base;
 pub use tomcat::{usual_tomcat, written_directories};
-pub use uses::{dated_options, is_in_java_8, refusal_of_option};
+pub use uses::{dated_options, is_in_java_8, module_of, refusal_of_option};
 
 /// Where the application's files are in a layer that is opened as a bundle.
 const IN_LAYER: &str = "application/";

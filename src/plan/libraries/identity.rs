@@ -3,7 +3,9 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::families::Packages;
 use super::library::{Ecosystem, Library};
+use super::maven_order;
 use crate::input::jar_manifest::JarManifest;
 use crate::input::pom::Pom;
 use crate::plan::JarName;
@@ -52,24 +54,23 @@ pub fn npm_package(path: &str, json: &[u8]) -> Option<Library> {
 /// The library that the `pom.properties` at `path` describes.
 pub fn maven_artifact(path: &str, pom: &[u8]) -> Option<Library> {
     let Pom { group, artifact, version } = Pom::read(path, pom)?;
-    Some(Library { group, ..Library::new(path, Ecosystem::Maven, &artifact, version.as_deref()) })
+    Some(Library { group, is_folded: true, ..Library::new(path, Ecosystem::Maven, &artifact, version.as_deref()) })
 }
 
-/// The archive at `path`. Of its `poms`, one may be its own. The rest are libraries that were folded into it.
-pub fn java_archive(path: &str, manifest: &JarManifest, mut poms: Vec<Library>) -> Library {
+/// The archive at `path`. Of its `poms`, one may be its own. Those that are left were folded into it.
+pub fn java_archive(path: &str, manifest: &JarManifest, packages: &Packages, poms: &mut Vec<Library>) -> Library {
     poms.iter_mut().for_each(|pom| path.clone_into(&mut pom.path));
     poms.sort_unstable();
     poms.dedup();
     let own: Vec<usize> = (0..poms.len()).filter(|&index| is_named_after(file_name(path), &poms[index])).collect();
-    let library = match own[..] {
-        [index] => poms.remove(index),
-        _ => by_name_and_manifest(path, manifest),
-    };
-    Library { parts: poms, ..library }
+    match own[..] {
+        [index] => Library { is_folded: false, ..poms.remove(index) },
+        _ => by_name_and_manifest(path, manifest, packages),
+    }
 }
 
-/// It gets no group: a guessed one would hide real advisories.
-fn by_name_and_manifest(path: &str, manifest: &JarManifest) -> Library {
+/// Only one of a known family gets a group: a wrong one would hide real advisories.
+fn by_name_and_manifest(path: &str, manifest: &JarManifest, packages: &Packages) -> Library {
     let JarName { library, version } = JarName::parse(path);
     let mut stated = VERSION_ATTRIBUTES.iter().filter_map(|name| manifest.get(name)?.split(' ').next());
     let stated = stated.find(|version| version.starts_with(|letter: char| letter.is_ascii_digit()));
@@ -78,7 +79,16 @@ fn by_name_and_manifest(path: &str, manifest: &JarManifest) -> Library {
     other_names.sort_unstable();
     other_names.dedup();
     let version = Some(version).filter(|version| !version.is_empty()).or(stated);
-    Library { other_names, ..Library::new(path, Ecosystem::Maven, library, version) }
+    let Some((group, artifact)) = packages.coordinates(library, version) else {
+        return Library { other_names, ..Library::new(path, Ecosystem::Maven, library, version) };
+    };
+    let has_classifier = |stated: &&str| {
+        version.is_some_and(|it| it.starts_with(&format!("{stated}-")) && maven_order::compare(it, stated).is_gt())
+    };
+    let version = stated.filter(has_classifier).or(version);
+    other_names.extend((artifact != library).then(|| library.to_owned()));
+    let group = Some(group.to_owned());
+    Library { group, is_inferred: true, other_names, ..Library::new(path, Ecosystem::Maven, &artifact, version) }
 }
 
 /// Whether Maven, or a plugin that strips the version or adds the group, would give the artifact this file name.

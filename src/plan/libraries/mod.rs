@@ -1,19 +1,20 @@
-//! Finds the libraries and classes in an application's files, however deep in archives they lie.
+//! Finds the libraries and classes in an image's files, however deep in archives they lie.
 //!
-//! The SBOM and `find` both read with this, so that an SBOM and the layers that it describes give the same answers.
+//! The SBOM, `find`, `audit` and upgrades all read with this, so that they give the same answers.
 
 mod allowance;
-mod archive;
+mod families;
 mod identity;
+mod inventory;
 mod library;
 mod maven_order;
 mod query;
 mod range;
 mod scanner;
-mod search;
 mod tar_file;
 
+pub use inventory::{ImageLibraries, Inventory, LayerOf};
 pub use library::{Ecosystem, Gap, Library, NESTED};
-pub use query::{LibraryMatch, Query, Uncertainty};
+pub use query::{LibraryMatch, Query, Uncertainty, may_be_in};
+pub use range::compare;
 pub use scanner::Scanner;
-pub use search::{SearchResult, for_each_file, search_layer};

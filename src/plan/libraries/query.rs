@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::maven_order;
 use super::range::Range;
-use super::{Ecosystem, Library, NESTED};
+use super::{Ecosystem, ImageLibraries, Library, NESTED};
 use crate::plan::JarName;
 use crate::support::error::{Result, input};
 use crate::support::limits;
@@ -24,6 +24,7 @@ pub enum Query {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct LibraryMatch {
     pub path: String,
     pub group: Option<String>,
@@ -31,6 +32,7 @@ pub struct LibraryMatch {
     pub version: Option<String>,
     /// Why this may not be what was asked for.
     pub doubt: Option<Uncertainty>,
+    pub in_base: bool,
 }
 
 /// What could not be told.
@@ -71,8 +73,8 @@ impl Query {
         if ADVISORIES.iter().any(|prefix| name.to_ascii_uppercase().starts_with(prefix)) && name.split('-').count() > 2
         {
             return Err(input!(
-                "{name} is an advisory, and Architect has no list of those. Write the library and the versions that it \
-                 names, like 'log4j-core>=2.0-beta9,<2.15.0'."
+                "{name} is an advisory, and Architect has no list of those. Give it to `architect audit`, or write the library \
+                 and the versions that it names, like 'log4j-core>=2.0-beta9,<2.15.0'."
             ));
         }
         if let Some((stem, version)) = split_version(name).filter(|_| range.is_empty()) {
@@ -98,6 +100,10 @@ impl Query {
         Ok(Self::Library { group: group.map(str::to_owned), name: name.to_owned(), range })
     }
 
+    pub fn below(group: Option<&str>, name: &str, version: &str) -> Self {
+        Self::Library { group: group.map(str::to_owned), name: name.to_owned(), range: Some(Range::below(version)) }
+    }
+
     /// A package is dropped, since relocation changes it.
     pub fn class(text: &str) -> Result<Self> {
         let name = text.strip_suffix(".class").unwrap_or(text).rsplit(['.', '/']).next().unwrap_or_default();
@@ -116,11 +122,17 @@ impl Query {
         }
     }
 
-    pub fn among(&self, libraries: &[Library]) -> Vec<LibraryMatch> {
-        libraries.iter().flat_map(Library::with_parts).filter_map(|library| self.judge(library)).collect()
+    pub fn among(&self, held: &ImageLibraries) -> Vec<LibraryMatch> {
+        let mut all = Vec::from_iter(held.libraries().filter_map(|(library, in_base)| self.judge(library, in_base)));
+        for (part, in_base) in [(&held.application, false), (&held.base, true)] {
+            all.extend(part.classes.iter().map(|path| LibraryMatch::class(path.clone(), in_base)));
+        }
+        all.sort_unstable();
+        all.dedup();
+        all
     }
 
-    fn judge(&self, library: &Library) -> Option<LibraryMatch> {
+    pub fn judge(&self, library: &Library, in_base: bool) -> Option<LibraryMatch> {
         let Self::Library { group, name, range } = self else { return None };
         let of_group = match (group, &library.group) {
             (None, _) => None,
@@ -133,22 +145,25 @@ impl Query {
             false if group.is_none() && is_of_group(library, name) => Some(Uncertainty::Name),
             false => Some(may_be_called(library, name).then_some(Uncertainty::Name)?),
         };
-        let of_version = match range.as_ref().map_or(Some(true), |range| is_in(range, library)) {
+        let of_version = match range
+            .as_ref()
+            .map_or(Some(true), |range| may_be_in(library, |version| range.holds(library.ecosystem, version)))
+        {
             Some(true) => None,
             Some(false) => return None,
             None => Some(Uncertainty::Version),
         };
         let Library { path, group, name, version, .. } = library.clone();
-        Some(LibraryMatch { path, group, name, version, doubt: of_version.or(of_name).or(of_group) })
+        Some(LibraryMatch { path, group, name, version, doubt: of_version.or(of_name).or(of_group), in_base })
     }
 }
 
 impl LibraryMatch {
-    pub fn class(path: String) -> Self {
+    fn class(path: String, in_base: bool) -> Self {
         let entry = path.rsplit(NESTED).next().unwrap_or_default();
         let file = entry.rsplit('/').next().unwrap_or_default();
         let name = file.strip_suffix(".class").unwrap_or(file).to_owned();
-        Self { path, group: None, name, version: None, doubt: None }
+        Self { path, group: None, name, version: None, doubt: None, in_base }
     }
 }
 
@@ -196,10 +211,9 @@ fn may_be_called(library: &Library, name: &str) -> bool {
     after_group || library.other_names.iter().map(|other| words(other)).any(in_manifest)
 }
 
-/// `None` when that cannot be told.
-fn is_in(range: &Range, library: &Library) -> Option<bool> {
+/// Whether a range `holds` the library's version. `None` when that cannot be told.
+pub fn may_be_in(library: &Library, holds: impl Fn(&str) -> Option<bool>) -> Option<bool> {
     let version = library.version.as_deref()?;
-    let holds = |version: &str| range.holds(library.ecosystem, version);
     if holds(version)? {
         return Some(true);
     }
@@ -211,7 +225,7 @@ fn is_in(range: &Range, library: &Library) -> Option<bool> {
         }
         maven_order::compare(version, shorter).is_gt() && holds(shorter) == Some(true)
     };
-    let is_from_name = library.ecosystem == Ecosystem::Maven && library.group.is_none();
+    let is_from_name = library.ecosystem == Ecosystem::Maven && (library.group.is_none() || library.is_inferred);
     let may_be = is_from_name && version.match_indices('-').take(limits::VERSION_PARTS).any(may_mean);
     (!may_be).then_some(false)
 }

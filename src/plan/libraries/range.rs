@@ -50,6 +50,10 @@ impl Range {
         Ok(Self(alternatives))
     }
 
+    pub fn below(version: &str) -> Self {
+        Self(vec![vec![Bound { allowed: &[Less], version: version.to_owned() }]])
+    }
+
     /// `None` when the version cannot be compared with the bounds.
     pub fn holds(&self, ecosystem: Ecosystem, version: &str) -> Option<bool> {
         let holds = |bound: &Bound| Some(bound.allowed.contains(&compare(ecosystem, version, &bound.version)?));
@@ -81,7 +85,8 @@ fn starts_with_digit(version: &str) -> bool {
     version.starts_with(|letter: char| letter.is_ascii_digit())
 }
 
-fn compare(ecosystem: Ecosystem, version: &str, bound: &str) -> Option<Ordering> {
+/// `None` when one of them is no version of that ecosystem.
+pub fn compare(ecosystem: Ecosystem, version: &str, bound: &str) -> Option<Ordering> {
     match ecosystem {
         // Maven orders any text, but `${revision}` says nothing of a library's age.
         Ecosystem::Maven => starts_with_digit(version).then(|| maven_order::compare(version, bound)),

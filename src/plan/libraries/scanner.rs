@@ -3,13 +3,15 @@
 use std::io::Read;
 
 use super::allowance::Allowance;
-use super::archive::{Archive, ArchiveFile};
+use super::families::Packages;
 use super::library::{Gap, Library, NESTED};
 use super::{identity, tar_file};
+use crate::image::contents::entries;
 use crate::input::jar_manifest::JarManifest;
 use crate::input::pom::Pom;
+use crate::input::zip_walk::{Archive, ArchiveFile, ArchiveReading};
+use crate::plan::wrapper::APPLICATION;
 use crate::support::error::{Kind, Result, input};
-use crate::support::spool::fill;
 use crate::support::{limits, text};
 
 /// Opening a file of an archive takes about as long as unpacking this many bytes.
@@ -19,8 +21,6 @@ const PROPERTIES_COST: u64 = 32;
 
 /// One scan of a layer or a bundle.
 pub struct Scanner<'a> {
-    /// What the paths of the application's own top directory start with.
-    root: &'a str,
     /// The simple name of a class to look out for.
     class: Option<&'a str>,
     /// The paths of the classes that have that name.
@@ -42,13 +42,13 @@ struct Seen {
     libraries: Vec<Library>,
     poms: Vec<Library>,
     manifest: Option<JarManifest>,
+    packages: Packages,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(root: &'a str, class: Option<&'a str>) -> Self {
+    pub fn new(class: Option<&'a str>) -> Self {
         let (classes, gaps) = (Vec::new(), Vec::new());
         Self {
-            root,
             class,
             classes,
             gaps,
@@ -68,6 +68,7 @@ impl<'a> Scanner<'a> {
         self.is_given_up = false;
         self.visit("", ArchiveFile { name: path, size, open: &mut |read| read(&mut bytes) }, 0, &mut seen)?;
         seen.libraries.append(&mut seen.poms);
+        seen.packages.copies(path).for_each(|copy| self.keep(Some(copy), &mut seen.libraries));
         Ok(seen.libraries)
     }
 
@@ -110,6 +111,7 @@ impl<'a> Scanner<'a> {
             self.spend(ENTRY_COST + path.len() as u64)?;
         }
         if let Some(stem) = name.strip_suffix(".class") {
+            seen.packages.note(name);
             if self.class.is_some_and(|class| has_simple_name(stem, class)) {
                 self.remembered += (size_of::<String>() + path.len()) as u64;
                 self.classes.push(path.to_owned());
@@ -122,7 +124,7 @@ impl<'a> Scanner<'a> {
                 self.keep(identity::maven_artifact(path, &text), &mut seen.poms);
                 Ok(())
             })
-        } else if identity::installed_as(name).is_some() || path.strip_prefix(self.root) == Some("package.json") {
+        } else if identity::installed_as(name).is_some() || path.strip_prefix(APPLICATION) == Some("/package.json") {
             open(&mut |bytes| {
                 let package = identity::npm_package(path, &self.text(bytes, limits::TEXT_FILE_BYTES)?);
                 self.keep(package, &mut seen.libraries);
@@ -141,15 +143,18 @@ impl<'a> Scanner<'a> {
         let is_named = identity::is_java_archive(file.name);
         let (mut inner, mut sha256, mut may_hide) = (Seen::default(), None, true);
         let outcome = (file.open)(&mut |bytes| {
-            let mut start = [0; 4];
-            let count = fill(&mut &mut *bytes, &mut start)?;
-            may_hide = is_named || start == *b"PK\x03\x04";
+            if tar_file::is_unreadable(file.name) {
+                return Err(input!("it is a tar archive in xz or bzip2, and those are not searched"));
+            }
+            // Inside an archive a tar is known only by its name, since a look at each resource would take too long.
+            let mut start = Vec::new();
+            bytes.take(if depth == 0 { tar_file::PEEK_BYTES } else { 4 }).read_to_end(&mut start)?;
+            let is_zip = is_named || start.starts_with(b"PK\x03\x04");
+            let is_tar = !is_zip && (tar_file::is_named_so(file.name) || tar_file::starts_so(&start));
+            may_hide = is_zip || is_tar;
             // An executable jar starts with a script.
             if !(may_hide || (depth == 0 && start.starts_with(b"#!"))) {
-                // Inside an archive only the name counts, since a look at each resource would take too long.
-                may_hide =
-                    tar_file::is_named_so(file.name) || depth == 0 && tar_file::starts_so(&start[..count], bytes);
-                return if may_hide { Err(input!("it is a tar archive, and those are not searched")) } else { Ok(()) };
+                return Ok(());
             }
             if depth >= limits::ARCHIVE_DEPTH {
                 return Err(input!("it lies deeper than the limit of {} archives", limits::ARCHIVE_DEPTH));
@@ -158,23 +163,40 @@ impl<'a> Scanner<'a> {
                 return Err(input!("it is larger than the limit of {}", text::size(limits::ARCHIVE_BYTES)));
             }
             self.unpack(file.size)?;
-            let archive = Archive::copy(start[..count].chain(bytes), file.size)?;
-            sha256 = Some(archive.sha256.clone());
-            let inside = format!("{path}{NESTED}");
+            let (inside, mut whole) = (format!("{path}{NESTED}"), start.chain(bytes));
+            if is_tar {
+                return self.walk_tar(&inside, &mut whole, depth, &mut inner);
+            }
+            let (archive, checksum) = Archive::copy(whole, file.size)?;
+            sha256 = Some(checksum);
             archive.walk(|file| {
                 self.visit(&inside, file, depth + 1, &mut inner).map(|()| !self.has_stopped && !self.is_given_up)
             })
         });
-        inner.libraries.sort_unstable();
         if is_named || inner.manifest.is_some() || !inner.poms.is_empty() {
-            let mut library = identity::java_archive(path, &inner.manifest.unwrap_or_default(), inner.poms);
-            library.parts.append(&mut inner.libraries);
+            let manifest = inner.manifest.unwrap_or_default();
+            let library = identity::java_archive(path, &manifest, &inner.packages, &mut inner.poms);
             self.keep(Some(Library { sha256, ..library }), &mut seen.libraries);
         }
+        inner.packages.copies(path).for_each(|copy| self.keep(Some(copy), &mut seen.libraries));
+        seen.libraries.append(&mut inner.poms);
         seen.libraries.append(&mut inner.libraries);
         // A script that is only a script hides nothing, and neither does an empty file.
         may_hide &= file.size > 0;
         outcome.or_else(|error| if may_hide || error.kind != Kind::Input { Err(error) } else { Ok(()) })
+    }
+
+    fn walk_tar(&mut self, inside: &str, bytes: &mut dyn Read, depth: usize, seen: &mut Seen) -> Result<()> {
+        entries::for_each(bytes, &mut 0, |entry| {
+            let (name, size) = (entries::name(entry), entry.size());
+            // Unlike a zip's, the entries that are passed over must be unpacked too.
+            self.unpack(size.saturating_add(ENTRY_COST + name.len() as u64))?;
+            if entry.header().entry_type().is_file() {
+                let open = &mut |read: &mut ArchiveReading<'_>| read(&mut entries::Sound(&mut *entry));
+                self.visit(inside, ArchiveFile { name: &name, size, open }, depth + 1, seen)?;
+            }
+            if self.has_stopped || self.is_given_up { Err(input!("the search ended inside it")) } else { Ok(()) }
+        })
     }
 
     fn text(&mut self, bytes: &mut dyn Read, limit: u64) -> Result<Vec<u8>> {

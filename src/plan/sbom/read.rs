@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::properties::{COMPLETE, CURRENT_FORMAT, FORMAT, OTHER_NAME};
+use super::properties::{COMPLETE, CURRENT_FORMAT, FOLDED, FORMAT, INFERRED, OTHER_NAME, REPLACED};
 use crate::plan::libraries::{Ecosystem, Library};
 use crate::plan::wrapper::{APPLICATION, is_displaced_by_logs};
 
@@ -32,7 +32,12 @@ struct Component {
     #[serde(default)]
     properties: Vec<Property>,
     #[serde(default)]
-    components: Vec<Component>,
+    hashes: Vec<Hash>,
+}
+
+#[derive(Deserialize)]
+struct Hash {
+    content: String,
 }
 
 #[derive(Deserialize)]
@@ -54,7 +59,7 @@ pub fn complete_list(document: &[u8]) -> Option<Vec<Library>> {
 }
 
 fn library(component: Component) -> Library {
-    let Component { group, name, version, evidence, properties, components } = component;
+    let Component { group, name, version, evidence, properties, mut hashes } = component;
     let [Occurrence { location }] = evidence.occurrences;
     let path = if location.starts_with('/') { location } else { format!("{APPLICATION}/{location}") };
     let (ecosystem, group, name) = match group {
@@ -62,10 +67,14 @@ fn library(component: Component) -> Library {
         Some(scope) => (Ecosystem::Npm, None, format!("{scope}/{name}")),
         None => (Ecosystem::Npm, None, name),
     };
+    let values = |name: &'static str| properties.iter().filter(move |it| it.name == name).map(|it| it.value.clone());
     Library {
         group,
-        other_names: properties.into_iter().filter(|it| it.name == OTHER_NAME).map(|it| it.value).collect(),
-        parts: components.into_iter().map(library).collect(),
+        is_folded: values(FOLDED).next().is_some(),
+        is_inferred: values(INFERRED).next().is_some(),
+        other_names: values(OTHER_NAME).collect(),
+        sha256: hashes.pop().map(|hash| hash.content),
+        replaced: values(REPLACED).next(),
         ..Library::new(&path, ecosystem, &name, version.as_deref())
     }
 }

@@ -1,6 +1,6 @@
 //! Where the bundle comes from.
 
-mod repositories;
+pub mod repositories;
 
 use super::variables::{Setting, Variables};
 use crate::cli::arguments::BuildFlags;
@@ -18,7 +18,7 @@ pub fn resolve(
     problems: &mut Problems,
 ) -> Option<BundleSource> {
     let version = || variables.or_flag("--app-version", &flags.app_version, &["VERSION"]);
-    let settings = repositories::named_settings(flags, variables, problems);
+    let settings = repositories::named_settings(&flags.maven_settings, variables, problems);
     if flags.file.is_some() || !flags.class_path.is_empty() {
         let input = match &flags.file {
             Some(path) => Some(LocalInput::File(path.clone())),
@@ -51,7 +51,7 @@ pub fn resolve(
     let has_classifier = coordinates.as_ref().and_then(|it| it.file.as_ref()).is_some_and(|it| it.classifier.is_some());
     let names = if has_classifier { &[][..] } else { &["CLASSIFIER"] };
     let classifier = problems.parse(variables.or_flag("--classifier", &flags.classifier, names), Name::parse);
-    let repositories = repositories::resolve(flags, settings, variables, problems);
+    let repositories = repositories::resolve(&flags.maven_repo, settings, variables, problems);
     let mut coordinates = coordinates?;
     let flavours = match &mut coordinates.file {
         Some(file) => {

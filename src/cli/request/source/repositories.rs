@@ -1,11 +1,10 @@
 //! Which Maven repositories are asked, and with which login.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::cli::arguments::BuildFlags;
 use crate::cli::request::variables::{Setting, Variables};
 use crate::http::Password;
 use crate::input::maven::{MavenRepository, MavenSettings, Position, SpareLogin};
@@ -16,26 +15,29 @@ use crate::support::{secrets, text};
 
 const NEXUS_FILE: &str = "/u01/nexus/nexus.json";
 
-pub fn named_settings(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> Option<MavenSettings> {
-    problems.check("--maven-settings", MavenSettings::read(flags.maven_settings.as_ref()?, &variables.values))
+/// `None` without the flag, and `Some(None)` where its file has a fault.
+pub fn named_settings(
+    flag: &Option<PathBuf>,
+    variables: &Variables,
+    problems: &mut Problems,
+) -> Option<Option<MavenSettings>> {
+    Some(problems.check("--maven-settings", MavenSettings::read(flag.as_ref()?, &variables.values)))
 }
 
 /// The repositories that are named, else those of Maven's settings.
 pub fn resolve(
-    flags: &BuildFlags,
-    named_settings: Option<MavenSettings>,
+    urls: &[String],
+    named_settings: Option<Option<MavenSettings>>,
     variables: &Variables,
     problems: &mut Problems,
 ) -> Vec<MavenRepository> {
-    let settings = || match flags.maven_settings {
-        Some(_) => Ok(named_settings),
-        None => default_settings(variables),
-    };
+    let is_named = named_settings.is_some();
+    let settings = || named_settings.map_or_else(|| default_settings(variables), Ok);
     let login = login(variables, problems);
-    let Some(mut repositories) = named(&flags.maven_repo, login.as_ref(), variables, problems) else {
+    let Some(mut repositories) = named(urls, login.as_ref(), variables, problems) else {
         return match settings() {
             // The file's fault has been reported.
-            Ok(None) if flags.maven_settings.is_some() => Vec::new(),
+            Ok(None) if is_named => Vec::new(),
             settings => problems.check("", of_settings(settings, login.as_ref())).unwrap_or_default(),
         };
     };

@@ -5,7 +5,7 @@ mod modules;
 mod options;
 mod script;
 
-pub use modules::is_in_java_8;
+pub use modules::{is_in_java_8, module_of};
 pub use options::{dated_options, refusal_of_option};
 
 use super::JarName;
@@ -41,7 +41,7 @@ pub fn find(
     let is_spring = facts.kind.as_deref() == Some(ArtifactKind::SpringBoot.word());
     let used = classes::used(jars, is_spring);
     for (class, certainty) in &used {
-        let Some(module) = modules::of_class(class) else { continue };
+        let Some(module) = modules::module_of(class) else { continue };
         if uses.modules.get(module) < Some(certainty)
             && !(modules::is_dropped(module) && (facts.tomcat.is_some() || classes::may_be_brought(jars, class)))
         {

@@ -44,7 +44,7 @@ const OF_LIBRARIES: [(&str, &[&str]); 2] = [("spring-context", &["java.desktop"]
 pub const OF_TOMCAT: &[&str] = &["java.logging", "java.management", "java.naming"];
 
 /// `None` for `java.base`, and for what is not the JDK's.
-pub fn of_class(class: &str) -> Option<&'static str> {
+pub fn module_of(class: &str) -> Option<&'static str> {
     let mut all = MODULES.iter().chain(&DROPPED);
     all.find(|(_, starts)| starts.split_whitespace().any(|start| class.starts_with(start))).map(|(module, _)| *module)
 }

@@ -7,7 +7,7 @@ use rawzip::{CompressionMethod, ReaderAt, ZipLocator};
 
 use crate::support::digest::{Hashed, Hasher};
 use crate::support::error::{Error, Result, input};
-use crate::support::spool::{Spool, for_each_chunk};
+use crate::support::spool::{Span, Spool, for_each_chunk};
 
 /// A zip's directory is at its end, so it must be copied whole. Larger ones than this go to a temporary file.
 const IN_MEMORY_BYTES: u64 = 2 * 1024 * 1024;
@@ -17,7 +17,6 @@ const RECORD_BUFFER: usize = 256 * 1024;
 pub struct Archive {
     bytes: Box<dyn ReaderAt>,
     size: u64,
-    pub sha256: String,
 }
 
 /// A file of an archive, a layer or a bundle. Most are known by their name alone, and are never opened.
@@ -28,11 +27,15 @@ pub struct ArchiveFile<'a> {
 }
 
 /// What is done with a file's bytes once it is open.
-type ArchiveReading<'a> = dyn FnMut(&mut dyn Read) -> Result<()> + 'a;
+pub type ArchiveReading<'a> = dyn FnMut(&mut dyn Read) -> Result<()> + 'a;
 
 impl Archive {
-    /// Reads no more than the `size` that was declared.
-    pub fn copy(bytes: impl Read, size: u64) -> Result<Self> {
+    pub fn of(file: Span) -> Self {
+        Self { size: file.size(), bytes: Box::new(file) }
+    }
+
+    /// Reads no more than the `size` that was declared, and gives the SHA-256 too.
+    pub fn copy(bytes: impl Read, size: u64) -> Result<(Self, String)> {
         let (mut hasher, mut memory, mut count) = (Hasher::default(), Vec::new(), 0);
         let mut spool = (size > IN_MEMORY_BYTES).then(Spool::new).transpose()?;
         for_each_chunk(bytes.take(size.saturating_add(1)), size, |chunk| {
@@ -51,7 +54,7 @@ impl Archive {
             Some(spool) => Box::new(spool.finish()?),
             None => Box::new(memory),
         };
-        Ok(Self { bytes, size, sha256: hasher.finish().hex().to_owned() })
+        Ok((Self { bytes, size }, hasher.finish().hex().to_owned()))
     }
 
     /// Goes on for as long as `visit` says so.
