@@ -76,7 +76,7 @@ test-fast:
 
 test-corpus:
 	@scripts/install-tools.sh test corpus
-	cargo test --locked --test it -- --include-ignored corpus:: peers:: plugins::
+	cargo test --locked --test it -- --include-ignored corpus:: peers:: plugins:: upgrade::real
 
 test-ports:
 	@scripts/install-tools.sh test

@@ -40,6 +40,19 @@ cp "$work"/*.zip "$work/gnu.tar" "$work/pax.tgz" "$corpus/bundle"
 cp "$work/plain.zip" "$work/stored.zip" "$work/large.zip" "$work/gnu.tar" "$corpus/libraries"
 echo 'g:a>=0.9-beta2,<2.17.1 || =3.0.Final' >"$corpus/libraries/query"
 
+mkdir -p "$corpus/classes" "$corpus/advisories"
+cat >"$work/A.java" <<'JAVA'
+public class A extends B implements Runnable { static long n = 1L << 40; public void run() { new B().go(new A[0], () -> n); } }
+class B { protected void go(A[] all, java.util.function.Supplier<Long> next) {} }
+JAVA
+javac -d "$corpus/classes" "$work/A.java"
+cat >"$corpus/advisories/two" <<'JSON'
+[{"id":"A","modified":"2026-01-01T00:00:00Z","aliases":["B"],"severity":[{"score":"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:C/C:H/I:H/A:H"}],
+  "affected":[{"package":{"ecosystem":"Maven","name":"g:a"},"ranges":[{"type":"ECOSYSTEM","events":[{"introduced":"0"},{"fixed":"2"}]}]}]},
+ {"id":"B","severity":[{"score":"CVSS:4.0/AV:N/AC:H/AT:P/PR:H/UI:A/VC:L/VI:N/VA:N/SC:N/SI:N/SA:N"}],"affected":[{"versions":["1.5.0"],
+  "package":{"ecosystem":"npm","name":"a"},"ranges":[{"type":"SEMVER","events":[{"introduced":"1.0.0"},{"last_affected":"1.2.0"},{"limit":"*"}]}]}]}]
+JSON
+
 mkdir -p "$corpus/artifact" "$work/jar/META-INF" "$work/boot/META-INF" "$work/boot/BOOT-INF/lib" "$work/dist/bin" "$work/dist/lib"
 cat >"$corpus/artifact/script" <<'SCRIPT'
 #!/bin/sh

@@ -7,8 +7,8 @@ use tokio::sync::Semaphore;
 
 use crate::image::layer::{self, Layer, LayerSpec};
 use crate::image::record::{BundleFacts, PlatformFacts, Upgrade};
-use crate::image::{Family, Record, RecordedLayer};
-use crate::plan::upgrade::{Classes, NewJar, Swap, Target, check_links, swap_in};
+use crate::image::{Descriptor, Family, Record, RecordedLayer};
+use crate::plan::upgrade::{Classes, NewJar, Swap, Target, check_links, note_needs, swap_in};
 use crate::plan::{APPLICATION, ImagePlan, PlannedLayer};
 use crate::store::Store;
 use crate::support::digest::Digest;
@@ -79,14 +79,14 @@ impl Upgrader {
             let inside = swaps.iter().zip(&holders).filter(|(_, holder)| holder.digest == layer.digest);
             let inside = Vec::from_iter(inside.map(|(swap, _)| swap.clone()));
             for jar in plan.build.upgrades.jars.iter_mut().filter(|jar| inside.iter().any(|it| it.0 == jar.path)) {
-                jar.replaced.layer.get_or_insert((layer.digest.clone(), layer.size));
+                jar.replaced.layer.get_or_insert(blob(layer));
             }
             if !inside.is_empty() {
                 let (made, bytes) = self.rewritten(store, layer, inside).await?;
                 *planned = PlannedLayer::Made(RecordedLayer { name: layer.name.clone(), ..made }, bytes);
             }
         }
-        swaps.iter().for_each(|(path, jar)| jar.note_in(plan.needs.as_mut(), path));
+        note_needs(plan, &swaps);
         Ok(swaps)
     }
 
@@ -113,7 +113,7 @@ impl Upgrader {
     pub async fn jar_of(&self, store: &Store, image: &Record, jar: &Upgrade, likely: &str) -> Result<Arc<NewJar>> {
         let mut layers = Vec::from_iter(image.layers.iter().filter(|layer| layer.from_bundle));
         layers.sort_by_key(|layer| layer.name != likely);
-        let layers = layers.into_iter().map(|layer| (layer.digest.clone(), layer.size));
+        let layers = layers.into_iter().map(blob);
         self.stored_jar(store, jar, (&jar.version, &jar.sha256), layers).await?.ok_or_else(|| {
             let (name, artifact) = (&image.aurora_version, &jar.artifact);
             input!("{name} has lost its upgraded {artifact}. Build with --drop upgrades, and upgrade it again.")
@@ -125,13 +125,13 @@ impl Upgrader {
         store: &Store,
         Upgrade { path, group, artifact, .. }: &Upgrade,
         (version, sha256): (&String, &String),
-        layers: impl IntoIterator<Item = (Digest, u64)>,
+        layers: impl IntoIterator<Item = Descriptor>,
     ) -> Result<Option<Arc<NewJar>>> {
         if let Some(known) = self.stored_jars.known(sha256) {
             return Ok(Some(known));
         }
-        for (digest, size) in layers {
-            let Some(file) = store.layer(&Family::Oci.own_layer(digest, size), true).await? else { continue };
+        for blob in layers {
+            let Some(file) = store.layer(&blob, true).await? else { continue };
             let [artifact, version, classifier] = [artifact, version, ""].map(str::to_owned);
             let (path, target) =
                 (path.clone(), Target { group: group.clone(), artifact, version, classifier, sha256: sha256.clone() });
@@ -172,12 +172,16 @@ impl Upgrader {
     }
 }
 
+fn blob(layer: &RecordedLayer) -> Descriptor {
+    Family::Oci.own_layer(layer.digest.clone(), layer.size)
+}
+
 async fn with_files<T: Send + 'static>(
     store: &Store,
     layer: &RecordedLayer,
     work: impl FnOnce(LayerSpec) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let file = store.layer(&Family::Oci.own_layer(layer.digest.clone(), layer.size), true).await?;
+    let file = store.layer(&blob(layer), true).await?;
     let (file, name) =
         (file.ok_or_else(|| failed!("it has lost some of its layers. Build it again."))?, layer.name.clone());
     threads::compute(move || work(layer::read(&name, &file)?)).await

@@ -1,7 +1,9 @@
 //! What the fuzzer calls: every parser that this project wrote, and the deflate joiner.
 
+mod reached;
 #[cfg(test)]
 mod tests;
+pub mod upgrades;
 
 use std::io::Read;
 
@@ -27,19 +29,10 @@ use crate::support::spool::Spool;
 use crate::support::text;
 use crate::tags::version::{AppVersion, GivenVersion};
 use crate::tags::{self, Claim, ExtraTags, ImageSummary, Tag, Verdict, View};
+pub use reached::Reached;
 
 /// More than this only slows the fuzzer down.
 const LARGEST_CONTENT: u64 = 1 << 20;
-
-/// The stages that an input got past. The tests count them, so that no target only ever meets a first check.
-#[derive(Debug, Default)]
-pub struct Reached(Vec<&'static str>);
-
-impl Reached {
-    fn note(&mut self, stage: &'static str, passed: bool) {
-        self.0.extend(passed.then_some(stage));
-    }
-}
 
 /// Any stream that zlib-rs inflates must join, and whatever joins must inflate to the same bytes.
 pub fn joiner(data: &[u8], reached: &mut Reached) {

@@ -130,6 +130,16 @@ fn a_damaged_archive_or_query_never_stops_a_search() {
 }
 
 #[test]
+fn no_damaged_class_or_advisory_panics() {
+    explore(upgrades::classes, upgrades::sample_class(), &["members", "broken"]);
+    let range = json!({"type": "ECOSYSTEM", "events": [{"introduced": "0"}, {"fixed": "2.0"}]});
+    let affected = json!({"package": {"ecosystem": "Maven", "name": "g:a"}, "ranges": [range]});
+    let scores = json!([{"score": "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:C/C:H/I:H/A:H"}]);
+    let advisory = json!({"id": "A", "details": "Words. ".repeat(40), "severity": scores, "affected": [affected]});
+    explore(upgrades::advisories, advisory.to_string(), &["finding"]);
+}
+
+#[test]
 fn metadata_that_passes_the_analysis_gets_its_runtime_files() {
     explore(metadata, METADATA, &["java", "web", "doozer"]);
 }

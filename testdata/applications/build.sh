@@ -1,6 +1,6 @@
 #!/bin/sh
 # Builds sample applications with their frameworks' own Maven plugins, into $ARCHITECT_TOOLS/applications/NAME.
-# One whose sources are unchanged is not built again.
+# resolved.txt there lists what Maven has resolved for it. One whose sources are unchanged is not built again.
 #
 # Usage: build.sh GROUP    (test for those that `make test` runs, corpus for all)
 set -eu
@@ -33,7 +33,7 @@ group=${1:?usage: build.sh GROUP}
 samples | while read -r smallest name project boot options; do
     [ "$group" = corpus ] || [ "$group" = "$smallest" ] || continue
     place=$tools/applications/$name
-    sources=$(cd "$here" && find Facts.java "$project" -type f -exec sha256sum {} + | sort | sha256sum)
+    sources=$(cd "$here" && find build.sh Facts.java "$project" -type f -exec sha256sum {} + | sort | sha256sum)
     sources="$sources $boot $options"
     [ "$(cat "$place/sources" 2>/dev/null)" != "$sources" ] || continue
 
@@ -46,6 +46,7 @@ samples | while read -r smallest name project boot options; do
     sed "s/BOOT_VERSION/$boot/" "$here/$project/pom.xml" >"$place/pom.xml"
     # shellcheck disable=SC2086 # a list of words
     MAVEN_OPTS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' \
-        mvn --batch-mode --quiet --file "$place" -Dmaven.test.skip -Dquarkus.analytics.disabled $options package </dev/null
+        mvn --batch-mode --quiet --file "$place" -Dmaven.test.skip -Dquarkus.analytics.disabled $options package \
+        org.apache.maven.plugins:maven-dependency-plugin:3.8.1:list -DincludeScope=runtime -DoutputFile=resolved.txt </dev/null
     echo "$sources" >"$place/sources"
 done

@@ -4,6 +4,7 @@
 mod support;
 
 mod artifacts;
+mod audit;
 mod bundle;
 mod cds;
 mod commands;
@@ -30,6 +31,7 @@ mod signing;
 mod start_check;
 mod structure;
 mod tags;
+mod upgrade;
 mod web;
 
 /// Its name sorts first, so they are compiled beside other tests, and not while every thread waits for them.

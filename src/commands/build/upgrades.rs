@@ -6,7 +6,7 @@ use super::context::{Artifact, Build, Source};
 use crate::execute::Upgrader;
 use crate::image::layer::LayerSpec;
 use crate::image::record::Upgrade;
-use crate::plan::upgrade::{Swap, sha256_of, swap_in};
+use crate::plan::upgrade::{Swap, note_needs, sha256_of, swap_in};
 use crate::plan::{ImagePlan, PlannedLayer};
 use crate::policy::{Droppable, Trusted, upgrades};
 use crate::store::ResolvedBase;
@@ -51,7 +51,7 @@ impl Build<'_> {
                 swap_in(Arc::make_mut(spec), &swaps);
             }
         }
-        swaps.iter().for_each(|(path, jar)| jar.note_in(plan.needs.as_mut(), path));
+        note_needs(plan, &swaps);
         plan.set_upgrades(record.upgrades.clone(), &base.base).map(|()| swaps)
     }
 }

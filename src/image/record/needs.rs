@@ -79,6 +79,9 @@ pub struct JavaNeed {
     pub library: Option<Compiled>,
     /// Where `own` is not known: a Java that the application has been on.
     pub ran_on: Option<u32>,
+    /// The Java of each jar that an upgrade has brought, by its path. No test of the application has seen those.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub upgraded: BTreeMap<String, u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

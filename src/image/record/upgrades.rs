@@ -1,5 +1,6 @@
 //! The jars that `rebase --upgrade` has put in the place of the application's own.
 
+use oci_spec::image::Descriptor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -35,8 +36,8 @@ pub struct Upgrade {
 pub struct ReplacedJar {
     pub version: String,
     pub sha256: String,
-    /// The digest and the size of the layer that held it, from which an undo takes it. Set once that has been opened.
-    pub layer: Option<(Digest, u64)>,
+    /// The layer that held it, from which an undo takes it. Set once that has been opened.
+    pub layer: Option<Descriptor>,
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, Value>,
 }

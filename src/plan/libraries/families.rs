@@ -11,7 +11,7 @@ const MARKS: [(&str, &str, &str); 14] = [
     ("log4j/core/lookup/", "org.apache.logging.log4j", "log4j-core"),
     ("springframework/beans/factory/", "org.springframework", "spring-beans"),
     ("springframework/web/servlet/mvc/", "org.springframework", "spring-webmvc"),
-    ("jackson/databind/jsontype/impl/", "com.fasterxml.jackson.core", "jackson-databind"),
+    ("fasterxml/jackson/databind/jsontype/impl/", "com.fasterxml.jackson.core", "jackson-databind"),
     ("snakeyaml/constructor/", "org.yaml", "snakeyaml"),
     ("commons/collections/functors/", "commons-collections", "commons-collections"),
     ("commons/collections4/functors/", "org.apache.commons", "commons-collections4"),

@@ -83,7 +83,9 @@ fn by_name_and_manifest(path: &str, manifest: &JarManifest, packages: &Packages)
         return Library { other_names, ..Library::new(path, Ecosystem::Maven, library, version) };
     };
     let has_classifier = |stated: &&str| {
-        version.is_some_and(|it| it.starts_with(&format!("{stated}-")) && maven_order::compare(it, stated).is_gt())
+        let rest = version.and_then(|it| it.strip_prefix(*stated)?.strip_prefix('-'));
+        rest.is_some_and(|it| it.starts_with(char::is_alphabetic))
+            && version.is_some_and(|it| maven_order::compare(it, stated).is_gt())
     };
     let version = stated.filter(has_classifier).or(version);
     other_names.extend((artifact != library).then(|| library.to_owned()));
@@ -99,10 +101,14 @@ fn is_named_after(file: &str, artifact: &Library) -> bool {
     let mut endings = [Some(stem), ungrouped].into_iter().filter_map(|stem| stem?.strip_prefix(&artifact.name));
     // A deployed snapshot has a timestamp in place of the word.
     let version = version.strip_suffix("-SNAPSHOT").unwrap_or(version);
-    endings.any(|ending| {
-        let after_version = ending.strip_prefix('-').and_then(|rest| rest.strip_prefix(version));
-        ending.is_empty() || after_version.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-    })
+    // A newer jar may have been put in an older one's place, under its name.
+    let named = JarName::parse(file);
+    let is_replaced = named.library == artifact.name && maven_order::compare(named.version, version).is_lt();
+    is_replaced
+        || endings.any(|ending| {
+            let after_version = ending.strip_prefix('-').and_then(|rest| rest.strip_prefix(version));
+            ending.is_empty() || after_version.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        })
 }
 
 #[cfg(test)]
@@ -118,6 +124,7 @@ mod tests {
             ("core.jar", "1.0", true),
             ("org.example.core-1.0.jar", "1.0", true),
             ("core-1.0-20240105.101500-7.jar", "1.0-SNAPSHOT", true),
+            ("core-0.9.jar", "1.0", true),
             ("core-1.0.1.jar", "1.0", false),
             ("core-shaded-1.0.jar", "1.0", false),
             ("spark-core-1.0.jar", "1.0", false),

@@ -319,6 +319,9 @@ impl Check<'_> {
                 }
             }
         }
+        if let Some((jar, java)) = need.upgraded.iter().find(|(_, java)| **java > major) {
+            self.refuse("java-version", format!("the upgraded {jar} needs Java {java}, and the base has Java {major}. Use a base with Java {java}, or give --drop upgrades."));
+        }
         if let Some(library) = need.library.as_ref().filter(|library| library.java > major) {
             let (jar, java) = (&library.jar, library.java);
             self.warn(format!("the library {jar} is compiled for Java {java}, and the base has Java {major}. The application fails if it loads it."));

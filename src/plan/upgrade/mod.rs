@@ -10,5 +10,5 @@ mod obstacles;
 pub use choice::{Choice, Target, choose, remaining};
 pub use classes::Classes;
 pub use links::check_links;
-pub use new_jar::{NewJar, Swap, sha256_of, swap_in, with_swaps};
+pub use new_jar::{NewJar, Swap, note_needs, sha256_of, swap_in, with_swaps};
 pub use obstacles::{Obstacle, Obstacles};

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::choice::{Target, classifier};
 use super::classes::Classes;
 use crate::image::layer::LayerSpec;
-use crate::image::record::{Compiled, Needs, Upgrades};
+use crate::image::record::Upgrades;
 use crate::input::bundle::{self, Content, Jar, Node};
-use crate::plan::JarName;
 use crate::plan::libraries::{Ecosystem, Gap, Inventory, Library, Scanner, compare};
+use crate::plan::{ImagePlan, JarName};
 use crate::support::digest::{Hashed, Hasher};
 use crate::support::error::{Result, input};
 
@@ -52,18 +52,14 @@ impl NewJar {
             None => Ok(self),
         }
     }
+}
 
-    /// Tells a later rebase which Java the image now needs.
-    pub fn note_in(&self, needs: Option<&mut Needs>, path: &str) {
-        let Some(need) = needs.and_then(|needs| needs.java.as_mut()) else { return };
-        let jar = path.rsplit('/').next().unwrap_or(path).to_owned();
-        // What the application's own classes need is then read again, if a base has a lower Java.
-        if let Some(earlier) = need.own.take_if(|own| own.jar == jar) {
-            need.ran_on = Some(earlier.java);
-        }
-        let compiled = self.classes.java().map(|java| Compiled { java, preview: false, jar });
-        need.own = need.own.take().map(|own| compiled.filter(|it| it.java > own.java).unwrap_or(own));
-    }
+/// Tells the start check of later rebases which Java the plan's new jars need.
+pub fn note_needs(plan: &mut ImagePlan, swaps: &[Swap]) {
+    let Some(need) = plan.needs.as_mut().and_then(|needs| needs.java.as_mut()) else { return };
+    need.upgraded.retain(|path, _| swaps.iter().all(|(swapped, _)| swapped != path));
+    let upgraded = swaps.iter().filter(|(path, _)| plan.build.upgrades.at(path).is_some());
+    need.upgraded.extend(upgraded.filter_map(|(path, jar)| Some((path.clone(), jar.classes.java()?))));
 }
 
 /// A file may have been renamed, so its only `pom.properties` counts whatever it is called.

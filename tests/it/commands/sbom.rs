@@ -1,5 +1,6 @@
 //! `--sbom`, found by `oras` and read by `syft`.
 
+use crate::corpus::sboms::read_by_trivy;
 use crate::find::maven_jar;
 use crate::support::*;
 use serde_json::{Value, json};
@@ -81,10 +82,22 @@ fn jars_in_wars_and_in_other_jars_are_listed_and_the_sbom_says_that_it_is_comple
     offline.build(&Bundle::java("orders", "1.2.3").file("shop.war", war).zip()).arg("--sbom").ok().hides(&["SBOM is"]);
     let sbom = sbom(&offline.output, "1.2.3");
     assert_eq!(package_urls(&sbom), ["pkg:maven/org.example/shaded@2.0", "pkg:maven/org.ow2.asm/asm@9.6"]);
-    let nested = &sbom["components"][2]["components"][0];
+    assert_eq!(
+        Vec::from_iter(read_by_trivy(sbom.to_string().as_bytes())),
+        ["org.example:shaded 2.0", "org.ow2.asm:asm 9.6"]
+    );
+    let parts = |reference: &Value| {
+        sbom["dependencies"].as_array().unwrap().iter().find(|it| it["ref"] == *reference).unwrap()["dependsOn"].clone()
+    };
+    let [nested, folded] = [3, 4].map(|place| &sbom["components"][place]);
+    assert_eq!(parts(&json!("application")), json!(["lib/commons-1.0.jar", "lib/orders-1.2.3.jar", "shop.war"]));
+    assert_eq!(
+        [parts(&json!("shop.war")), parts(&nested["bom-ref"])],
+        [json!([nested["bom-ref"]]), json!([folded["bom-ref"]])]
+    );
     assert_eq!(nested["evidence"]["occurrences"][0]["location"], "shop.war!/WEB-INF/lib/shaded-2.0.jar");
     assert_eq!(nested["hashes"][0]["content"], sha256(&inner));
-    let says = json!([{"name": "architect:format", "value": "2"}, {"name": "architect:complete", "value": "true"}]);
+    let says = json!([{"name": "architect:format", "value": "3"}, {"name": "architect:complete", "value": "true"}]);
     assert_eq!(sbom["metadata"]["properties"], says);
 }
 

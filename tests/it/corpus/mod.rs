@@ -7,6 +7,7 @@ pub mod bases;
 mod finished;
 mod frameworks;
 mod options;
+pub mod sboms;
 
 use crate::support::http::Request;
 use crate::support::podman::{Container, Pulled, Run};

@@ -79,6 +79,22 @@ fn a_jar_without_coordinates_is_known_by_its_name_and_manifest_and_doubt_is_a_ma
 }
 
 #[test]
+fn a_well_known_library_is_found_by_its_classes_where_nothing_names_it() {
+    let class = "org/apache/logging/log4j/core/lookup/JndiLookup.class";
+    let bundle = Bundle::java("orders", "1.2.3")
+        .file("lib/all-1.0.jar", jar(&[(&format!("shaded/{class}"), b"")]))
+        .file("lib/log4j-core-2.14.1.jar", jar(&[(class, b"")]))
+        .file("lib/log4j-core-2.17.1.jar", jar(&[(class, b"")]))
+        .file(&format!("classes/{class}"), "");
+    let expected = [
+        format!("- classes/{class} (version?)"),
+        "- lib/all-1.0.jar (version?)".into(),
+        "2.14.1 lib/log4j-core-2.14.1.jar".into(),
+    ];
+    assert_eq!(Twins::of(&bundle).find("org.apache.logging.log4j:log4j-core<2.17.1"), expected);
+}
+
+#[test]
 fn npm_packages_are_found_by_scope_alias_and_directory() {
     let package = |name: &str, version: &str| json!({"name": name, "version": version}).to_string();
     let twins = Twins::of(

@@ -29,7 +29,7 @@ fn each_layer_is_read_once_for_the_fleet_and_none_where_the_sbom_is_complete() {
     let expected = json!({
         "image": world.repo("shop/a").name, "digest": built[0]["digest"], "tags": report["matches"][0]["tags"],
         "group": "org.apache.logging.log4j", "name": "log4j-core", "version": "2.14.1",
-        "path": "/u01/application/lib/log4j-core-2.14.1.jar", "doubt": null,
+        "path": "/u01/application/lib/log4j-core-2.14.1.jar", "doubt": null, "inBase": false,
     });
     assert_eq!(report["matches"][0], expected);
     assert!(["latest", "1", "1.0"].iter().all(|tag| expected["tags"].as_array().unwrap().contains(&json!(tag))));
@@ -37,7 +37,7 @@ fn each_layer_is_read_once_for_the_fleet_and_none_where_the_sbom_is_complete() {
     assert_eq!((&report["searched"], &report["unread"]), (&json!(4), &json!([])));
     for built in &built {
         let counts = downloads(&world, built);
-        assert_eq!((counts[0], counts.iter().max()), (0, Some(&1)), "the base is not read, and nothing twice");
+        assert_eq!((counts[0], counts.iter().max()), (1, Some(&1)), "the base is read too, and nothing twice");
     }
     let own = |layer: &&Value| !built[0]["layers"].as_array().unwrap().iter().any(|it| it["digest"] == layer["digest"]);
     let own: Vec<&Value> = with_sbom["layers"].as_array().unwrap().iter().filter(own).collect();
@@ -62,7 +62,7 @@ fn another_tools_image_never_looks_as_if_it_was_searched() {
     let outcome = find(&world.repo("shop/*").name).fails(1, &["warning", "not searched", "--exclude"]);
     assert!(outcome.stdout.contains("1 foreign and not searched"), "{outcome}");
     let excepted = find(&world.repo("shop/*").name).arg("--exclude=shop/other").json();
-    assert_eq!((&excepted["leftOut"]["excludedRepositories"], &excepted["basesSearched"]), (&json!(1), &json!(false)));
+    assert_eq!((&excepted["leftOut"]["excludedRepositories"], &excepted["basesSearched"]), (&json!(1), &json!(true)));
 
     let named = find(&other.at("latest")).fails(1, &[]);
     assert!(named.stdout.contains("not read: the image has no build record"), "{named}");

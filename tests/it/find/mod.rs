@@ -1,6 +1,7 @@
 //! `find`: whatever an image holds is found, and whatever was not read is said.
 
 mod archives;
+mod bases;
 mod fleet;
 mod real;
 mod unread;

@@ -121,18 +121,26 @@ fn every_platform_of_an_index_is_searched() {
 }
 
 #[test]
-fn a_tar_is_not_searched_and_is_named() {
-    let plain = tar([("log4j-core.jar", 0o644, &log4j("2.3")[..])]);
-    let bundle =
-        Bundle::java("orders", "1.2.3").file("a", plain.clone()).file("b", gzip(&plain)).file("c.gz", gzip(b"text"));
-    for sbom in ["false", "true"] {
-        let offline = Offline::new();
-        let add = format!("--add={}:/opt/", offline.dir.write("plug.tgz", gzip(&plain)));
-        offline.build(&bundle.zip()).arg(add).env("SBOM", sbom).ok();
-        let (_, mut unread) = incomplete(&offline.output.at("1.2.3"));
-        unread.sort();
-        let expected = ["/opt/plug.tgz", "a", "b"];
-        assert_eq!(unread, expected.map(|path| format!("{path}: it is a tar archive, and those are not searched")));
+fn a_tar_is_searched_and_one_that_cannot_be_is_named() {
+    let plain = tar([("./log4j-core.jar", 0o644, &log4j("2.3")[..])]);
+    let mut header = tar::Header::new_gnu();
+    header.set_size(1 << 30);
+    header.set_cksum();
+    let bomb = gzip(header.as_bytes());
+    let bundle = Bundle::java("orders", "1.2.3")
+        .file("a", plain.clone())
+        .file("b", gzip(&plain))
+        .file("c.gz", gzip(b"text"))
+        .file("d.zip", jar(&[("e.tar.zst", &zstd::encode_all(&plain[..], 1).unwrap())]))
+        .file("f.tar.xz", b"\xfd7zXZ")
+        .file("g.tgz", &gzip(&plain)[..200])
+        .file("h.tgz", bomb);
+    let offline = Offline::new();
+    offline.build(&bundle.zip()).ok();
+    let (report, unread) = incomplete(&offline.output.at("1.2.3"));
+    assert_eq!(lines(&report)[..3], ["a", "b", "d.zip!/e.tar.zst"].map(|path| format!("2.3 {path}!/log4j-core.jar")));
+    for (path, cause) in [("f.tar.xz", "not searched"), ("g.tgz", "no sound tar"), ("h.tgz", "zip bomb")] {
+        assert!(unread.iter().any(|it| it.starts_with(path) && it.contains(cause)), "{path}: {unread:?}");
     }
 }
 
