@@ -84,8 +84,7 @@ case_upgrade() {
     medium_fleet fleet "$FLEET"
     save_state distinct-fleet
     cp "$JARS"/commons-text-*.jar "$newer"
-    (mkdir -p "$WORK/pom/${pom%/*}" && cd "$WORK/pom" && unzip -p "$newer" "$pom" | sed 's/^version=.*/version=1.99/' >"$pom" &&
-        zip -q "$newer" "$pom")
+    (cd "$WORK" && unzip -q "$newer" "$pom" && sed -i 's/^version=.*/version=1.99/' "$pom" && zip -q "$newer" "$pom")
     distance far
     race "$name" "rebase distinct-fleet patch_all" "Architect distinct-fleet patch_all --upgrade $newer"
     within "$name" rebase

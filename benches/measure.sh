@@ -22,21 +22,22 @@ race() {
 
 # measure RACE LABEL STATE COMMAND...
 measure() {
-    local name=$1 label=$2 state=$3 start seconds
+    local name=$1 label=$2 state=$3 start seconds cpu
     shift 3
     if [[ $state != - ]]; then restore_state "$state"; fi
     rm -f "$WORK/peak"
     : >"$WORK/traffic.log"
     mkdir "$WORK/scratch"
     cd "$WORK/scratch" || exit
-    start=$EPOCHREALTIME
-    quietly "$@"
-    seconds=$(calculate "$EPOCHREALTIME - $start")
+    start=$EPOCHREALTIME TIMEFORMAT='%U + %S'
+    { time quietly "$@" 2>&3; } 3>&2 2>"$WORK/cpu"
+    seconds=$(calculate "$EPOCHREALTIME - $start") cpu=$(calculate "$(<"$WORK/cpu")")
     cd "$WORK" || exit
     rm -rf scratch
     say "$name, $label: $seconds s"
     {
         printf '%s\t%s\n' seconds "$seconds" uploaded "$(bytes_uploaded)" downloaded "$(bundle_bytes_downloaded)"
+        printf '%s\t%s\n' cpu "$cpu" requests "$(grep -c ' /v2/' traffic.log)"
         if [[ -f peak ]]; then printf 'peak\t%s\n' $(($(<peak) * 1024)); fi
     } | sed "s/^/$name\t$label\t/" >>"$SAMPLES"
 }

@@ -93,6 +93,16 @@ impl InheritedAttachments {
         self.documents.sbom().is_some() || self.lost.iter().any(|kind| kind == attachment::SBOM)
     }
 
+    /// For an image that takes the place of `source`, and was made without the SBOM that that has.
+    pub fn keep_sbom_of(&mut self, source: &Published, choices: &Choices) {
+        if !self.has_sbom()
+            && !choices.drops(Droppable::Sbom)
+            && source.record.as_ref().and_then(Record::sbom).is_some()
+        {
+            self.lost.push(attachment::SBOM.to_owned());
+        }
+    }
+
     /// For an image whose libraries are no longer those that its SBOM lists.
     pub fn replace_sbom(&mut self, bytes: Vec<u8>) {
         let (document, documents) = (describe(attachment::SBOM, &bytes), &mut self.documents);

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::cds::Archiver;
 use super::layers::{LayerWriter, StoredLayer};
 use super::older_records;
 use super::repository::Repository;
 use crate::image::layer::LayerSpec;
-use crate::image::record::{BaseFacts, Needs, RecordedCds};
+use crate::image::record::{BaseFacts, Needs, Packed, RecordedCds};
 use crate::image::{Published, Record, RecordedLayer};
 use crate::plan::ImagePlan;
 use crate::plan::start_check::{covers, directories_layer, excerpt, settle};
@@ -33,8 +33,8 @@ pub struct BaseStep<'a> {
 /// What the start check has found, with the record's `needs` and `baseFacts`.
 pub struct Examination {
     pub check: StartCheck,
-    pub needs: Value,
-    pub base_facts: Value,
+    pub needs: Packed,
+    pub base_facts: Packed,
     directories: Option<LayerSpec>,
 }
 
@@ -89,7 +89,7 @@ impl BaseStep<'_> {
             return Ok(Examination {
                 check: StartCheck::skipped(self.mode),
                 needs,
-                base_facts: Value::Null,
+                base_facts: Packed::default(),
                 directories: None,
             });
         };
@@ -100,15 +100,15 @@ impl BaseStep<'_> {
         let mut check = StartCheck::run(self.mode, &self.base.base.name.following().to_string(), &needs, &facts)?;
         settle(&mut needs, &facts);
         let directories = directories_layer(&needs, &facts, &mut check.found.warnings);
-        let (needs, base_facts) = (self.recorded_needs(Some(&needs)), json!(excerpt(&facts, &needs)));
+        let (needs, base_facts) = (self.recorded_needs(Some(&needs)), json!(excerpt(&facts, &needs)).into());
         Ok(Examination { check, needs, base_facts, directories })
     }
 
     /// Written anew, unchanged needs would lose the fields that a later Architect added.
-    fn recorded_needs(&self, needs: Option<&Needs>) -> Value {
+    fn recorded_needs(&self, needs: Option<&Needs>) -> Packed {
         match self.origin.and_then(|image| image.record.as_ref()) {
             Some(old) if needs.is_none() || old.needs().as_ref() == needs => old.needs.clone(),
-            _ => json!(needs),
+            _ => json!(needs).into(),
         }
     }
 

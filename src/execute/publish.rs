@@ -22,6 +22,7 @@ use crate::store::{TagLock, WithdrawalNote};
 use crate::support::error::Result;
 use crate::support::log::{step, warning};
 use crate::tags::Tag;
+use crate::tags::version::AppVersion;
 
 pub struct Publication<'a> {
     /// As it was when the command began.
@@ -137,7 +138,7 @@ impl<'a> Publication<'a> {
                 _ if may_be_idle => self.first.clone(),
                 // These ask only what each tag names.
                 Goal::Rebase { .. } | Goal::Temporary(_) if !store.is_layout() => {
-                    Repository { tags: tags.with_same_list(), ..*self.first }
+                    Repository { tags: tags.with_same_list().only_for(self.only_version().await?), ..*self.first }
                 }
                 _ => self.first.again(),
             };
@@ -161,6 +162,13 @@ impl<'a> Publication<'a> {
                 _ => return Ok((plan, repository, lock)),
             }
         }
+    }
+
+    /// A rebase takes no tag from another version, unless that is withdrawn.
+    async fn only_version(&self) -> Result<Option<AppVersion>> {
+        let Goal::Rebase { rule, .. } = &self.intent.goal else { return Ok(None) };
+        let has_withdrawals = self.first.withdrawals().await?.in_force().next().is_some();
+        Ok(rule.old.version.clone().filter(|_| !has_withdrawals))
     }
 
     /// A signature lets an image into a cluster, as a tag does.

@@ -23,11 +23,14 @@ const IMAGES_AT_ONCE: usize = 4;
 const KEPT_CLASSES_BYTES: usize = 128 * 1024 * 1024;
 const KEPT_FILES: usize = 64;
 
+/// Each new jar's, after its path.
+type Checksums = Vec<(String, String)>;
+
 pub struct Upgrader {
     turns: Semaphore,
     classes: Memo<Digest, Arc<Vec<Classes>>>,
     /// By the old layer, and the checksums of its new jars.
-    made: Memo<(Digest, Vec<(String, String)>), (RecordedLayer, Span)>,
+    made: Memo<(Digest, Checksums), (RecordedLayer, Span)>,
     /// By their checksums.
     stored_jars: Memo<String, Arc<NewJar>>,
 }

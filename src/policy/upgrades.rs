@@ -46,7 +46,7 @@ fn in_use<'a>(
         }
     }
     let all = builds.into_iter().map(named).collect::<Decision<Vec<_>>>()?;
-    Ok(all.into_iter().flatten().max_by_key(|image| image.summary().created))
+    Ok(all.into_iter().flatten().max_by_key(|image| image.summary().precedence()))
 }
 
 /// An upgrade of `old` that `new` lacks, though both are of one release.

@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
 use oci_spec::image::MediaType;
 
+use super::shared_reads::LOOK_STANDS;
 use super::{Backend, Selector, Store};
 use crate::image::{
     Base, Config, Contents, Descriptor, Image, ImageName, Manifest, Platform, Platforms, Published, is_foreign,
@@ -15,6 +17,7 @@ use crate::support::digest::Digest;
 use crate::support::error::{Error, Result, failed, input};
 use crate::support::limits;
 use crate::tags::Tag;
+use crate::tags::version::AppVersion;
 
 impl Store {
     /// What `name` stands for now. Without a tag it means `latest`, or a layout's only image.
@@ -46,6 +49,16 @@ impl Store {
         match self.manifest(Selector::Tag(tag)).await? {
             Some(top) => self.published(top).await.map(Some),
             None => Ok(None),
+        }
+    }
+
+    /// As `tagged`, for a job that changes only images of `version`. If another job has just seen that the tag names some
+    /// other version, that is enough.
+    pub(super) async fn tagged_for(&self, version: &AppVersion, tag: &Tag) -> Result<Option<Rc<Published>>> {
+        let (look, now, ask) = (self.shared.tagged(tag), Instant::now(), async || self.tagged(tag).await);
+        match look.within(LOOK_STANDS, now, ask).await? {
+            Some(image) if image.summary().version.is_some_and(|named| named != *version) => Ok(Some(image)),
+            _ => look.within(Duration::ZERO, now, ask).await,
         }
     }
 

@@ -15,6 +15,7 @@ mod open;
 pub mod registry;
 mod resolved_base;
 mod selector;
+mod shared_reads;
 mod signatures;
 mod signing;
 mod tag_cache;
@@ -25,6 +26,7 @@ mod withdrawals;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use tokio::sync::OnceCell;
@@ -46,6 +48,7 @@ pub use open::{Access, StoreSettings, Stores};
 use registry::Registry;
 pub use resolved_base::ResolvedBase;
 pub use selector::Selector;
+use shared_reads::SharedReads;
 pub use signatures::Form;
 pub use signing::Signing;
 pub use tag_cache::TagCache;
@@ -61,8 +64,9 @@ pub enum Action {
     Present,
 }
 
+#[derive(Clone)]
 enum Backend {
-    Registry(Box<Registry>),
+    Registry(Rc<Registry>),
     Layout(Rc<Layout>),
 }
 
@@ -87,11 +91,9 @@ pub struct Store {
     /// Uploads succeed and do nothing, so that a dry run can tell an image's digest and what it would send.
     dry: bool,
     /// Holds an archive's layout until it is packed.
-    _staging: Option<tempfile::TempDir>,
+    staging: Option<Rc<tempfile::TempDir>>,
     transfers: Rc<Transfers>,
-    /// Which blobs are there, once asked.
-    blobs: Memo<Digest, bool>,
-    may_push: Memo<(), ()>,
+    shared: Rc<SharedReads>,
     /// Nothing has been pushed here, so a blob is uploaded without a question.
     is_new: Cell<bool>,
     /// The tags of signatures and attachments, where the tag list is trusted to have them all.
@@ -107,6 +109,29 @@ pub struct Store {
 }
 
 impl Store {
+    fn new(location: Location, backend: Backend, dry: bool, transfers: Rc<Transfers>) -> Self {
+        Self {
+            location,
+            backend,
+            dry,
+            staging: None,
+            transfers,
+            shared: Rc::default(),
+            is_new: Cell::new(false),
+            attachment_tags: RefCell::default(),
+            images: RefCell::default(),
+            listings: RefCell::default(),
+            verifications: Memo::default(),
+            cosigned: RefCell::default(),
+        }
+    }
+
+    /// Shares the login and what is known of the repository. What is known of single images goes with each job.
+    pub fn for_another_job(&self) -> Self {
+        let fresh = Self::new(self.location.clone(), self.backend.clone(), self.dry, Rc::clone(&self.transfers));
+        Self { staging: self.staging.clone(), shared: Rc::clone(&self.shared), ..fresh }
+    }
+
     pub fn is_dry(&self) -> bool {
         self.dry
     }
@@ -128,7 +153,7 @@ impl Store {
     }
 
     pub async fn check_push(&self) -> Result<()> {
-        self.may_push.get((), async || self.try_push().await).await
+        self.shared.may_push.get((), async || self.try_push().await).await
     }
 
     async fn try_push(&self) -> Result<()> {
@@ -154,11 +179,16 @@ impl Store {
         }
     }
 
-    pub async fn tags(&self) -> Result<Vec<String>> {
-        match &self.backend {
-            Backend::Registry(registry) => registry.tags().await,
-            Backend::Layout(layout) => layout.tags().await,
-        }
+    pub async fn tags(&self) -> Result<Rc<[String]>> {
+        self.tags_within(Duration::ZERO).await
+    }
+
+    async fn tags_within(&self, age: Duration) -> Result<Rc<[String]>> {
+        let ask = async || match &self.backend {
+            Backend::Registry(registry) => registry.tags().await.map(Rc::from),
+            Backend::Layout(layout) => layout.tags().await.map(Rc::from),
+        };
+        self.shared.list.within(age, Instant::now(), ask).await
     }
 
     /// The first page of the tags, and whether that is all.
@@ -209,12 +239,12 @@ impl Store {
             Backend::Registry(registry) => registry.has_blob(digest).await,
             Backend::Layout(layout) => layout.has_blob(digest).await,
         };
-        self.blobs.get(digest.clone(), ask).await
+        self.shared.blobs.get(digest.clone(), ask).await
     }
 
     /// Where a wrong "no" costs only a transfer.
     async fn has_blob_unless_new(&self, digest: &Digest) -> Result<bool> {
-        if self.is_new.get() { Ok(self.blobs.known(digest) == Some(true)) } else { self.has_blob(digest).await }
+        if self.is_new.get() { Ok(self.shared.blobs.known(digest) == Some(true)) } else { self.has_blob(digest).await }
     }
 
     /// For a repository that has no tag. A build that broke off there, or a registry that shares blobs among its
@@ -240,7 +270,7 @@ impl Store {
             Backend::Registry(registry) => registry.small_blob(blob).await?,
             Backend::Layout(layout) => layout.small_blob(blob.digest(), limit)?,
         };
-        self.blobs.set(blob.digest().clone(), bytes.is_some());
+        self.shared.blobs.set(blob.digest().clone(), bytes.is_some());
         Ok(bytes)
     }
 
@@ -262,7 +292,7 @@ impl Store {
             Backend::Registry(registry) => registry.upload(digest, payload, label, opened).await?,
             Backend::Layout(layout) => layout.put_blob(digest, payload).await?,
         }
-        self.blobs.set(digest.clone(), true);
+        self.shared.blobs.set(digest.clone(), true);
         Ok(())
     }
 

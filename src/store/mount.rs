@@ -23,9 +23,15 @@ impl Store {
 
     /// With `keep`, a blob that has to be downloaded stays on disk for whoever reads it later.
     pub async fn mount_or_copy(&self, blob: &Descriptor, source: &Self, keep: bool) -> Result<Action> {
-        if is_foreign(blob) {
-            return Ok(Action::Present);
+        let mut action = Action::Present;
+        if !is_foreign(blob) {
+            let bring = async || self.bring(blob, source, keep).await.map(|done| action = done);
+            self.shared.brought.get(blob.digest().clone(), bring).await?;
         }
+        Ok(action)
+    }
+
+    async fn bring(&self, blob: &Descriptor, source: &Self, keep: bool) -> Result<Action> {
         let Backend::Registry(target) = &self.backend else {
             return if self.has_blob(blob.digest()).await? {
                 Ok(Action::Present)
@@ -100,13 +106,13 @@ impl Store {
         let images = self.images.borrow();
         let mut layers =
             images.values().filter_map(|place| place.get()?.image.as_ref()).flat_map(|image| &image.layers);
-        self.blobs.known(blob.digest()).unwrap_or_else(|| layers.any(|layer| layer.digest() == blob.digest()))
+        self.shared.blobs.known(blob.digest()).unwrap_or_else(|| layers.any(|layer| layer.digest() == blob.digest()))
     }
 
     async fn mount(&self, target: &Registry, blob: &Descriptor, from: &str, opened: &mut Option<Url>) -> Result<bool> {
         match if self.dry { Mount::Done } else { target.mount(blob.digest(), from).await? } {
             Mount::Done => {
-                self.blobs.set(blob.digest().clone(), true);
+                self.shared.blobs.set(blob.digest().clone(), true);
                 Ok(true)
             }
             Mount::Declined { why, upload } => {

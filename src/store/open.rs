@@ -1,17 +1,18 @@
 //! Opens stores by name, with the right logins and mirrors, over one shared pool of connections.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::base_facts::BaseReader;
 use super::layer_cache::LayerCache;
 use super::layout::Layout;
 use super::registry::{Endpoint, Registry, Rule, Rules, Session, SessionPurpose, SessionSettings};
 use super::resolved_base::ResolvedBase;
+use super::shared_reads::LOOK_STANDS;
 use super::signing::Signing;
 use super::transfers::Transfers;
 use super::{Backend, Store};
@@ -22,9 +23,6 @@ use crate::support::error::{Error, Result, input};
 use crate::support::log::step;
 use crate::support::shared::Memo;
 use crate::support::spool::unwritable;
-
-/// So long the images of a fleet share one look at their base tag.
-const BASE_TAG_STANDS: Duration = Duration::from_secs(1);
 
 pub struct StoreSettings {
     pub http: http::HttpSettings,
@@ -68,7 +66,7 @@ pub struct Stores {
     pub out_of_reach: RefCell<HashSet<Location>>,
     /// What a base tag stood for, and when. The key has the base digests that were known of before the question.
     base_tags: Memo<(ImageName, BTreeSet<String>), (Instant, Option<Digest>)>,
-    base_tag_lists: Memo<Location, Rc<Vec<String>>>,
+    base_tag_lists: Memo<Location, Rc<[String]>>,
 }
 
 impl Stores {
@@ -142,7 +140,7 @@ impl Stores {
                 let route = route.map(|(_, route)| route.clone()).transpose()?;
                 let mut endpoints = self.endpoints.borrow_mut();
                 let endpoint = Rc::clone(endpoints.entry(host.clone()).or_insert_with(|| Endpoint::new(route).into()));
-                Backend::Registry(Box::new(Registry::new(Session::new(
+                Backend::Registry(Rc::new(Registry::new(Session::new(
                     Rc::clone(&self.client),
                     endpoint,
                     host.clone(),
@@ -155,25 +153,11 @@ impl Stores {
                 Backend::Layout(Rc::clone(layouts.entry(root.clone()).or_insert_with(|| Rc::new(Layout::new(root)))))
             }
             Location::Archive(_) | Location::Engine { .. } => {
-                let directory = staging.insert(tempfile::tempdir().map_err(unwritable)?);
+                let directory = staging.insert(Rc::new(tempfile::tempdir().map_err(unwritable)?));
                 Backend::Layout(Rc::new(Layout::new(directory.path())))
             }
         };
-        Ok(Store {
-            location: location.clone(),
-            backend,
-            dry,
-            _staging: staging,
-            transfers: Rc::clone(&self.transfers),
-            blobs: Memo::default(),
-            may_push: Memo::default(),
-            is_new: Cell::new(false),
-            attachment_tags: RefCell::default(),
-            images: RefCell::default(),
-            listings: RefCell::default(),
-            verifications: Memo::default(),
-            cosigned: RefCell::default(),
-        })
+        Ok(Store { staging, ..Store::new(location.clone(), backend, dry, Rc::clone(&self.transfers)) })
     }
 
     /// The rule of `registries.conf` for a repository, and what follows its prefix.
@@ -244,14 +228,14 @@ impl Stores {
 
     /// What a base tag stands for now. An image on a base outside `met` may show that it has moved, so that asks anew.
     pub async fn base_tag(&self, name: &ImageName, met: BTreeSet<String>) -> Result<Option<Digest>> {
-        self.base_tags.forget(|(asked, _)| asked.elapsed() > BASE_TAG_STANDS);
+        self.base_tags.forget(|(asked, _)| asked.elapsed() > LOOK_STANDS);
         let ask = async || Ok((Instant::now(), self.digest_of_base(name).await?));
         Ok(self.base_tags.get((name.clone(), met), ask).await?.1)
     }
 
     /// The tags of a base's repository, listed once in a run.
-    pub async fn tags_beside(&self, ResolvedBase { store, .. }: &ResolvedBase) -> Result<Rc<Vec<String>>> {
-        self.base_tag_lists.get(store.location.clone(), async || store.tags().await.map(Rc::new)).await
+    pub async fn tags_beside(&self, ResolvedBase { store, .. }: &ResolvedBase) -> Result<Rc<[String]>> {
+        self.base_tag_lists.get(store.location.clone(), async || store.tags().await).await
     }
 
     pub async fn base(&self, name: &ImageName, platforms: &Platforms) -> Result<Rc<ResolvedBase>> {

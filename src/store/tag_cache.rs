@@ -9,8 +9,10 @@ use tokio::sync::OnceCell;
 
 use super::Store;
 use super::images::not_found;
+use super::shared_reads::LOOK_STANDS;
 use crate::image::{ImageName, Published};
 use crate::support::error::{Kind, Result};
+use crate::tags::version::AppVersion;
 use crate::tags::{Named, Tag};
 
 type Lookup = Rc<OnceCell<Result<Option<Rc<Published>>>>>;
@@ -21,18 +23,30 @@ pub struct TagCache<'a> {
     pub store: &'a Store,
     /// With whether it is the whole list.
     first_page: Rc<OnceCell<(Vec<String>, bool)>>,
-    tags: Rc<OnceCell<Vec<String>>>,
+    tags: Rc<OnceCell<Rc<[String]>>>,
     images: Rc<RefCell<BTreeMap<Tag, Lookup>>>,
+    /// A tag that names another version than this one is as good as another job has just seen it.
+    only_for: Option<AppVersion>,
 }
 
 impl<'a> TagCache<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, first_page: Rc::default(), tags: Rc::default(), images: Rc::default() }
+        Self { store, first_page: Rc::default(), tags: Rc::default(), images: Rc::default(), only_for: None }
     }
 
     /// Asks about each tag anew, and keeps the list.
     pub fn with_same_list(&self) -> Self {
         Self { images: Rc::default(), ..self.clone() }
+    }
+
+    /// For a job that changes no tag but those that name this version.
+    pub fn only_for(self, version: Option<AppVersion>) -> Self {
+        Self { only_for: version, ..self }
+    }
+
+    /// Takes the list that another job has just read, if there is one.
+    pub async fn share_list(&self) -> Result<()> {
+        self.tags.get_or_try_init(|| self.store.tags_within(LOOK_STANDS)).await.map(drop)
     }
 
     pub async fn tags(&self) -> Result<&[String]> {
@@ -59,11 +73,18 @@ impl<'a> TagCache<'a> {
     pub async fn image(&self, tag: &Tag) -> Result<Option<Rc<Published>>> {
         let lookup = Rc::clone(self.images.borrow_mut().entry(tag.clone()).or_default());
         // That an image is withheld is an answer, where any other error is the lack of one.
-        let ask = async || match self.store.tagged(tag).await {
+        let ask = async || match self.ask(tag).await {
             Err(error) if error.kind != Kind::Withheld => Err(error),
             answer => Ok(answer),
         };
         lookup.get_or_try_init(ask).await?.clone()
+    }
+
+    async fn ask(&self, tag: &Tag) -> Result<Option<Rc<Published>>> {
+        match &self.only_for {
+            Some(version) => Box::pin(self.store.tagged_for(version, tag)).await,
+            None => Box::pin(self.store.tagged(tag)).await,
+        }
     }
 
     /// The image that the user named.

@@ -121,7 +121,7 @@ fn highest(own: &AppVersion, tag: &Tag, rivals: Rivals, view: &View<'_>) -> Resu
                 break;
             }
         }
-        let Some((last_built, _)) = asking.iter().rev().max_by_key(|(_, image)| image.created) else { continue };
+        let Some((last_built, _)) = asking.iter().rev().max_by_key(|(_, image)| image.precedence()) else { continue };
         // The build that the release's own tags name is the one in use, whichever was made last.
         for (_, its) in tags_of(&last_built.version, &ExtraTags::default(), false).unwrap_or_default() {
             if view.tags.iter().any(|listed| listed == its.as_str())

@@ -26,8 +26,14 @@ impl fmt::Display for AuditReport {
                 .try_for_each(|it| writeln!(formatter, "  --upgrade {}", words::join(std::slice::from_ref(it))))?;
             writeln!(formatter)?;
         }
-        for Damaged { path, error } in &self.damaged_advisories {
+        for Damaged { path, error } in &self.read.damaged_advisories {
             writeln!(formatter, "Advisory not read: {path}: {error}")?;
+        }
+        for name in &self.read.unaudited {
+            writeln!(
+                formatter,
+                "Not audited: the libraries from {name}, since no advisory is about {name}. Give its zip too."
+            )?;
         }
         let occurrences = self.open().flat_map(|it| &it.libraries).flat_map(|library| library.images.iter());
         let (open, images) =
@@ -37,7 +43,7 @@ impl fmt::Display for AuditReport {
             counted(open, ["vulnerability", "vulnerabilities"]),
             counted(images.len(), ["image", "images"]),
             self.advisories.len() - open,
-            counted(self.advisories_read as usize, ["advisory", "advisories"])
+            counted(self.read.advisories_read as usize, ["advisory", "advisories"])
         );
         write_coverage(formatter, &self.coverage, &found)
     }

@@ -30,9 +30,10 @@ pub fn result(FleetEntry { status, previous_digest, reason, result, error, .. }:
         return error.as_deref().or(reason.as_deref()).unwrap_or(otherwise).to_owned();
     };
     let has_held_tags = reason.is_none() && !report.held_tags.is_empty();
+    let holder = if reason.is_some() { format!("{} ", report.aurora_version) } else { String::new() };
     let parts = [
         Some(reason.clone().unwrap_or_else(|| joined(&report.tags))),
-        (!report.upgrades.is_empty()).then(|| format!("has {}", joined(&report.upgrades))),
+        (!report.upgrades.is_empty()).then(|| format!("{holder}has {}", joined(&report.upgrades))),
         has_held_tags.then(|| format!("held: {}", joined(report.held_tags.iter().map(|held| &held.tag)))),
         previous_digest
             .as_ref()

@@ -113,6 +113,7 @@ fn plain_rebase(
         move_tags: Vec::new(),
         options: options::resolve(options, variables, problems),
         max_fail_percentage: 100,
+        is_brief: false,
         check: None,
         created: creation_time(variables, problems),
     }

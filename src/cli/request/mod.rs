@@ -32,6 +32,7 @@ use crate::commands::build::BundleSource;
 use crate::commands::check::{CheckRequest, CheckSubject};
 use crate::commands::check_base::CheckBaseRequest;
 use crate::commands::inspect::InspectRequest;
+use crate::commands::rebase::RebaseRequest;
 use crate::commands::retag::RetagRequest;
 use crate::http::check_scheme;
 use crate::image::Platforms;
@@ -74,7 +75,10 @@ pub fn retag(flags: &RetagFlags, common: &CommonFlags, variables: &Variables) ->
 
 pub fn rebase(flags: &RebaseFlags, common: &CommonFlags, variables: &Variables) -> Result<Request> {
     signed(&flags.publishing, common, variables, |problems| {
-        Some(Job::Rebase(Box::new(images::rebase(flags, variables, problems))))
+        Some(Job::Rebase(Box::new(RebaseRequest {
+            is_brief: !common.json,
+            ..images::rebase(flags, variables, problems)
+        })))
     })
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::commands::rebase::WantedJars;
 use crate::input::bundle::Content;
 use crate::input::maven::{Coordinates, Flavour, Name};
-use crate::plan::upgrade::{NewJar, Target};
+use crate::plan::upgrade::{NewJar, Target, major};
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
 use crate::support::spool::{Span, unreadable};
@@ -32,9 +32,13 @@ pub fn resolve(given: &[String], problems: &mut Problems) -> WantedJars {
     for (place, target) in targets.iter().enumerate() {
         let is_same = |other: &Target| {
             (&other.group, &other.artifact, &other.classifier) == (&target.group, &target.artifact, &target.classifier)
+                && major(&other.version) == major(&target.version)
         };
         if targets[..place].iter().any(is_same) {
-            problems.error("--upgrade", format_args!("{} is given twice. Keep one version.", target.artifact));
+            problems.error(
+                "--upgrade",
+                format_args!("{} is given twice. Keep one of each major version.", target.artifact),
+            );
         }
     }
     wanted

@@ -92,8 +92,8 @@ impl Fleet {
         let (mut occurrences, mut bases) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
         for (place, AuditedImage { libraries, base }) in images {
             for (library, remedy) in libraries {
-                let Library { ecosystem, group, name, version, is_inferred, .. } = &*library;
-                let key = (*ecosystem, group.clone(), name.clone(), version.clone(), *is_inferred);
+                let Library { ecosystem, group, name, version, is_inferred, other_names, .. } = &*library;
+                let key = (*ecosystem, group.clone(), name.clone(), version.clone(), *is_inferred, other_names.clone());
                 occurrences.entry(key).or_default().push(Occurrence { place: Arc::clone(&place), library, remedy });
             }
             let Some(base) = base else { continue };

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 use crate::fleet::Finder;
 use crate::fleet::search::search;
-use crate::input::advisories::{self, Affected};
+use crate::input::advisories;
 use crate::plan::libraries::Ecosystem;
 use crate::policy::audit::Matcher;
 use crate::store::Stores;
@@ -21,7 +21,7 @@ use crate::support::log::{step, warning};
 use crate::support::threads;
 pub use fleet::{AuditedBase, Occurrence, Remedy};
 use fleet::{AuditedImage, Fleet};
-pub use report::{AffectedLibrary, AuditReport, Vulnerability};
+pub use report::{AdvisoriesRead, AffectedLibrary, AuditReport, Vulnerability};
 pub use request::{Acceptance, AuditRequest};
 
 pub async fn audit(stores: &Stores, request: &AuditRequest, timeout: Duration) -> Result<AuditReport> {
@@ -31,11 +31,11 @@ pub async fn audit(stores: &Stores, request: &AuditRequest, timeout: Duration) -
 
     step!("Reading the advisories");
     let (paths, mut matcher) = (request.advisories.clone(), Matcher::new(fleet.libraries(), Timestamp::now()));
-    let (matcher, (count, damaged), covered) = threads::compute(move || {
+    let (matcher, (advisories_read, damaged_advisories), covered) = threads::compute(move || {
         let mut covered = [false; 2];
         let read = advisories::for_each(&paths, |advisory| {
-            covered[0] |= advisory.affected.iter().filter_map(Affected::maven_name).next().is_some();
-            covered[1] |= advisory.affected.iter().filter_map(Affected::npm_name).next().is_some();
+            covered[0] |= advisory.affected.iter().any(|it| it.maven_name().is_some());
+            covered[1] |= advisory.affected.iter().any(|it| it.npm_name().is_some());
             matcher.add(advisory);
         })?;
         Ok((matcher, read, covered))
@@ -44,15 +44,13 @@ pub async fn audit(stores: &Stores, request: &AuditRequest, timeout: Duration) -
     if covered == [false; 2] {
         return Err(input!("no advisory is about Maven or npm. Give OSV's zip for one of those."));
     }
-    for ((ecosystem, name), is_covered) in
-        [(Ecosystem::Maven, "Maven"), (Ecosystem::Npm, "npm")].into_iter().zip(covered)
-    {
-        if !is_covered && fleet.has(ecosystem) {
-            warning!("the images hold libraries from {name}, and no advisory is about {name}. Give its zip too.");
-        }
-    }
+    let ecosystems = [(Ecosystem::Maven, "Maven"), (Ecosystem::Npm, "npm")].into_iter().zip(covered);
+    let unaudited = ecosystems.filter(|((it, _), is_covered)| !is_covered && fleet.has(*it)).map(|((_, name), _)| name);
+    let read = AdvisoriesRead { advisories_read, damaged_advisories, unaudited: unaudited.collect() };
     if let Some(id) = request.ids.iter().find(|id| !matcher.knows(id)) {
-        return Err(input!("--id: no advisory is called {id}. Check its spelling, or download the advisories again."));
+        return Err(input!(
+            "--id: no advisory is called {id}, or it is withdrawn or about no library. Check its spelling, or download the advisories again."
+        ));
     }
     let findings = matcher.findings();
     for Acceptance { id, .. } in
@@ -60,5 +58,5 @@ pub async fn audit(stores: &Stores, request: &AuditRequest, timeout: Duration) -
     {
         warning!("{id} is accepted, and no image has it. Take it out.");
     }
-    Ok(AuditReport::new(request, findings, fleet, (count, damaged), coverage))
+    Ok(AuditReport::new(request, findings, fleet, read, coverage))
 }

@@ -11,6 +11,7 @@ use super::request::AuditRequest;
 use crate::fleet::search::Coverage;
 use crate::input::advisories::Damaged;
 use crate::plan::libraries::{Ecosystem, Uncertainty, compare};
+use crate::plan::upgrade::major;
 use crate::policy::audit::{Finding, Hit, Severity};
 
 #[derive(Serialize)]
@@ -21,12 +22,21 @@ pub struct AuditReport {
     /// The coordinates to give to `rebase --upgrade`.
     pub upgrades: Vec<String>,
     pub bases: Vec<AuditedBase>,
-    pub advisories_read: u64,
-    pub damaged_advisories: Vec<Damaged>,
+    #[serde(flatten)]
+    pub read: AdvisoriesRead,
     #[serde(flatten)]
     pub coverage: Coverage,
     #[serde(skip)]
     check: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AdvisoriesRead {
+    pub advisories_read: u64,
+    pub damaged_advisories: Vec<Damaged>,
+    /// The ecosystems that the images have libraries from, and that no advisory is about.
+    pub unaudited: Vec<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -58,7 +68,7 @@ impl AuditReport {
         request: &AuditRequest,
         findings: Vec<Finding>,
         Fleet { occurrences, bases }: Fleet,
-        (advisories_read, damaged_advisories): (u64, Vec<Damaged>),
+        read: AdvisoriesRead,
         coverage: Coverage,
     ) -> Self {
         // An old library has many advisories, which share the list of its images.
@@ -93,7 +103,7 @@ impl AuditReport {
         let mut advisories = Vec::from_iter(findings.into_iter().filter(|it| request.takes(it)).map(vulnerability));
         advisories.sort_by_cached_key(|it| (it.accepted.is_some(), Reverse(it.severity), it.id.clone()));
         let upgrades = upgrades(&advisories);
-        Self { advisories, upgrades, bases, advisories_read, damaged_advisories, coverage, check: request.check }
+        Self { advisories, upgrades, bases, read, coverage, check: request.check }
     }
 
     pub fn open(&self) -> impl Iterator<Item = &Vulnerability> {
@@ -101,21 +111,22 @@ impl AuditReport {
     }
 
     pub fn exit_status(&self) -> u8 {
-        let is_clean = self.open().next().is_none() && self.damaged_advisories.is_empty() && self.coverage.is_whole();
+        let is_whole = self.read.damaged_advisories.is_empty() && self.read.unaudited.is_empty();
+        let is_clean = self.open().next().is_none() && is_whole && self.coverage.is_whole();
         u8::from(self.check && !is_clean)
     }
 }
 
-/// For each library that certainly matches, the highest of its fixes.
+/// For each library that certainly matches, the highest of its fixes in each major version.
 fn upgrades(advisories: &[Vulnerability]) -> Vec<String> {
-    let mut highest = BTreeMap::<&str, &str>::new();
+    let mut highest = BTreeMap::<(&str, &str), &str>::new();
     let libraries = advisories.iter().filter(|it| it.accepted.is_none()).flat_map(|it| &it.libraries);
     for library in libraries.filter(|it| it.remedy == Some(Remedy::Upgrade) && it.doubt.is_none()) {
         let Some(fixed) = &library.fixed else { continue };
-        let known = highest.entry(&library.package).or_insert(fixed);
+        let known = highest.entry((&library.package, major(fixed))).or_insert(fixed);
         if compare(Ecosystem::Maven, fixed, known).is_some_and(|order| order.is_gt()) {
             *known = fixed;
         }
     }
-    highest.into_iter().map(|(package, fixed)| format!("{package}:{fixed}")).collect()
+    highest.into_iter().map(|((package, _), fixed)| format!("{package}:{fixed}")).collect()
 }

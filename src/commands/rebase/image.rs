@@ -22,7 +22,7 @@ use crate::plan::{ImagePlan, sbom};
 use crate::policy::publication::Existing;
 use crate::policy::rebase::{self, Class, PlannedRebase};
 use crate::policy::{Droppable, Goal, Trusted, withdrawal};
-use crate::store::{ResolvedBase, Stores};
+use crate::store::{ResolvedBase, Store, Stores};
 use crate::support::digest::Digest;
 use crate::support::error::Result;
 use crate::support::log::warning;
@@ -40,6 +40,8 @@ pub struct Rebaser<'a> {
     pub(super) upgrade: FleetUpgrade,
     /// The base tags that the user has been warned of leaving.
     left: RefCell<HashSet<String>>,
+    /// The jobs of one repository begin one after another, and share it.
+    last_opened: RefCell<Option<Store>>,
 }
 
 /// One image, and what it is to become.
@@ -72,16 +74,16 @@ impl<'a> Rebaser<'a> {
             upgrade,
             certificates: TrustReader::default(),
             left: RefCell::default(),
+            last_opened: RefCell::default(),
         }
     }
 
     /// `named` are the tags that the user chose in the job's repository.
     pub async fn rebase(&self, job: &RebaseJob, named: &[Tag], moved: &mut Moved) -> Result<Outcome> {
-        let store = self.stores.open(&job.name.location, self.request.options.access())?;
+        let store = self.open(job)?;
         let repository = Repository::new(self.stores, &store);
         let outcome = async {
-            let scanned = ImageName { digest: job.digest.clone().or(job.name.digest.clone()), ..job.name.clone() };
-            let (image, _) = tokio::try_join!(repository.tags.given(&scanned), repository.tags.tags())?;
+            let (image, ()) = tokio::try_join!(job.image(&repository.tags), repository.tags.share_list())?;
             let mut decided = match Box::pin(self.decide(&repository, job, &image)).await? {
                 Ok(Decided { class: Class::Held(reason), .. }) | Err(reason) => {
                     let report = ImageReport::new(&store, &image, image.require_record()?);
@@ -103,6 +105,16 @@ impl<'a> Rebaser<'a> {
         let outcome = Box::pin(outcome).await;
         store.close().await;
         outcome
+    }
+
+    fn open(&self, job: &RebaseJob) -> Result<Store> {
+        let open = || self.stores.open(&job.name.location, self.request.options.access());
+        if !job.is_alone {
+            return open();
+        }
+        let mut last = self.last_opened.borrow_mut();
+        let store = last.take().filter(|store| store.location == job.name.location).map_or_else(open, Ok)?;
+        Ok(last.insert(store).for_another_job())
     }
 
     /// The outcome for an image that a scan has just read, if what that has read shows that nothing is left to do.
@@ -265,6 +277,7 @@ impl<'a> Rebaser<'a> {
             inherited.replace_sbom(sbom::of_build(libraries, &plan.build, &store.location.short_name())?);
         }
         if !matches!(class, Class::Current) {
+            inherited.keep_sbom_of(source, &options.choices);
             inherited.complete(store, described).await?;
         }
         let ready = match existing {
@@ -308,6 +321,7 @@ impl Decided {
 
     fn names(&self, was_moved: bool) -> Names<'_> {
         let is_up_to_date = self.source.record.as_ref().is_some_and(|record| self.plan.build.is_same_as(record));
-        Names { tags: &self.tags, was_moved, is_up_to_date }
+        let is_upgrade = self.changes_jars() && !self.plan.build.upgrades.is_empty();
+        Names { tags: &self.tags, was_moved, is_up_to_date, is_upgrade }
     }
 }

@@ -99,8 +99,13 @@ pub fn queues(jobs: Vec<(RebaseJob, Work)>) -> Vec<Vec<(usize, RebaseJob, Work)>
             }
             _ => queues.len(),
         };
-        queues.resize_with(queues.len().max(place + 1), Vec::new);
+        queues.resize_with(queues.len().max(place + 1), || Vec::with_capacity(1));
         queues[place].push((position, job, work));
+    }
+    for queue in &mut queues {
+        if let [(_, job, _)] = &mut queue[..] {
+            job.is_alone = true;
+        }
     }
     // Those that are current go last, so that the events of new images do not wait behind theirs.
     queues.sort_by_key(|queue| matches!(queue[..], [(_, _, Work::Current(_))]));

@@ -73,15 +73,18 @@ pub async fn rebase_all(
         if let Err(error) = &outcome {
             log::write(log::Level::Error, format_args!("{name}: {error}"));
         }
-        let entry = FleetEntry::of(job, outcome);
+        let mut entry = FleetEntry::of(job, outcome);
         started.finish(&entry, entry.exit_status);
+        if let Some(report) = entry.result.as_mut().filter(|_| fleet.is_brief) {
+            (report.layers, report.tag_writes, report.written_tags) = Default::default();
+        }
         done.set(done.get() + 1);
         step!("{name}: {} ({} of {total})", entry.status.word(dry_run), done.get());
         bar.inc(1);
         entry
     };
     let in_turn = async |queue: Vec<(usize, RebaseJob, Work)>| {
-        let (mut entries, mut moved) = (Vec::new(), Moved::new());
+        let (mut entries, mut moved) = (Vec::with_capacity(queue.len()), Moved::new());
         for (position, job, work) in queue {
             entries.push((position, one(&job, work, &mut moved).await));
         }

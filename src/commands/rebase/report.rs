@@ -91,8 +91,8 @@ pub struct Outcome {
     reason: Option<String>,
     report: ImageReport,
     previous: Digest,
-    /// The custom tags beside its name that stay on the old base, each with the reason.
-    left_behind: Vec<(Tag, String)>,
+    /// The custom tags beside its name that stay on the old image, each with the reason.
+    left_behind: Vec<(Tag, RebaseStatus, String)>,
 }
 
 /// How the names that the image was chosen by stand after the rebase.
@@ -103,6 +103,8 @@ pub struct Names<'a> {
     pub was_moved: bool,
     /// Whether the image that they named needed nothing.
     pub is_up_to_date: bool,
+    /// Whether the new image has upgrades that theirs lacks.
+    pub is_upgrade: bool,
 }
 
 impl Outcome {
@@ -111,23 +113,24 @@ impl Outcome {
         let aurora = &report.aurora_version;
         let held = |tag: &Tag| report.held_tags.iter().find(|held| held.tag == *tag);
         let stays = |tag: &&Tag| !names.is_up_to_date && held(tag).is_none() && !report.tags.contains(tag);
-        let why = |tag: &Tag| {
-            format!(
-                "{tag} is a custom tag, so it stays on the old base. Point it at {aurora}, or give --move-tag {tag}"
-            )
-        };
+        let fate = if names.is_upgrade { "keeps its old jars" } else { "stays on the old base" };
+        let why =
+            |tag: &Tag| format!("{tag} is a custom tag, so it {fate}. Point it at {aurora}, or give --move-tag {tag}");
+        let staying = if names.is_upgrade { RebaseStatus::Unmended } else { RebaseStatus::Held };
         let reason = if names.tags.is_empty() && !names.is_up_to_date && !has_worked {
-            Some(format!("this name never moves, so it stays on the old base. Its rebase is {aurora}"))
+            Some(format!("this name never moves, so it {fate}. Its rebase is {aurora}"))
         } else {
             let by_rule = names.tags.iter().find_map(held).map(|it| format!("{} is held: {}", it.tag, it.reason));
             names.tags.first().filter(stays).map(why).or(by_rule)
         };
         let others = names.tags.iter().filter(|tag| names.tags.first() != Some(tag));
-        let left_behind: Vec<_> = others.filter(stays).map(|tag| (tag.clone(), why(tag))).collect();
-        left_behind.iter().for_each(|(_, reason)| warning!("{reason}."));
+        let left_behind: Vec<_> = others.filter(stays).map(|tag| (tag.clone(), staying, why(tag))).collect();
+        left_behind.iter().for_each(|(.., reason)| warning!("{reason}."));
         let status = if has_worked { RebaseStatus::Rebased } else { RebaseStatus::Current };
+        let status_if_held =
+            if names.tags.first().is_some_and(|tag| stays(&tag)) { staying } else { RebaseStatus::Held };
         match reason {
-            Some(reason) => Self { left_behind, ..Self::held(report, previous, reason) },
+            Some(reason) => Self { left_behind, status: status_if_held, ..Self::held(report, previous, reason) },
             None => Self { status, reason, report, previous, left_behind },
         }
     }
@@ -162,16 +165,16 @@ impl FleetEntry {
             reason: None,
             result: None,
             error: None,
-            exit_status: 0,
+            exit_status: u8::from(status == RebaseStatus::Unmended),
             left_behind: Vec::new(),
         }
     }
 
     pub fn of(job: &RebaseJob, outcome: Result<Outcome>) -> Self {
-        let held = |(tag, reason)| Self {
+        let held = |(tag, status, reason)| Self {
             name: ImageName { location: job.name.location.clone(), tag: Some(tag), digest: None }.to_string(),
             reason: Some(reason),
-            ..Self::new(job, RebaseStatus::Held)
+            ..Self::new(job, status)
         };
         match outcome {
             Ok(Outcome { status, reason, report, previous, left_behind }) => Self {
@@ -179,7 +182,6 @@ impl FleetEntry {
                 left_behind: left_behind.into_iter().map(held).collect(),
                 result: Some(Box::new(report)),
                 previous_digest: Some(previous),
-                exit_status: u8::from(status == RebaseStatus::Unmended),
                 ..Self::new(job, status)
             },
             Err(error) => Self {

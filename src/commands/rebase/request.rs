@@ -24,6 +24,8 @@ pub struct RebaseRequest {
     pub move_tags: Vec<Tag>,
     pub options: Options,
     pub max_fail_percentage: u8,
+    /// The result is printed as a table, which needs only a part of each image's report.
+    pub is_brief: bool,
     /// What must hold afterwards.
     pub check: Option<StatusRequest>,
     /// One time for all, so that two names of one image are rebased to one digest.

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use crate::execute::{Repository, Upgrader, base_facts};
 use crate::fleet::Finder;
 use crate::http::Client;
-use crate::image::record::Needs;
 use crate::image::{Published, Record};
 use crate::input::bundle::Content;
 use crate::input::maven::{self, Coordinates, Flavour, MavenRepository};
@@ -34,8 +33,8 @@ pub struct FleetUpgrade {
     undoes: bool,
     finder: Finder,
     upgrader: Upgrader,
-    /// The places among `targets` of those that some image holds, in any version.
-    seen: RefCell<HashSet<usize>>,
+    /// The places among `targets` of those that some image holds, in any version. `None` until one is read.
+    seen: RefCell<Option<HashSet<usize>>>,
 }
 
 impl WantedJars {
@@ -115,8 +114,8 @@ impl FleetUpgrade {
                 ));
             }
         }
-        let is_held = |place: &usize| held.libraries().any(|(library, _)| self.targets[*place].names(library));
-        self.seen.borrow_mut().extend((0..self.targets.len()).filter(is_held));
+        let is_held = |place: &usize| held.libraries().any(|(library, _)| self.targets[*place].may_name(library));
+        self.seen.borrow_mut().get_or_insert_default().extend((0..self.targets.len()).filter(is_held));
         let Choice { upgrades, left } = choose(record, &held, &self.targets, self.undoes)?;
         plan.set_upgrades(upgrades, &base.base).map(|()| left)
     }
@@ -130,7 +129,7 @@ impl FleetUpgrade {
         plan: &mut ImagePlan,
     ) -> Result<Inventory> {
         let (store, recent) = (repository.store, [(**source).clone()]);
-        let needs = plan.needs.clone().unwrap_or_else(Needs::default);
+        let needs = plan.needs.clone().unwrap_or_default();
         let facts = base_facts(repository.stores, base, Some((repository, &recent)), &needs).await?;
         let platforms = facts.platforms.into_values().collect();
         let swaps = self.upgrader.apply(store, (source.require_record()?, plan), &self.jars, platforms).await?;
@@ -139,7 +138,8 @@ impl FleetUpgrade {
 
     /// A misspelt name would otherwise read as good news.
     pub fn warn_of_unseen(&self) {
-        for (_, target) in self.targets.iter().enumerate().filter(|(place, _)| !self.seen.borrow().contains(place)) {
+        let Some(seen) = &*self.seen.borrow() else { return };
+        for (_, target) in self.targets.iter().enumerate().filter(|(place, _)| !seen.contains(place)) {
             warning!("no image that was read holds {}, in any version. Check its name.", target.artifact);
         }
     }

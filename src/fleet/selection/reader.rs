@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::chosen::{Chosen, LeftOut};
 use super::repositories::ChosenRepository;
@@ -23,12 +23,16 @@ use crate::tags::{Tag, TagKind};
 /// So many tags are read at once to learn whose a repository is.
 const SAMPLED_AT_ONCE: usize = 8;
 
+/// A further repository waits while the images of so many tags are in memory.
+const MOST_TAGS_AT_ONCE: usize = 400;
+
 pub type Read = (Chosen, Result<Rc<Published>>);
 
 pub struct SelectionReader<'a> {
     selection: &'a Selection,
     timeout: Duration,
     turns: Semaphore,
+    room: Semaphore,
 }
 
 /// What a repository gave beside its images.
@@ -60,27 +64,28 @@ impl Notes {
 
 impl<'a> SelectionReader<'a> {
     pub fn new(selection: &'a Selection, timeout: Duration) -> Self {
-        Self { selection, timeout, turns: Semaphore::new(selection.jobs) }
+        Self { selection, timeout, turns: Semaphore::new(selection.jobs), room: Semaphore::new(MOST_TAGS_AT_ONCE) }
     }
 
-    pub async fn in_turn<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    /// The work takes its memory only once it has its turn.
+    pub async fn in_turn<T>(&self, work: impl AsyncFnOnce() -> Result<T>) -> Result<T> {
         let _turn = self.turns.acquire().await;
-        within(self.timeout, work).await
+        Box::pin(within(self.timeout, work())).await
     }
 
-    /// Fails only if the tags cannot be listed.
+    /// Fails only if the tags cannot be listed. The permit is to be kept as long as the images are.
     pub async fn choose(
         &self,
         tag_cache: &TagCache<'_>,
         repository: &ChosenRepository<'_>,
-    ) -> Result<(Vec<Read>, Notes)> {
+    ) -> Result<(Vec<Read>, Notes, Option<SemaphorePermit<'_>>)> {
         let Selection { kinds, more_tags, exclusions, .. } = self.selection;
         let is_pattern = !repository.patterns.is_empty();
         let exclusions: Vec<_> =
             exclusions.iter().enumerate().filter(|(_, it)| it.is_about(&repository.location)).collect();
         let mut listed: &[String] = &[];
         if is_pattern || !more_tags.is_empty() || !exclusions.is_empty() {
-            listed = self.in_turn(tag_cache.tags()).await?;
+            listed = self.in_turn(async || tag_cache.tags().await).await?;
             tag_cache.store.trust_list(listed);
         }
         let is_excluded = |tag: &Tag| exclusions.iter().any(|(_, it)| it.has_tag(tag.as_str()));
@@ -101,6 +106,7 @@ impl<'a> SelectionReader<'a> {
         let left_out = &mut notes.left_out;
         (left_out.excluded, left_out.narrowed, left_out.fixed) = (excluded.len(), narrowed.len(), fixed.len());
 
+        let room = self.room.acquire_many(covered.len().min(MOST_TAGS_AT_ONCE) as u32).await.ok();
         let given = repository.given.iter().copied().filter(|name| !tag_in(name).as_ref().is_some_and(is_excluded));
         let (mut images, mut spared) =
             tokio::join!(self.read(tag_cache, given, covered), self.read(tag_cache, [], coverage.excluded_versions()));
@@ -133,7 +139,7 @@ impl<'a> SelectionReader<'a> {
             notes.unfollowed = unfollowed(&coverage, &seen).into_iter().cloned().collect();
         }
         self.keep_only_base(&mut images, &mut notes);
-        Ok((images, notes))
+        Ok((images, notes, room))
     }
 
     /// Ends at the first image of Architect's, which is most often the first of all.
@@ -179,12 +185,12 @@ impl<'a> SelectionReader<'a> {
     ) -> Vec<Read> {
         let chosen = |tags, given| Chosen::new(&tag_cache.store.location, tags, given);
         let named = given.into_iter().map(async |name| {
-            let image = self.in_turn(tag_cache.given(name)).await;
+            let image = self.in_turn(async || tag_cache.given(name).await).await;
             (chosen(Vec::from_iter(tag_in(name)), vec![name.clone()]), image.map(Some))
         });
-        let covered = tags
-            .into_iter()
-            .map(async |tag| (chosen(vec![tag.clone()], Vec::new()), self.in_turn(tag_cache.image(tag)).await));
+        let covered = tags.into_iter().map(async |tag| {
+            (chosen(vec![tag.clone()], Vec::new()), self.in_turn(async || tag_cache.image(tag).await).await)
+        });
         let (named, covered) = tokio::join!(join_all(named), join_all(covered));
 
         let (mut images, mut positions) = (Vec::<Read>::new(), HashMap::<Digest, usize>::new());

@@ -8,6 +8,7 @@ mod cds;
 mod facts;
 pub mod labels;
 mod needs;
+mod packed;
 mod settings;
 mod upgrades;
 mod uses;
@@ -35,6 +36,7 @@ pub use base_facts::{
 pub use cds::{CDS_ARCHIVE, CDS_FORMAT, CDS_LAYER, CDS_VARIABLE, FLAGS_FILE, FLAGS_FILE_WITH_CDS, RecordedCds};
 pub use facts::{BundleFacts, DoozerFacts, JarLaunch, JavaFacts, Start, Tomcat, WebFacts};
 pub use needs::{Compiled, JavaNeed, Needs};
+pub use packed::Packed;
 pub use settings::Settings;
 pub use upgrades::{ReplacedJar, UPGRADES_FORMAT, Upgrade, Upgrades};
 pub use uses::{Certainty, USES_FORMAT, Uses};
@@ -56,10 +58,10 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attachments: Option<Vec<RecordedAttachment>>,
     /// These two are kept as JSON like `facts`, and are `null` where they were not looked for.
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    pub needs: Value,
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    pub base_facts: Value,
+    #[serde(default, skip_serializing_if = "Packed::is_null")]
+    pub needs: Packed,
+    #[serde(default, skip_serializing_if = "Packed::is_null")]
+    pub base_facts: Packed,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cds: Option<RecordedCds>,
 }
@@ -264,12 +266,12 @@ impl Deref for Record {
 
 impl Record {
     pub fn needs(&self) -> Option<Needs> {
-        Needs::deserialize(&self.needs).ok()
+        self.needs.read()
     }
 
     /// `None` unless they describe this very base, in this format or an earlier one, which says less.
     pub fn base_facts(&self) -> Option<BaseFacts> {
-        let facts = BaseFacts::deserialize(&self.base_facts).ok();
+        let facts = self.base_facts.read::<BaseFacts>();
         facts.filter(|facts| facts.format <= BASE_FACTS_FORMAT && facts.digest == self.base.digest)
     }
 

@@ -1,5 +1,7 @@
 //! The fields of an OSV record that decide whether a library is affected, and how badly.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -53,16 +55,27 @@ struct Package {
 pub struct VersionRange {
     #[serde(rename = "type")]
     pub kind: String,
+    #[serde(deserialize_with = "events")]
     pub events: Vec<Event>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
 pub enum Event {
     Introduced(String),
     Fixed(String),
     LastAffected(String),
     Limit(String),
+}
+
+/// Each should have one key, but people write a start and its end together.
+fn events<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<Event>, D::Error> {
+    let event = |(key, version): (String, String)| match key.as_str() {
+        "introduced" => Ok(Event::Introduced(version)),
+        "fixed" => Ok(Event::Fixed(version)),
+        "last_affected" => Ok(Event::LastAffected(version)),
+        "limit" => Ok(Event::Limit(version)),
+        _ => Err(serde::de::Error::custom(format_args!("{key:?} is no event of a range"))),
+    };
+    Vec::<BTreeMap<String, String>>::deserialize(list)?.into_iter().flatten().map(event).collect()
 }
 
 /// Programs in Go write `null` for an empty list.
@@ -77,9 +90,14 @@ fn time<'de, D: Deserializer<'de>>(text: D) -> Result<Option<Timestamp>, D::Erro
 }
 
 impl Affected {
-    /// As `GROUP:ARTIFACT`.
-    pub fn maven_name(&self) -> Option<&str> {
-        self.name_in("Maven")
+    /// Its group and its artifact.
+    pub fn maven_name(&self) -> Option<(&str, &str)> {
+        let mut parts = self.name_in("Maven")?.split(':').map(str::trim);
+        parts.next().zip(parts.next())
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.name_in("Maven").or(self.npm_name()).is_some()
     }
 
     pub fn npm_name(&self) -> Option<&str> {
@@ -94,10 +112,10 @@ impl Affected {
 
     /// Why it could only match nothing, which would read as good news.
     fn fault(&self) -> Option<&'static str> {
-        self.maven_name().or(self.npm_name())?;
         let has_start = |range: &VersionRange| range.events.iter().any(|it| matches!(it, Event::Introduced(_)));
-        match self.maven_name() {
-            Some(name) if name.split(':').count() < 2 => Some("names a Maven package that is not GROUP:ARTIFACT"),
+        match self.name_in("Maven") {
+            _ if !self.is_library() => None,
+            Some(name) if !name.contains(':') => Some("names a Maven package that is not GROUP:ARTIFACT"),
             _ if !self.ranges.iter().all(has_start) => Some("has a range without an `introduced` event"),
             _ => None,
         }

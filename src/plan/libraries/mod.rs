@@ -15,6 +15,6 @@ mod tar_file;
 
 pub use inventory::{ImageLibraries, Inventory, LayerOf};
 pub use library::{Ecosystem, Gap, Library, NESTED};
-pub use query::{LibraryMatch, Query, Uncertainty, may_be_in};
+pub use query::{LibraryMatch, Query, Uncertainty, may_be_in, words};
 pub use range::compare;
 pub use scanner::Scanner;

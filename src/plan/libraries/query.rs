@@ -100,6 +100,10 @@ impl Query {
         Ok(Self::Library { group: group.map(str::to_owned), name: name.to_owned(), range })
     }
 
+    pub fn any_version(group: Option<&str>, name: &str) -> Self {
+        Self::Library { group: group.map(str::to_owned), name: name.to_owned(), range: None }
+    }
+
     pub fn below(group: Option<&str>, name: &str, version: &str) -> Self {
         Self::Library { group: group.map(str::to_owned), name: name.to_owned(), range: Some(Range::below(version)) }
     }
@@ -195,12 +199,15 @@ fn split_version(name: &str) -> Option<(&str, &str)> {
     })
 }
 
+pub fn words(name: &str) -> Vec<String> {
+    name.split(['.', '-', '_', ' ']).map(str::to_lowercase).collect()
+}
+
 /// For a library that no `pom.properties` names.
 fn may_be_called(library: &Library, name: &str) -> bool {
     if library.ecosystem == Ecosystem::Npm {
         return library.other_names.iter().any(|other| other.eq_ignore_ascii_case(name));
     }
-    let words = |name: &str| -> Vec<String> { name.split(['.', '-', '_', ' ']).map(str::to_lowercase).collect() };
     let wanted = words(name);
     // Many a module's name ends in a word such as `json`, so one word counts only in a file that may have been renamed.
     let may_end = wanted.len() > 1 || JarName::parse(&library.path).version.is_empty();

@@ -31,8 +31,12 @@ impl Target {
         Query::below(self.group.as_deref(), &self.artifact, &self.version)
     }
 
-    /// Whether it is this library, in any version.
-    pub fn names(&self, library: &Library) -> bool {
+    /// Whether it may be this library, in any version.
+    pub fn may_name(&self, library: &Library) -> bool {
+        Query::any_version(self.group.as_deref(), &self.artifact).judge(library, false).is_some()
+    }
+
+    fn names(&self, library: &Library) -> bool {
         library.name == self.artifact && self.group.as_ref().zip(library.group.as_ref()).is_none_or(|(a, b)| a == b)
     }
 
@@ -46,6 +50,21 @@ impl Target {
         };
         is_same_kind && compare(Ecosystem::Maven, version, &self.version).is_some_and(|order| order.is_lt())
     }
+}
+
+pub fn major(version: &str) -> &str {
+    version.split(|letter: char| !letter.is_ascii_digit()).next().unwrap_or_default()
+}
+
+/// A fleet may be on several major versions. A jar stays in its own if that is given, and else goes to the nearest.
+fn targets_for<'a>(library: &Library, targets: &'a [Target]) -> Vec<&'a Target> {
+    let mut all = Vec::from_iter(targets.iter().filter(|it| it.may_name(library)));
+    let is_own_line = |it: &&Target| library.version.as_deref().map(major) == Some(major(&it.version));
+    if all.iter().any(is_own_line) {
+        all.retain(is_own_line);
+    }
+    all.sort_by_key(|it| major(&it.version).parse::<u64>().ok());
+    all
 }
 
 /// What follows the version in a jar's name.
@@ -77,10 +96,20 @@ pub fn choose(build: &RecordedBuild, held: &ImageLibraries, targets: &[Target], 
         let released = earlier.map(|it| Library { version: Some(it.replaced.version.clone()), ..(**library).clone() });
         let released = released.as_ref().unwrap_or(library);
         let now = if undoes { released } else { library };
-        let lower = Vec::from_iter(targets.iter().filter_map(|it| Some((it, it.lower().judge(now, is_in_base)?))));
+        let lower = Vec::from_iter(
+            targets_for(now, targets).into_iter().filter_map(|it| Some((it, it.lower().judge(now, is_in_base)?))),
+        );
         let Some((_, found)) = lower.first().filter(|_| library.ecosystem == Ecosystem::Maven) else { continue };
         let target = lower.iter().map(|(target, _)| *target).find(|target| target.replaces(released));
         let why = match (obstacles.of(library, is_in_base), target) {
+            (None, Some(target)) if library.sha256.as_ref() == Some(&target.sha256) && !undoes => {
+                return Err(input!(
+                    "the jar for {} {} is the very file that it has at {}. Get the real one.",
+                    target.artifact,
+                    target.version,
+                    library.path
+                ));
+            }
             (None, Some(target)) => {
                 upgrades.jars.retain(|jar| jar.path != library.path);
                 upgrades.jars.push(upgrade(library, target, earlier));

@@ -68,6 +68,12 @@ impl<'a> ClassPath<'a> {
         reach(classes, |class| heirs.get(class).cloned().unwrap_or_default())
     }
 
+    /// The nearest first.
+    pub fn superclasses(&self, class: &'a Class) -> impl Iterator<Item = (&'a str, &'a Class)> {
+        let above = |class: &'a Class| class.parents.first().and_then(|name| Some((&**name, self.class(name)?)));
+        std::iter::successors(above(class), move |(_, class)| above(class)).take(MOST_PARENTS)
+    }
+
     pub fn link(&self, Reference { class: name, member }: &Reference) -> Link {
         let Some(class) = self.class(name) else {
             return if self.is_in_java(name) { Link::InJava } else { Link::NoClass };

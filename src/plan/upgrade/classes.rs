@@ -13,6 +13,16 @@ use crate::input::jar_manifest::JarManifest;
 use crate::support::error::{Result, input};
 use crate::support::{limits, text};
 
+pub const PUBLIC: u16 = 0x1;
+pub const PRIVATE: u16 = 0x2;
+pub const PROTECTED: u16 = 0x4;
+pub const STATIC: u16 = 0x8;
+pub const FINAL: u16 = 0x10;
+pub const INTERFACE: u16 = 0x200;
+pub const ABSTRACT: u16 = 0x400;
+/// Java has no use for this bit in a member.
+const METHOD: u16 = 0x2000;
+
 pub type Name = Arc<str>;
 
 #[derive(Default)]
@@ -66,7 +76,18 @@ fn key(member: Member<'_>) -> u64 {
 impl Class {
     /// The flags of a member that it declares itself.
     pub fn member(&self, member: Member<'_>) -> Option<u16> {
-        self.members.binary_search_by_key(&key(member), |it| it.0).ok().map(|place| self.members[place].1)
+        self.flags_of(key(member))
+    }
+
+    fn flags_of(&self, key: u64) -> Option<u16> {
+        self.members.binary_search_by_key(&key, |it| it.0).ok().map(|place| self.members[place].1)
+    }
+
+    /// Whether it has a method that `parent` allows no heir to override.
+    pub fn overrides_final_of(&self, parent: &Self) -> bool {
+        let is_inherited = |flags: u16| flags & (METHOD | STATIC) == METHOD && flags & (PUBLIC | PROTECTED) != 0;
+        let closed = parent.members.iter().filter(|(_, flags)| is_inherited(*flags) && flags & FINAL != 0);
+        closed.filter_map(|(key, _)| self.flags_of(*key)).any(is_inherited)
     }
 }
 
@@ -147,7 +168,9 @@ impl Builder {
     }
 
     fn add(&mut self, links: &ClassLinks<'_>) {
-        let mut members = Box::from_iter(links.members.iter().map(|(member, flags)| (key(*member), *flags)));
+        let kind = |(_, descriptor): &Member<'_>| if descriptor.starts_with('(') { METHOD } else { 0 };
+        let mut members =
+            Box::from_iter(links.members.iter().map(|(member, flags)| (key(*member), flags | kind(member))));
         members.sort_unstable();
         let parents = links.parents.iter().map(|parent| self.name(parent)).collect();
         let mut class = Class { flags: links.flags, java: links.java, parents, members, uses: Box::default() };

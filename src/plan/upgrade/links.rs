@@ -6,16 +6,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::class_path::{ClassPath, Link, package_of, reach};
-use super::classes::{Classes, Reference};
+use super::classes::{ABSTRACT, Classes, FINAL, INTERFACE, PRIVATE, PROTECTED, PUBLIC, Reference, STATIC};
 use crate::image::record::PlatformFacts;
 use crate::support::error::{Result, input};
 
-const PUBLIC: u16 = 0x1;
-const PRIVATE: u16 = 0x2;
-const PROTECTED: u16 = 0x4;
-const STATIC: u16 = 0x8;
-const FINAL: u16 = 0x10;
-const INTERFACE: u16 = 0x200;
 const NAMES_SHOWN: usize = 8;
 
 /// `jars` are all of the image's, in the order of its class path. Each of `swaps` is a path and the jar to put there.
@@ -72,10 +66,10 @@ fn check_fit(old: &Classes, new: &Classes, platforms: &[PlatformFacts]) -> Resul
 }
 
 /// What `jar` has had from the `changed` classes, and would no longer get.
-fn broken_for(
-    jar: &Classes,
+fn broken_for<'a>(
+    jar: &'a Classes,
     changed: &HashSet<&str>,
-    (before, after): (&ClassPath<'_>, &ClassPath<'_>),
+    (before, after): (&ClassPath<'a>, &ClassPath<'a>),
 ) -> BTreeSet<String> {
     let fault = |reference: &Reference| {
         let Link::Found(class, member) = before.link(reference) else { return None };
@@ -92,14 +86,31 @@ fn broken_for(
             Link::NoMember | Link::Unknown => Some(shown(reference)),
         }
     };
-    let is_closed = |parent: &&str| {
-        let flags = before.class(parent).zip(after.class(parent)).map(|(old, new)| (old.flags, new.flags));
-        flags.is_some_and(|(old, new)| new & !old & FINAL != 0 || (old ^ new) & INTERFACE != 0)
-    };
-    let parents =
-        jar.defined.values().flat_map(|class| &class.parents).map(|it| &**it).filter(|it| changed.contains(it));
-    let closed = parents.filter(is_closed).map(|parent| format!("{} as a parent", parent.replace('/', ".")));
-    jar.references.iter().filter(|it| changed.contains(&*it.class)).filter_map(fault).chain(closed).collect()
+    let broken = jar.references.iter().filter(|it| changed.contains(&*it.class)).filter_map(fault);
+    broken.chain(closed_to(jar, (before, after))).collect()
+}
+
+/// The classes that `jar` could extend or make objects of, and no longer can.
+fn closed_to<'a>(jar: &'a Classes, (before, after): (&ClassPath<'a>, &ClassPath<'a>)) -> Vec<String> {
+    let flags = |name: &str| before.class(name).zip(after.class(name)).map(|(old, new)| (old.flags, new.flags));
+    let is_closed =
+        |name: &&str| flags(name).is_some_and(|(old, new)| new & !old & FINAL != 0 || (old ^ new) & INTERFACE != 0);
+    let is_abstract = |name: &&str| flags(name).is_some_and(|(old, new)| new & !old & ABSTRACT != 0);
+    let mut all = Vec::new();
+    for class in jar.defined.values() {
+        let parents = || class.parents.iter().map(|it| &**it);
+        all.extend(parents().filter(is_closed).map(|name| format!("{name} as a parent")));
+        let overridden = |path: &ClassPath<'a>| path.superclasses(class).find(|(_, it)| class.overrides_final_of(it));
+        let newly = overridden(after).filter(|_| overridden(before).is_none());
+        all.extend(newly.map(|(name, _)| format!("{name} with a method to override")));
+        // A subclass calls its parent's constructor too.
+        let used = class.uses.iter().map(|&place| &jar.references[place as usize]);
+        let made =
+            used.filter(|it| it.member.as_ref().is_some_and(|(name, _)| &**name == "<init>")).map(|it| &*it.class);
+        let made = made.filter(is_abstract).filter(|name| parents().next() != Some(name));
+        all.extend(made.map(|name| format!("{name} as a class that is not abstract")));
+    }
+    all.iter().map(|name| name.replace('/', ".")).collect()
 }
 
 fn reach_of(flags: u16) -> u8 {

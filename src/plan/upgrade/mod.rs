@@ -7,7 +7,7 @@ mod links;
 mod new_jar;
 mod obstacles;
 
-pub use choice::{Choice, Target, choose, remaining};
+pub use choice::{Choice, Target, choose, major, remaining};
 pub use classes::Classes;
 pub use links::check_links;
 pub use new_jar::{NewJar, Swap, note_needs, sha256_of, swap_in, with_swaps};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::choice::{Target, classifier};
+use super::choice::{Target, classifier, major};
 use super::classes::Classes;
 use crate::image::layer::LayerSpec;
 use crate::image::record::Upgrades;
@@ -18,6 +18,8 @@ pub struct NewJar {
     pub classes: Classes,
     /// Itself and what it holds, with paths that start with its own name.
     inventory: Inventory,
+    /// Its manifest's.
+    stated_version: Option<String>,
 }
 
 /// A path in the image, and the jar to put there.
@@ -31,12 +33,19 @@ pub fn sha256_of(content: &Content) -> Result<String> {
 impl NewJar {
     /// Without `known`, the jar must say what it is.
     pub fn read(name: &str, content: Content, known: Option<Target>) -> Result<Self> {
-        let jar = Jar::open_whole(&content)?;
+        let mut jar = Jar::open_whole(&content)?;
+        let stated_version = jar.manifest().unwrap_or_default().get("Implementation-Version").map(str::to_owned);
         bundle::check_file(name, &content).and_then(|()| bundle::check_entries(&content))?;
         let (classes, mut scanner) = (Classes::of_jar(name, jar)?, Scanner::new(None));
         let libraries = scanner.scan(name, content.size(), content.reader()?)?;
         let target = Target { sha256: sha256_of(&content)?, ..known.map_or_else(|| identify(name, &libraries), Ok)? };
-        Ok(Self { target, content, classes, inventory: Inventory::new(libraries, scanner.gaps, Default::default()) })
+        Ok(Self {
+            target,
+            content,
+            classes,
+            stated_version,
+            inventory: Inventory::new(libraries, scanner.gaps, Default::default()),
+        })
     }
 
     /// For one that the user has given. A jar that has been in an image is taken as it is.
@@ -47,10 +56,26 @@ impl NewJar {
                 "its version {version:?} starts with no number, so no version is below it. Give a release."
             ));
         }
+        if let Some(lower) = self.lower_version() {
+            return Err(input!("it says itself that it is version {lower:.100}, and not {version}. Get the real one."));
+        }
         match &self.classes.damaged {
             Some(class) => Err(input!("{class} in it is no sound class. Download the jar again.")),
             None => Ok(self),
         }
+    }
+
+    /// Many manifests have a number that is not the release's, so only one of the same form counts.
+    fn lower_version(&self) -> Option<&str> {
+        let Target { artifact, version, .. } = &self.target;
+        let own = self.inventory.libraries.iter().filter(|it| it.path == self.classes.path && it.name == *artifact);
+        let form = |version| (major(version), version.matches('.').count());
+        let stated = self.stated_version.as_deref().filter(|stated| form(stated) == form(version));
+        let is_lower = |other: &&str| compare(Ecosystem::Maven, other, version).is_some_and(|order| order.is_lt());
+        own.filter(|it| it.group.is_some() && !it.is_inferred)
+            .filter_map(|it| it.version.as_deref())
+            .chain(stated)
+            .find(is_lower)
     }
 }
 

@@ -10,13 +10,13 @@ use super::aliases::Aliases;
 use super::severity::Severity;
 use super::versions::{fix_of, is_affected};
 use crate::input::advisories::{Advisory, Affected};
-use crate::plan::libraries::{Ecosystem, Library, Uncertainty, compare, may_be_in};
+use crate::plan::libraries::{Ecosystem, Library, Query, Uncertainty, compare, may_be_in, words};
 
 pub struct Matcher {
     /// One of each version of each library.
     libraries: Vec<Arc<Library>>,
-    /// Their places, by each name that an advisory may have for them.
-    named: HashMap<(Ecosystem, String), Vec<usize>>,
+    /// Their places, by each end of each of their names.
+    named: HashMap<(Ecosystem, Vec<String>), BTreeSet<usize>>,
     entries: HashMap<Box<str>, Entry>,
     now: Timestamp,
 }
@@ -26,6 +26,8 @@ pub struct Matcher {
 struct Entry {
     modified: Option<Timestamp>,
     aliases: Box<[String]>,
+    severity: Option<Severity>,
+    is_of_libraries: bool,
     finding: Option<Box<Finding>>,
 }
 
@@ -50,10 +52,13 @@ pub struct Hit {
 
 impl Matcher {
     pub fn new(libraries: Vec<Arc<Library>>, now: Timestamp) -> Self {
-        let mut named = HashMap::<_, Vec<usize>>::new();
+        let mut named = HashMap::<_, BTreeSet<usize>>::new();
         for (place, library) in libraries.iter().enumerate() {
-            let name = library.group.as_ref().map_or(library.name.clone(), |group| format!("{group}:{}", library.name));
-            named.entry((library.ecosystem, name.to_lowercase())).or_default().push(place);
+            for all in library.other_names.iter().chain([&library.name]).map(|name| words(name)) {
+                for start in 0..all.len() {
+                    named.entry((library.ecosystem, all[start..].to_vec())).or_default().insert(place);
+                }
+            }
         }
         Self { libraries, named, entries: HashMap::new(), now }
     }
@@ -63,12 +68,20 @@ impl Matcher {
         let order = self.entries.get(&*advisory.id).map_or(Ordering::Greater, |it| advisory.modified.cmp(&it.modified));
         let is_withdrawn = advisory.withdrawn.is_some_and(|time| time <= self.now);
         let finding = (order.is_ge() && !is_withdrawn).then(|| self.finding(&advisory)).flatten();
-        let aliases = if is_withdrawn { Box::default() } else { advisory.aliases.into() };
-        let entry = self.entries.entry(advisory.id.into()).or_default();
-        match (order, &mut entry.finding, finding) {
-            (Ordering::Equal, Some(earlier), Some(finding)) => earlier.join(&finding, &self.libraries),
-            (Ordering::Less, ..) | (Ordering::Equal, _, None) => {}
-            (_, _, finding) => *entry = Entry { modified: advisory.modified, aliases, finding: finding.map(Box::new) },
+        let entry = self.entries.entry(advisory.id.as_str().into()).or_default();
+        if order.is_gt() {
+            *entry = Entry { modified: advisory.modified, ..Entry::default() };
+        }
+        if order.is_lt() || is_withdrawn {
+            return;
+        }
+        entry.severity = entry.severity.max(Severity::of(&advisory, &[]));
+        entry.is_of_libraries |= advisory.affected.iter().any(Affected::is_library);
+        entry.aliases = std::mem::take(&mut entry.aliases).into_iter().chain(advisory.aliases).collect();
+        match (&mut entry.finding, finding) {
+            (Some(earlier), Some(finding)) => earlier.join(&finding, &self.libraries),
+            (earlier @ None, finding) => *earlier = finding.map(Box::new),
+            _ => {}
         }
     }
 
@@ -76,7 +89,7 @@ impl Matcher {
         let mut finding = Finding::default();
         for affected in &advisory.affected {
             for (place, hit) in self.hits(affected) {
-                finding.severity = finding.severity.max(Severity::of(advisory, affected));
+                finding.severity = finding.severity.max(Severity::of(advisory, &affected.severity));
                 finding.add(place, hit, &self.libraries);
             }
         }
@@ -88,42 +101,41 @@ impl Matcher {
     }
 
     fn hits(&self, affected: &Affected) -> Vec<(usize, Hit)> {
-        let (ecosystem, package) = match (affected.maven_name(), affected.npm_name()) {
-            (Some(name), _) => (Ecosystem::Maven, name),
-            (_, Some(name)) => (Ecosystem::Npm, name),
+        let (ecosystem, group, name) = match (affected.maven_name(), affected.npm_name()) {
+            (Some((group, artifact)), _) => (Ecosystem::Maven, Some(group), artifact),
+            (_, Some(name)) => (Ecosystem::Npm, None, name),
             _ => return Vec::new(),
         };
-        let name = package.to_lowercase();
-        // A jar that states no group is known by its file's name, which may have the group before the artifact.
-        let ungrouped =
-            name.split_once(':').map(|(group, artifact)| [artifact.to_owned(), format!("{group}.{artifact}")]);
-        let names = ungrouped.into_iter().flatten().map(|name| (name, Some(Uncertainty::Group)));
-        let places = [(name.clone(), None)].into_iter().chain(names).flat_map(|(name, doubt)| {
-            self.named.get(&(ecosystem, name)).into_iter().flatten().map(move |&place| (place, doubt))
-        });
-        let hit = |(place, of_group): (usize, Option<Uncertainty>)| {
+        let package = || group.map_or(name.to_owned(), |group| format!("{group}:{name}"));
+        let hit = |&place: &usize| {
             let library = &self.libraries[place];
+            let of_name = Query::any_version(group, name).judge(library, false)?.doubt;
             let doubt = match may_be_in(library, |version| is_affected(affected, ecosystem, version)) {
                 Some(false) => return None,
-                Some(true) => of_group,
+                Some(true) => of_name,
                 None => Some(Uncertainty::Version),
             };
             let fixed = fix_of(affected, ecosystem, library.version.as_deref()).map(str::to_owned);
-            Some((place, Hit { package: package.to_owned(), fixed, doubt }))
+            Some((place, Hit { package: package(), fixed, doubt }))
         };
-        places.filter_map(hit).collect()
+        self.named.get(&(ecosystem, words(name))).into_iter().flatten().filter_map(hit).collect()
     }
 
-    /// Whether an advisory has this identifier or alias.
+    fn aliases(&self) -> Aliases<'_> {
+        Aliases::new(self.entries.iter().flat_map(|(id, it)| it.aliases.iter().map(move |alias| (&**id, &**alias))))
+    }
+
+    /// Whether this names a vulnerability that a library could have.
     pub fn knows(&self, id: &str) -> bool {
-        let is_same = |other: &str| other.eq_ignore_ascii_case(id);
-        self.entries.iter().any(|(own, entry)| is_same(own) || entry.aliases.iter().any(|alias| is_same(alias)))
+        let mut aliases = self.aliases();
+        let of_libraries = self.entries.iter().filter(|(_, entry)| entry.is_of_libraries);
+        let known = BTreeSet::from_iter(of_libraries.map(|(own, _)| aliases.vulnerability(own)));
+        aliases.ids().into_iter().any(|it| it.eq_ignore_ascii_case(id) && known.contains(&aliases.vulnerability(it)))
     }
 
     /// One for each vulnerability, however many databases tell of it.
     pub fn findings(&self) -> Vec<Finding> {
-        let pairs = self.entries.iter().flat_map(|(id, it)| it.aliases.iter().map(move |alias| (&**id, &**alias)));
-        let (mut aliases, mut all) = (Aliases::new(pairs), BTreeMap::<usize, Finding>::new());
+        let (mut aliases, mut all) = (self.aliases(), BTreeMap::<usize, Finding>::new());
         let mut found = Vec::from_iter(self.entries.values().filter_map(|entry| entry.finding.as_deref()));
         found.sort_by_key(|finding| &finding.id);
         for finding in found {
@@ -133,6 +145,7 @@ impl Matcher {
         for id in aliases.ids() {
             if let Some(finding) = all.get_mut(&aliases.vulnerability(id)).filter(|finding| finding.id != id) {
                 finding.aliases.insert(id.to_owned());
+                finding.severity = finding.severity.max(self.entries.get(id).and_then(|entry| entry.severity));
             }
         }
         all.into_values().collect()

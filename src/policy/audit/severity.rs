@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use serde::Serialize;
 
-use crate::input::advisories::{Advisory, Affected, Score};
+use crate::input::advisories::{Advisory, Score};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -18,7 +18,7 @@ pub enum Severity {
 
 impl Severity {
     /// The highest that its scores and its database give.
-    pub fn of(advisory: &Advisory, affected: &Affected) -> Option<Self> {
+    pub fn of(advisory: &Advisory, of_package: &[Score]) -> Option<Self> {
         let of_score = |Score { score }: &Score| {
             Some(match score.parse::<cvss::Cvss>().ok()?.severity() {
                 cvss::Severity::None | cvss::Severity::Low => Self::Low,
@@ -28,6 +28,6 @@ impl Severity {
             })
         };
         let word = advisory.database_specific["severity"].as_str().and_then(|word| Self::from_str(word, true).ok());
-        advisory.severity.iter().chain(&affected.severity).filter_map(of_score).chain(word).max()
+        advisory.severity.iter().chain(of_package).filter_map(of_score).chain(word).max()
     }
 }

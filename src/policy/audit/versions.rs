@@ -14,6 +14,10 @@ pub fn is_affected(affected: &Affected, ecosystem: Ecosystem, version: &str) -> 
     if answers.contains(&Some(true)) || affected.versions.iter().any(is_same) {
         return Some(true);
     }
+    let is_pattern = |listed: &String| listed.contains(['*', '<', '>', '[', '(', ',']) || listed.ends_with(".x");
+    if answers.is_empty() && (affected.versions.is_empty() || affected.versions.iter().any(is_pattern)) {
+        return None;
+    }
     // A text that is no version, such as `${revision}`, may stand for one that is listed.
     compare(ecosystem, version, version).filter(|_| !answers.contains(&None)).map(|_| false)
 }

@@ -44,7 +44,7 @@ fn a_damaged_advisory_is_named_and_fails_the_check_while_the_rest_is_read() {
         ("cut.json", whole.as_bytes()[..60].to_vec(), "EOF"),
         ("page.json", b"<!DOCTYPE html><html>".to_vec(), "HTML page"),
         ("reply.json", br#"{"vulns": []}"#.to_vec(), "missing field `id`"),
-        ("both.json", with_events(json!([{"introduced": "0", "fixed": "3"}])), "not OSV's JSON"),
+        ("event.json", with_events(json!([{"introduced": "0"}, {"fix": "3"}])), "is no event"),
         ("no-start.json", with_events(json!([{"fixed": "3"}])), "without an `introduced`"),
         ("name.json", whole.replace(LOG4J, "log4j-core").into_bytes(), "GROUP:ARTIFACT"),
         ("large.json", vec![b' '; 17 << 20], "limit of 16.00 MiB"),
@@ -70,5 +70,22 @@ fn advisories_that_could_only_find_nothing_are_refused() {
     let mut python = log4shell();
     python["affected"][0]["package"]["ecosystem"] = json!("PyPI");
     audit(&offline, &[python]).fails(2, &["no advisory is about Maven or npm"]);
-    audit(&offline, &[advisory("A", "lodash", "0", "5.0.0")]).ok().says(&["no advisory is about Maven"]);
+    let of_npm = || audit(&offline, &[advisory("A", "lodash", "0", "5.0.0")]);
+    assert_eq!(of_npm().json()["unaudited"], json!(["Maven"]));
+    assert!(of_npm().arg("--check").fails(1, &[]).stdout.contains("no advisory is about Maven"));
+}
+
+#[test]
+fn an_advisory_that_someone_wrote_loosely_still_matches() {
+    let package = |name: &str| json!({"ecosystem": "Maven", "name": name});
+    let ranges = json!([{"type": "ECOSYSTEM", "events": [{"introduced": "0", "fixed": "3"}]}]);
+    let all = [
+        json!({"package": package(&LOG4J.replace(':', ": ")), "ranges": ranges}),
+        json!({"package": package(&format!("{LOG4J}:2.14.1")), "ranges": ranges}),
+        json!({"package": package(LOG4J), "range": ranges}),
+        json!({"package": package(LOG4J), "versions": ["2.14.*"]}),
+    ];
+    let all = Vec::from_iter(all.iter().zip('A'..).map(|(affected, id)| json!({"id": id, "affected": [affected]})));
+    let found = matches(&audit(&vulnerable(), &all).json());
+    assert_eq!(Vec::from_iter(found.iter().map(|line| line.ends_with("(version?)"))), [false, false, true, true]);
 }

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::find::maven_jar;
+use crate::support::bundle::zip;
 
 #[test]
 fn each_copy_is_told_with_what_mends_it_whether_or_not_there_is_an_sbom() {
@@ -87,4 +88,25 @@ fn a_check_is_narrowed_by_severity_or_identifier_and_an_unknown_severity_always_
     audit(&offline, &all).args(["--check", "--id=LOW-1"]).fails(1, &[]);
     audit(&offline, &all).args(["--check", "--id=LOW-1", "--severity=high"]).ok();
     audit(&offline, &all).args(["--check", "--id=CVE-2021-4422"]).fails(2, &["no advisory is called CVE-2021-4422"]);
+}
+
+#[test]
+fn what_find_takes_for_the_library_matches_too() {
+    let (offline, manifest) = (Offline::new(), b"Bundle-SymbolicName: org.example.web-socket\nBundle-Version: 1.0\n");
+    let renamed = zip([("META-INF/MANIFEST.MF", 0o644, &manifest[..])]);
+    offline.build(&Bundle::java("orders", "1.2.3").file("lib/processed_web-socket-1.0.jar", renamed).zip()).ok();
+    let all = [advisory("A", "org.example:web-socket", "0", "2"), advisory("B", "org.example:socket", "0", "2")];
+    assert_eq!(matches(&audit(&offline, &all).json()), ["A 1.0 lib/processed_web-socket-1.0.jar upgrade (name?)"]);
+}
+
+#[test]
+fn every_record_of_a_vulnerability_counts_for_its_severity_and_its_names() {
+    let (offline, graded) = (vulnerable(), |word: &str| json!({"database_specific": {"severity": word}}));
+    let named = |alias: &str| with(with(advisory("A", LOG4J, "0", "3"), graded("LOW")), json!({"aliases": [alias]}));
+    let withdrawn = with(advisory("W", LOG4J, "0", "3"), json!({"withdrawn": "2026-01-01T00:00:00Z"}));
+    let all = [named("B"), named("CVE-1"), with(json!({"id": "CVE-1"}), graded("HIGH")), withdrawn, json!({"id": "X"})];
+    audit(&offline, &all).args(["--check", "--severity=high", "--id=CVE-1"]).fails(1, &[]);
+    for id in ["W", "X"] {
+        audit(&offline, &all).args(["--id", id]).fails(2, &["withdrawn or about no library"]);
+    }
 }

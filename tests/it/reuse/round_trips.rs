@@ -90,7 +90,32 @@ fn each_further_image_of_a_fleet_costs_little() {
         });
         (many - few) / 10
     };
-    assert_eq!([each("status"), each("rebase"), each("rebase")], [7, 36, 8]);
+    assert_eq!([each("status"), each("rebase"), each("rebase")], [7, 35, 8]);
+}
+
+#[test]
+fn the_releases_of_one_repository_share_its_checks_and_each_keeps_its_own_tags() {
+    let world = World::new();
+    publish_base(&world, "1");
+    let versions = Vec::from_iter((0..6).map(|patch| format!("1.0.{patch}")));
+    versions.iter().for_each(|version| drop(world.release(version).ok()));
+    publish_base(&world, "2");
+    requests(&world, architect(["rebase", &world.output.at("*")]));
+
+    // How many looks at the list and the floating tags are shared depends on timing.
+    let log = world.registry_proxy.log();
+    let once = |seen: &&proxy::Seen| seen.request.method == "HEAD" || seen.request.target.contains("mount=");
+    let mut asked = Vec::from_iter(log.iter().filter(once).map(|seen| &seen.request.target));
+    asked.retain(|target| target.starts_with("/v2/shop/"));
+    assert_eq!(asked.len(), std::collections::HashSet::<_>::from_iter(&asked).len());
+    for (tag, version) in
+        versions.iter().map(|it| (it.as_str(), it)).chain(["1.0", "1", "latest"].map(|it| (it, &versions[5])))
+    {
+        let image = world.output.image(tag);
+        image.assert_complete();
+        assert_eq!(image.env("AURORA_VERSION").unwrap(), format!("{version}-b1.10.0-wingnut-2"));
+    }
+    assert!(requests(&world, architect(["rebase", &world.output.at("*")])) <= 2 * world.output.tags().len());
 }
 
 #[test]

@@ -156,3 +156,38 @@ fn the_fleets_file_says_which_upgrades_images_have() {
         assert_has(&offline.output, "latest", "1.1");
     }
 }
+
+#[test]
+fn each_jar_stays_in_its_major_version_where_that_is_given() {
+    let offline = Offline::new();
+    for (version, held) in [("1.0.0", "0.9"), ("2.0.0", "1.0"), ("3.0.0", "1.5"), ("4.0.0", "2.0")] {
+        offline
+            .build(&Bundle::java("orders", version).file("lib/core-1.0.jar", core(held)).zip())
+            .env("VERSION", version)
+            .ok();
+    }
+    let second = offline.dir.write("core-2.1.jar", core("2.1"));
+    upgrade(&offline.output, &offline.dir, "1.1").args(["--upgrade", &second]).ok();
+    let held = |tag: &str| offline.output.image(tag).file(PATH).content.clone();
+    assert!(["1", "2", "3", "4"].map(held) == ["1.1", "1.1", "1.5", "2.1"].map(core));
+}
+
+#[test]
+fn a_custom_tag_that_keeps_the_old_jar_is_unmended_until_it_is_moved() {
+    let offline = Offline::new();
+    offline.build(&bundle("1.2.3").zip()).arg("--also-tag=production").ok();
+    for _ in 0..2 {
+        upgrade(&offline.output, &offline.dir, "1.1")
+            .fails(1, &["production is a custom tag, so it keeps its old jars"]);
+    }
+    upgrade(&offline.output, &offline.dir, "1.1").arg("--move-tag=production").ok();
+    assert_has(&offline.output, "production", "1.1");
+}
+
+#[test]
+fn the_old_jar_under_a_new_name_is_no_upgrade() {
+    let (offline, same) = (Offline::new(), jar(&[("data", b"same")]));
+    offline.build(&bundle("1.2.3").file("lib/plain-1.0.jar", same.clone()).zip()).ok();
+    let renamed = offline.dir.write("plain-1.1.jar", same);
+    architect(["rebase", &offline.output.at("*"), "--upgrade", &renamed]).fails(2, &["is the very file"]);
+}

@@ -1,6 +1,7 @@
 //! What `--upgrade` takes, and what it refuses before any image is touched.
 
 use super::*;
+use crate::support::bundle::zip;
 
 #[test]
 fn a_wrong_jar_or_name_is_refused_with_its_cause() {
@@ -22,6 +23,10 @@ fn a_wrong_jar_or_name_is_refused_with_its_cause() {
         (file("cut-1.1.jar", &core("1.1")[..900]), "cut off"),
         (file("page-1.1.jar", b"<html>Sign in</html>"), "page-1.1.jar"),
         (file("nameless.jar", &jar(&[("a", b"")])), "which version"),
+        (
+            file("renamed-1.1.jar", &zip([("META-INF/MANIFEST.MF", 0o644, &b"Implementation-Version: 1.0\n"[..])])),
+            "version 1.0",
+        ),
         (file("class-1.1.jar", &jar(&[("a/B.class", b"\xca\xfe\xba\xbe\0\0\0\x34\0\x09")])), "a/B.class"),
     ] {
         rebase(&given).fails(2, &["--upgrade", cause]);

@@ -144,3 +144,35 @@ fn it_stays_when_its_base_is_withdrawn() {
     assert_has(&world.output, "latest", "1.2");
     assert!(world.output.image("latest").env("AURORA_VERSION").unwrap().ends_with("wingnut-1.1.2"));
 }
+
+#[test]
+fn a_withdrawal_goes_back_to_the_upgraded_image_or_says_that_there_is_none() {
+    let world = upgraded(&["--extra-tags=latest"]);
+    let plain = world.output.tags().into_iter().find(|tag| tag.starts_with("1.2.3-b") && !tag.contains(".u")).unwrap();
+    Base::new("1.1.3").publish(&world.base, "1");
+    architect(["rebase", &world.output.at(&plain)]).env("SOURCE_DATE_EPOCH", "4000000000").ok();
+    let withdrawal = |version: &str, newer: &str| {
+        world.deploy(version, &bundle(version));
+        world.build(version).ok();
+        architect(["rebase", &world.output.at(version), "--upgrade", newer]).ok();
+        architect(["withdraw", &world.output.at(version)]).ok()
+    };
+    let newer = world.dir.write("core-1.1.jar", core("1.1"));
+    withdrawal("1.2.4", &newer).hides(&["without that upgrade"]);
+    assert_has(&world.output, "latest", "1.1");
+
+    world.deploy("1.2.5", &bundle("1.2.5"));
+    world.build("1.2.5").ok();
+    withdrawal("1.2.6", &newer).says(&["had core 1.1 in place of 1.0, and goes to an image without that upgrade"]);
+}
+
+#[test]
+fn an_upgraded_image_that_was_made_without_an_sbom_gets_one_when_its_tags_need_it() {
+    let offline = Offline::new();
+    offline.build(&bundle("1.2.3").zip()).arg("--sbom").ok();
+    upgrade(&offline.output, &offline.dir, "1.1").arg("--drop=sbom").ok();
+    architect(["rebase", &offline.output.at("*"), "--drop=upgrades"]).ok();
+    let report = upgrade(&offline.output, &offline.dir, "1.1").json();
+    let sbom = offline.output.blob(report["images"][0]["sbom"].as_str().unwrap());
+    assert!(String::from_utf8(sbom).unwrap().contains("architect:replaced-version"));
+}

@@ -10,7 +10,8 @@ const OLD: &str = "
     public class Gone {}
     public class Open {}";
 const APPLICATION: &str = "
-    public class Own extends lib.Api { void run(lib.Gone gone) { stays(); goes(null, count); inherited(); } }
+    public class Own extends lib.Api { void run(lib.Gone gone) { stays(); goes(null, count); inherited(); new lib.Gone(); } }
+    public class Heir extends lib.Api { public void inherited() {} }
     public class Other extends lib.Open { void run(lib.Api api) { api.hides(); api.moves(); lib.Api.turns(); api.toString(); } }";
 
 /// Each declaration starts with `public class`. Earlier ones are on the class path of later ones.
@@ -69,6 +70,10 @@ fn only_a_link_that_the_upgrade_breaks_or_brings_is_refused() {
     let needy = OLD
         .replace("inherited() {}", "inherited() { helper.Helper.added(); new helper.Extra(); new java.sql.Date(0); }");
     rebase(&needy, 8).fails(2, &["core-1.1.jar needs helper.Extra, helper.Helper.added(), java.sql.Date."]);
+    let closed = OLD.replace("void inherited()", "final void inherited()").replace("class Gone", "abstract class Gone");
+    rebase(&closed.replace("class Open", "abstract class Open"), 8)
+        .fails(2, &["lib.Parent with a method to override", "lib.Gone as a class that is not abstract"])
+        .hides(&["lib.Open"]);
     rebase(OLD, 17).fails(2, &["needs Java 17, and the base has Java 11"]);
     rebase("\n    public class Stranger {}", 8).fails(2, &["none of the classes of core-1.0.jar"]);
     assert_eq!(offline.output.state(), state);
