@@ -15,12 +15,13 @@ remove_containers() {
     find /sys/fs/cgroup -depth -type d -path "*/$CGROUP*" -delete || true
 }
 
-# push_java_21 VERSION [,MODULE]: a further module makes it another JVM, as a patch of Java would.
-push_java_21() {
-    local modules=java.desktop,java.net.http,java.scripting,java.security.jgss,jdk.zipfs${2:-}
-    quietly env "PATH=$TOOLS/jdk-21/bin:$PATH" "MORE_MODULES=$modules" \
-        "$ROOT/base-images/wingnut/assemble.sh" "$WORK/java-21-$1" "$1"
-    quietly skopeo copy --dest-tls-verify=false "oci:$WORK/java-21-$1:1" "docker://$REGISTRY/aurora/java-21:$1"
+# push_java MAJOR: Wingnut with a whole JDK, which has the usual archive of its own classes.
+push_java() {
+    local java
+    java=$(realpath "$TOOLS/jdk-$1/bin/java")
+    tar -C "${java%/bin/java}" -chf "$WORK/java.tar" --transform 's,^,opt/jdk/,' --exclude '*.zip' bin/java conf lib release
+    quietly crane mutate "$REGISTRY/aurora/wingnut:1.0.0" --append "$WORK/java.tar" --env JAVA_HOME=/opt/jdk \
+        --env PATH=/opt/jdk/bin:/usr/bin:/bin --tag "$REGISTRY/aurora/java-$1:1.0.0"
 }
 
 # first_answer PORT PATH: curl would take the processor from the JVM, so it runs only once the port is open.
@@ -33,15 +34,26 @@ first_answer() {
     done
 }
 
+create_timed() {
+    quietly in_podman create --name timed --tls-verify=false --cgroups no-conmon --cgroup-parent "$CGROUP" --network host \
+        --ulimit nofile=4096:4096 --ulimit nproc=4096:4096 --user 1000650000:0 --read-only --memory 1g \
+        --log-driver k8s-file "$@"
+    quietly in_podman init timed
+}
+
+# time_refresh RACE LABEL IMAGE: Spring ends once it has made its beans.
+time_refresh() {
+    create_timed --env JAVA_TOOL_OPTIONS=-Dspring.context.exit=onRefresh "$3"
+    measure "$1" "$2" - in_podman start --attach timed
+    quietly in_podman rm timed
+}
+
 # time_start RACE LABEL IMAGE PATH ARGUMENT...: the last argument gets the port.
 time_start() {
     local name=$1 label=$2 image=$3 path=$4 port java
     shift 4
     port=$(free_port)
-    quietly in_podman create --name timed --tls-verify=false --cgroups no-conmon --cgroup-parent "$CGROUP" --network host \
-        --ulimit nofile=4096:4096 --ulimit nproc=4096:4096 --user 1000650000:0 --read-only --memory 1g \
-        --log-driver k8s-file "$image" "${@:1:$#-1}" "${*: -1}$port"
-    quietly in_podman init timed
+    create_timed "$image" "${@:1:$#-1}" "${*: -1}$port"
     measure "$name" "$label" - first_answer "$port" "$path"
     java=$(in_podman top timed hpid comm | awk '$2 == "java" { print $1 }')
     [[ $label == 'java -jar' ]] || grep -q /u01/architect/classes.jsa "/proc/$java/maps" ||
@@ -56,40 +68,75 @@ resident() {
     echo "$(megabytes "$(median "$1" "$2" VmRSS:)") ($(megabytes "$(median "$1" "$2" RssAnon:)") anonymous)"
 }
 
-# race_starts TITLE REPOSITORY JAR PATH ARGUMENT...
+# with_archive JAR IMAGE BASE FLAG...: says what the archive has cost.
+with_archive() {
+    quietly "$ARCHITECT" build --file "$1" --app-version 1.0.0 --builder-version 1 --output "$2" --from "$3" "${@:4}"
+    sed -n 's/.*Made a class-data archive of \(.*\) in \(.*\)/\2, \1, /p' "$WORK/output.log" | tr -d '\n'
+    echo "$(megabytes "$(crane manifest "$2:1.0.0" | jq '.layers[-3:] | map(.size) | max')") as a layer"
+}
+
+# beside_plain RACE KIND
+beside_plain() {
+    row "$1, \`--cds=$2\`" "$(timing "$1" "$2")" "java -jar $(timing "$1" 'java -jar')" \
+        "$(calculate "$(median "$1" 'java -jar') / $(median "$1" "$2")" %.2f)× as fast"
+}
+
+# race_refreshes IMAGE: of the images that race_starts has made.
+race_refreshes() {
+    local name="Refresh of the context, Spring Boot, Java 25" kind round
+    for ((round = 1; round <= 3 * ROUNDS; round++)); do
+        time_refresh "$name" 'java -jar' "$1-plain:1"
+        for kind in true trained; do time_refresh "$name" "$kind" "$1-$kind:1.0.0"; done
+    done
+    for kind in true trained; do beside_plain "$name" "$kind"; done
+}
+
+# race_starts TITLE JAVA KINDS JAR PATH ARGUMENT...: KINDS are values of --cds.
 race_starts() {
-    local name="First answer, $1" title=$1 image=$REGISTRY/shop/$2 jar=$3 base=$REGISTRY/aurora/java-21 made round
-    shift 3
+    local name="First answer, $1, Java $2" image=$REGISTRY/shop/${4##*/}-$2 base=$REGISTRY/aurora/java-$2:1.0.0
+    local kinds=$3 jar=$4 kind round
+    shift 4
     tar -C "${jar%/*}" --mode 644 --transform 's,.*,application.jar,' -cf "$WORK/jar.tar" "${jar##*/}"
-    quietly crane mutate "$base:1.0.0" --append "$WORK/jar.tar" --entrypoint java,-Xmx768m,-jar,/application.jar \
+    quietly crane mutate "$base" --append "$WORK/jar.tar" --entrypoint java,-Xmx768m,-jar,/application.jar \
         --tag "$image-plain:1"
-    quietly "$ARCHITECT" build --cds --file "$jar" --app-version 1.0.0 --builder-version 1 --from "$base:1.0.0" \
-        --output "$image"
-    made=$(sed -n 's/.*Made a class-data archive of \(.*\) in \(.*\)/\2, \1/p' "$WORK/output.log")
-    made+=", $(megabytes "$(crane manifest "$image:1.0.0" | jq '.layers | map(.size) | last')") as a layer"
-    quietly "$ARCHITECT" rebase --verbose --from "$base:1.0.1" "$image:1.0.0"
-    grep -q 'Made a class-data archive' "$WORK/output.log" || die "the rebase of $image made no new archive"
+    for kind in $kinds; do
+        row "$name: the archive of \`--cds=$kind\`" "$(with_archive "$jar" "$image-$kind" "$base" "--cds=$kind")"
+    done
     # A JVM's start varies more than a build does.
     for ((round = 1; round <= 3 * ROUNDS; round++)); do
         time_start "$name" 'java -jar' "$image-plain:1" "$@"
-        time_start "$name" Architect "$image:1.0.0-b1-java-21-1.0.0" "$@"
-        time_start "$name" rebased "$image:1.0.0-b1-java-21-1.0.1" "$@"
+        for kind in $kinds; do time_start "$name" "$kind" "$image-$kind:1.0.0" "$@"; done
     done
-    faster "$name" 'java -jar'
-    row "$name, after a rebase" "$(timing "$name" rebased)" "java -jar $(timing "$name" 'java -jar')" \
-        "$(calculate "$(median "$name" 'java -jar') / $(median "$name" rebased)" %.2f)× as fast"
-    row "$name: resident memory" "$(resident "$name" Architect)" "java -jar $(resident "$name" 'java -jar')"
-    row "The archive for $title" "$made"
-    chart "$name" Architect 'java -jar'
+    for kind in $kinds; do
+        beside_plain "$name" "$kind"
+        row "$name, \`--cds=$kind\`: resident memory" "$(resident "$name" "$kind")" "java -jar $(resident "$name" 'java -jar')"
+    done
+}
+
+# boot_with_archive VERSION
+boot_with_archive() {
+    architect build --cds --file "$CACHE/maven/$(bundle_path boot "$1")" --app-version "$1" \
+        --from "$REGISTRY/aurora/java-25:1.0.0" --output "$REGISTRY/shop/boot"
 }
 
 case_cds() {
+    local boot name="\`--cds\`, one class changed" arguments=(--server.address=127.0.0.1 --server.port=)
+    boot=$CACHE/maven/$(bundle_path boot 1.0.0)
     need_bundle boot 1.0.0
+    need_bundle boot 1.0.1
     restore_state empty
-    push_java_21 1.0.0
-    push_java_21 1.0.1 ,jdk.net
-    race_starts 'Spring Boot' boot "$CACHE/maven/$(bundle_path boot 1.0.0)" / --server.address=127.0.0.1 --server.port=
-    race_starts WireMock wiremock "$TOOLS/wiremock-3.13.2/build/wiremock-standalone-3.13.2.jar" /__admin/health \
+    push_java 21
+    push_java 25
+    race_starts 'Spring Boot' 25 'true trained' "$boot" / "${arguments[@]}"
+    race_refreshes "$REGISTRY/shop/${boot##*/}-25"
+    race_starts 'Spring Boot' 21 true "$boot" / "${arguments[@]}"
+    race_starts WireMock 25 true "$TOOLS/wiremock-3.13.2/build/wiremock-standalone-3.13.2.jar" /__admin/health \
         --bind-address=127.0.0.1 --root-dir=/tmp --port=
     remove_containers
+
+    distance far
+    measure "$name" first - boot_with_archive 1.0.0
+    measure "$name" Architect - boot_with_archive 1.0.1
+    within "$name" first
+    row "$name: uploaded" "$(megabytes "$(median "$name" Architect uploaded)")" "first $(megabytes "$(median "$name" first uploaded)")"
 }

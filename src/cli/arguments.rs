@@ -220,9 +220,12 @@ pub struct BuildFlags {
     /// Attach a CycloneDX SBOM as an OCI referrer [env: SBOM]
     #[arg(long, help_heading = "Image")]
     pub sbom: bool,
-    /// Add a class-data archive, made by the base's own JVM, for a faster start [env: CDS]
-    #[arg(long, help_heading = "Image")]
-    pub cds: bool,
+    /// Add a class-data archive for a faster start; with =trained, from one run of the application [env: CDS]
+    #[arg(long, value_name = "KIND", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "Image")]
+    pub cds: Option<String>,
+    /// The arguments that make the application start and exit, for --cds=trained [env: TRAINING_ARGS]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Image", hide_short_help = true)]
+    pub training_args: Option<String>,
     /// Run the base's JVM with your own rights where no sandbox works [env: CDS_WITHOUT_SANDBOX]
     #[arg(long, help_heading = "Image", hide_short_help = true)]
     pub cds_without_sandbox: bool,
@@ -331,9 +334,9 @@ pub struct BcFlags {
     /// Set one of the build's variables; repeatable
     #[arg(short, long, value_name = "K=V")]
     pub env: Vec<String>,
-    /// Add a class-data archive, made by the base's own JVM, for a faster start [env: CDS]
-    #[arg(long, hide_short_help = true)]
-    pub cds: bool,
+    /// Add a class-data archive for a faster start; with =trained, from one run of the application [env: CDS]
+    #[arg(long, value_name = "KIND", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_short_help = true)]
+    pub cds: Option<String>,
     /// Print the plan and write nothing
     #[arg(long, visible_alias = "no-push")]
     pub dry_run: bool,

@@ -12,8 +12,8 @@ use crate::commands;
 use crate::commands::status::StatusRequest;
 use crate::execute::ImageReport;
 use crate::fleet::events::Events;
-use crate::fleet::within;
 use crate::store::Stores;
+use crate::support::deadline::within;
 use crate::support::error::{Result, failed};
 use crate::support::log::{self, Level, step};
 

@@ -128,7 +128,11 @@ impl BaseStep<'_> {
         let (trust, archive, directories) =
             tokio::try_join!(self.trust_layer(plan, added, writer), archive, directories)?;
         let (archive, cds) = archive.unzip();
-        Ok(BaseLayers { examination, layers: [trust, archive, directories].into_iter().flatten().collect(), cds })
+        Ok(BaseLayers {
+            examination,
+            layers: trust.into_iter().chain(archive.unwrap_or_default()).chain(directories).collect(),
+            cds,
+        })
     }
 
     async fn trust_layer(

@@ -11,6 +11,8 @@ pub struct Options {
     pub dry_run: bool,
     /// The base's JVM may run where no sandbox works.
     pub allows_no_sandbox: bool,
+    /// The user has fixed the time, so the same inputs are to give the same bytes.
+    pub is_reproducible: bool,
 }
 
 impl Options {

@@ -5,8 +5,6 @@ mod finder;
 pub mod search;
 pub mod selection;
 mod signature;
-mod timeout;
 
 pub use finder::Finder;
 pub use signature::SignatureStatus;
-pub use timeout::within;

@@ -6,7 +6,10 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use oci_spec::image::{ANNOTATION_BASE_IMAGE_DIGEST, ANNOTATION_BASE_IMAGE_NAME, ANNOTATION_CREATED};
 
-use super::record::{BundleFacts, CDS_ARCHIVE, CDS_VARIABLE, FLAGS_FILE, FLAGS_FILE_WITH_CDS, PlatformFacts, labels};
+use super::record::{
+    BundleFacts, CDS_ARCHIVE, CDS_START_LAYER, CDS_VARIABLE, CLASS_PATH_FILE, FLAGS_FILE, FLAGS_FILE_WITH_CDS,
+    LINKED_VARIABLE, PlatformFacts, labels,
+};
 use super::{Base, Config, Descriptor, Family, Image, Manifest, Record};
 use crate::tags::version::AppVersion;
 
@@ -116,16 +119,30 @@ fn config_on(base: &Config, record: &Record, facts: Option<&PlatformFacts>, crea
 fn set_launch(config: &mut Config, record: &Record) {
     let mut launch = record.launch.clone();
     // The archive of an image that serves as a base is of other jars, which the JVM might take for these.
-    if config.raw_env(CDS_VARIABLE).is_some() {
-        config.set_env(CDS_VARIABLE, None);
+    for name in [CDS_VARIABLE, LINKED_VARIABLE] {
+        if config.raw_env(name).is_some() {
+            config.set_env(name, None);
+        }
     }
     match (&record.cds, record.launch.direct_options(), &mut launch.entrypoint) {
         (None, ..) => {}
-        (_, Some(_), Some(command)) => match command.iter_mut().find(|word| word.ends_with(FLAGS_FILE)) {
-            Some(word) => *word = word.replace(FLAGS_FILE, FLAGS_FILE_WITH_CDS),
-            None => command.insert(1, format!("-XX:SharedArchiveFile={CDS_ARCHIVE}")),
-        },
-        _ => config.set_env(CDS_VARIABLE, Some(CDS_ARCHIVE)),
+        (_, Some(options), Some(command)) => {
+            if record.layers.iter().any(|layer| layer.name == CDS_START_LAYER) {
+                // `-cp` and its value.
+                let end = (options.len() + 3).min(command.len());
+                command.splice(options.len() + 1..end, [format!("@{CLASS_PATH_FILE}")]);
+            }
+            match command.iter_mut().find(|word| word.ends_with(FLAGS_FILE)) {
+                Some(word) => *word = word.replace(FLAGS_FILE, FLAGS_FILE_WITH_CDS),
+                None => command.insert(1, format!("-XX:SharedArchiveFile={CDS_ARCHIVE}")),
+            }
+        }
+        (Some(cds), ..) => {
+            config.set_env(CDS_VARIABLE, Some(CDS_ARCHIVE));
+            if cds.linked {
+                config.set_env(LINKED_VARIABLE, Some("true"));
+            }
+        }
     }
     config.set_launch(&launch);
 }

@@ -58,6 +58,10 @@ impl Config {
         entries.find_map(|entry| entry.as_str()?.strip_prefix(name)?.strip_prefix('='))
     }
 
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        items(&self.0["config"]["Env"]).iter().filter_map(|entry| entry.as_str()?.split_once('='))
+    }
+
     /// The directories in which programs are found.
     pub fn path(&self) -> impl Iterator<Item = &str> {
         self.env("PATH").unwrap_or(DEFAULT_PATH).split(':').filter(|directory| directory.starts_with('/'))

@@ -8,7 +8,7 @@ use super::start_check::{DIRECTORIES_LAYER, needs};
 use super::steps::{check_fit, generate_runtime_files, layering_format};
 use super::trust::{TRUST_LAYER, TrustStore};
 use crate::image::layer::LayerSpec;
-use crate::image::record::{BundleFacts, CDS_LAYER, Needs, Upgrades};
+use crate::image::record::{BundleFacts, CDS_LAYER, CDS_START_LAYER, Needs, Upgrades};
 use crate::image::{Base, Record, RecordedBase, RecordedBuild, RecordedLayer};
 use crate::input::metadata::{Metadata, Technology};
 use crate::support::error::{Error, Result, input};
@@ -16,7 +16,7 @@ use crate::support::problems::{Problems, Severity};
 use crate::support::spool::Span;
 
 /// The layers that are made again for each base.
-const BASE_LAYERS: [&str; 3] = [TRUST_LAYER, CDS_LAYER, DIRECTORIES_LAYER];
+const BASE_LAYERS: [&str; 4] = [TRUST_LAYER, CDS_LAYER, CDS_START_LAYER, DIRECTORIES_LAYER];
 
 pub struct ImagePlan {
     pub build: RecordedBuild,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::immutability;
 use super::snapshot::{Decision, Snapshot};
 use super::trust::{self, Purpose, Trusted};
+use crate::image::record::Settings;
 use crate::image::{Published, RecordedBuild};
 use crate::support::error::{Result, input};
 use crate::tags::{Rebase, Tag};
@@ -70,9 +71,9 @@ pub fn builder_version<'a>(old: &str, given: Option<&'a str>) -> Result<&'a str>
 
 /// An AuroraVersion never changes, so one that exists is taken with or without its class-data archive. Else no image
 /// could be rolled back after `--no-cds`.
-pub fn gets_cds(snapshot: &Snapshot<'_>, aurora: &Tag, is_asked_for: bool) -> Decision<bool> {
+pub fn settings(snapshot: &Snapshot<'_>, aurora: &Tag, asked: &Settings) -> Decision<Settings> {
     let existing = snapshot.listed_image(aurora)?.and_then(|image| image.record.as_ref());
-    Ok(existing.map_or(is_asked_for, |record| record.settings.cds))
+    Ok(asked.with_archive_of(existing.map_or(asked, |record| &record.settings)))
 }
 
 pub fn classify(snapshot: &Snapshot<'_>, candidate: &PlannedRebase<'_>) -> Decision<Class> {

@@ -129,7 +129,7 @@ fn can_reuse(record: &Record, inputs: &BundleInputs<'_>) -> Result<(BundleFacts,
     let read = record.facts().zip(record.read_metadata(&mut Problems::default()));
     let (facts, metadata) = read.ok_or("the record of its earlier image cannot be read")?;
     let technology = inputs.technology.unwrap_or_else(|| Technology::of(&metadata));
-    let settings = Settings { cds: inputs.settings.cds, ..record.settings.clone() };
+    let settings = record.settings.with_archive_of(inputs.settings);
     let conditions = [
         (settings == *inputs.settings, "its earlier image has other settings"),
         (inputs.metadata.is_none_or(|text| text == record.metadata), "its earlier image has other metadata"),

@@ -133,6 +133,8 @@ pub const CDS_READ_BYTES: u64 = 4 * GIB;
 pub const CDS_ARCHIVE_BYTES: u64 = 2 * GIB;
 /// One run of the JVM.
 pub const CDS_TIME: std::time::Duration = std::time::Duration::from_secs(600);
+/// The run of the application, unless half of what is left of `--timeout` is less.
+pub const TRAINING_TIME: std::time::Duration = std::time::Duration::from_secs(300);
 
 /// How long `--verify` commands that are given up get to clean up, and stderr to take its last lines after a signal.
 pub const STOP_GRACE: std::time::Duration = std::time::Duration::from_secs(3);

@@ -1,6 +1,7 @@
 //! What every step needs, and that knows nothing of images or bundles.
 
 pub mod checksum;
+pub mod deadline;
 pub mod digest;
 pub mod directory;
 pub mod error;

@@ -27,12 +27,12 @@ BEGIN {
     if (home != "" && !given("-Duser[.]home=")) emit("A", "-Duser.home=" home)
     size_memory()
     count_processors()
-    add_archive()
     add_diagnostics()
     add_debugger()
     add_jolokia()
     add_tracing()
     add_manifest_options()
+    add_archive()
     check_log_level()
     warn_of_misreadings()
     for (i = 1; i <= options[0]; i++) {
@@ -89,6 +89,10 @@ function too_long_for_musl() {
 # The archive of --cds. The JVM would not start with both that and an AOT cache.
 function add_archive() {
     if (setting("ARCHITECT_CDS") == "" || given("-XX:(SharedArchiveFile|AOT)|-Xshare:off")) return
+    # Beside these it would refuse linked classes, and then go without its own archive too.
+    if (setting("ARCHITECT_CDS_LINKED") != "" && (has_agent || given("-javaagent|-agent|-Xrun|--add-|--enable-native-access|" \
+        "--module-path|-Djava[.]security[.]manager|-Dcom[.]sun[.]management|-XX:StartFlightRecording|-XX:[+]UseZGC")))
+        return note("no class-data archive, since an agent or an option rules it out")
     emit("A", "-XX:SharedArchiveFile=" setting("ARCHITECT_CDS"))
     note("class-data archive")
 }
@@ -124,7 +128,7 @@ function add_debugger(    host, port) {
     if (host == "*") host = "0.0.0.0"
     if (host !~ /^[A-Za-z0-9.-]+$/) die("DEBUG_HOST must be a host name or an IPv4 address")
     if (port !~ /^[0-9]+$/ || port + 0 < 1 || port + 0 > 65535) die("DEBUG_PORT must be a port number")
-    emit("A", "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=" host ":" port)
+    add_agent("-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=" host ":" port)
     note("debugger on " host ":" port)
 }
 
@@ -142,14 +146,14 @@ function add_jolokia(    jar, fault, ca, agent, principal, parts, count, i) {
     agent = "-javaagent:" jar "=port=8778,discoveryEnabled=false,"
     ca = "/var/run/secrets/kubernetes.io/serviceaccount/service-ca.crt"
     if (!readable(ca)) {
-        emit("A", agent "host=127.0.0.1")
+        add_agent(agent "host=127.0.0.1")
         return note("Jolokia on 127.0.0.1:8778")
     }
     principal = setting("JOLOKIA_CLIENT_PRINCIPAL", "cn=hawtio-online.hawtio.svc")
     if (principal !~ /^[A-Za-z]+=[^\\]+$/) die("JOLOKIA_CLIENT_PRINCIPAL must be a name such as cn=console, with no backslash")
     count = split(principal, parts, ",")
     for (principal = parts[i = 1]; i < count; ) principal = principal "\\," parts[++i]
-    emit("A", agent "host=0.0.0.0,protocol=https,useSslClientAuthentication=true,extendedClientCheck=true," \
+    add_agent(agent "host=0.0.0.0,protocol=https,useSslClientAuthentication=true,extendedClientCheck=true," \
         "caCert=" ca ",clientPrincipal=" principal)
     note("Jolokia on port 8778 for client certificates")
 }
@@ -232,6 +236,11 @@ function first_line(path,    line) {
 
 function readable(path,    line) {
     return path != "" && (getline line < path) > 0
+}
+
+function add_agent(option) {
+    emit("A", option)
+    has_agent = 1
 }
 
 function choose(option) {

@@ -6,7 +6,7 @@ function add_tracing(    jar) {
     if (!enabled("ENABLE_OTEL_TRACE", 0)) return
     jar = setting("OPENTELEMETRY_AGENT_BASE_DIR") "/opentelemetry-javaagent.jar"
     if (!readable(jar)) die("ENABLE_OTEL_TRACE is on, but OPENTELEMETRY_AGENT_BASE_DIR holds no opentelemetry-javaagent.jar")
-    emit("A", "-javaagent:" jar)
+    add_agent("-javaagent:" jar)
     note("OpenTelemetry")
     # A variable would overrule the user's file.
     if (setting("OTEL_JAVAAGENT_CONFIGURATION_FILE") given("-Dotel[.]javaagent[.]configuration-file=") == "") name_service()

@@ -125,12 +125,12 @@ impl Reader<'_> {
         };
         let texts = match (shape, value) {
             (Shape::Switch, DeValue::Boolean(is_on)) => return Ok(Vec::from_iter(is_on.then_some(None))),
-            (Shape::Boolean, DeValue::Boolean(value)) => vec![value.to_string()],
+            (Shape::Boolean | Shape::Kind, DeValue::Boolean(value)) => vec![value.to_string()],
             (Shape::Number, DeValue::Integer(number)) => vec![number.to_string()],
             (Shape::Repeated | Shape::List, DeValue::Array(all)) => {
                 all.iter().map(|item| text(item.get_ref())).collect::<Result<_, _>>()?
             }
-            (Shape::Text | Shape::Repeated | Shape::List, _) => vec![text(value)?],
+            (Shape::Text | Shape::Kind | Shape::Repeated | Shape::List, _) => vec![text(value)?],
             _ => return Err(wrong()),
         };
         Ok(if *shape == Shape::List { vec![Some(texts.join(","))] } else { texts.into_iter().map(Some).collect() })

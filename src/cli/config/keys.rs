@@ -18,6 +18,8 @@ pub const FLAGS_ONLY: [&str; 8] = ["class", "config", "events", "help", "json", 
 pub enum Shape {
     /// A flag without a value.
     Switch,
+    /// A switch that may also be given a word.
+    Kind,
     Boolean,
     Number,
     Text,
@@ -41,6 +43,7 @@ impl Shape {
             (ArgAction::Append, _) => Self::Repeated,
             (_, Some("BOOL")) => Self::Boolean,
             (_, Some("N" | "P" | "SECONDS")) => Self::Number,
+            (_, Some("KIND")) => Self::Kind,
             (_, Some("LIST")) => Self::List,
             _ => Self::Text,
         }
@@ -48,6 +51,7 @@ impl Shape {
 
     pub fn describe(self) -> &'static str {
         match self {
+            Self::Kind => "true, false or a text",
             Self::Switch | Self::Boolean => "true or false",
             Self::Number => "a whole number",
             Self::Text => "a text in quotes",
@@ -84,6 +88,7 @@ pub fn schema() -> Value {
             Shape::Switch | Shape::Boolean => json!({"type": "boolean"}),
             Shape::Number => json!({"type": "integer", "minimum": 0}),
             Shape::Text => text,
+            Shape::Kind => json!({"type": ["boolean", "string"]}),
             Shape::Repeated | Shape::List => json!({"anyOf": [text, {"type": "array", "items": text}]}),
         };
         schema["description"] = json!(help);

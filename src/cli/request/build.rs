@@ -18,6 +18,7 @@ use crate::support::error::input;
 use crate::support::log::warning;
 use crate::support::problems::Problems;
 use crate::support::sandbox;
+use crate::support::words;
 use crate::tags::version::GivenVersion;
 use crate::tags::{ExtraTags, Tag};
 
@@ -95,7 +96,7 @@ fn resolve(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
     let mut switch =
         |flag: bool, name: &str| flag || problems.parse(variables.first(&[name]), parse_switch).unwrap_or(false);
     let (sbom, reuse) = (switch(flags.sbom, "SBOM"), !switch(flags.no_reuse, "NO_REUSE"));
-    given.settings.cds = switch(flags.cds, "CDS");
+    (given.settings.cds, given.settings.training) = archive(flags, variables, problems);
     if given.settings.cds && !sandbox::EXISTS {
         problems.refuse("--cds runs the base's JVM, which takes Linux. Build there, or leave out --cds and CDS.");
     }
@@ -187,4 +188,22 @@ pub fn creation_time(variables: &Variables, problems: &mut Problems) -> Timestam
     });
     let now = Timestamp::now();
     epoch.unwrap_or_else(|| Timestamp::from_second(now.as_second()).unwrap_or(now))
+}
+
+/// Whether the image gets a class-data archive, and the arguments of its training run if it has one.
+fn archive(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -> (bool, Option<String>) {
+    let kind = |text: &str| match text.eq_ignore_ascii_case("trained") {
+        true => Ok((true, true)),
+        false => parse_switch(text)
+            .map(|is_on| (is_on, false))
+            .map_err(|_| input!("write true, false or trained, not {text:?}.")),
+    };
+    let (is_on, is_trained) =
+        problems.parse(variables.or_flag("--cds", &flags.cds, &["CDS"]), kind).unwrap_or_default();
+    let arguments = variables.or_flag("--training-args", &flags.training_args, &["TRAINING_ARGS"]);
+    let arguments = problems.parse(arguments, |text| match is_trained {
+        true => words::split(text).map(|_| text.trim().to_owned()),
+        false => Err(input!("no training run is made. Give --cds=trained too.")),
+    });
+    (is_on, is_trained.then(|| arguments.unwrap_or_default()))
 }

@@ -35,7 +35,14 @@ pub fn resolve(flags: &Flags<'_>, variables: &Variables, problems: &mut Problems
         allows_rename: switch(*allow_rename, "ALLOW_RENAME"),
     };
     let allows_no_sandbox = flags.cds_without_sandbox.is_some_and(|flag| switch(flag, "CDS_WITHOUT_SANDBOX"));
-    Options { choices, verifier: verify::resolve(flags.verify, problems), dry_run: flags.dry_run, allows_no_sandbox }
+    let is_reproducible = variables.get("SOURCE_DATE_EPOCH").is_some();
+    Options {
+        choices,
+        verifier: verify::resolve(flags.verify, problems),
+        dry_run: flags.dry_run,
+        allows_no_sandbox,
+        is_reproducible,
+    }
 }
 
 fn parse_mode(text: &str) -> Result<Mode> {

@@ -13,6 +13,7 @@ use crate::execute::{
     Archiver, BaseStep, ImageReport, InheritedAttachments, Publication, Push, Repository, TrustReader, older_records,
 };
 use crate::fleet::selection::{DueBase, RecordedBases, pin_of};
+use crate::image::record::Settings;
 use crate::image::{ImageName, Published, Record, RecordedBase};
 use crate::plan::libraries::Inventory;
 use crate::plan::provenance::Origin;
@@ -228,15 +229,16 @@ impl<'a> Rebaser<'a> {
             plan = plan.refreshed(record, &base.base, builder, self.added(repository, record).await?.as_ref())?;
         }
         let unmended = self.upgrade.plan(repository, image, base, &mut plan).await?;
-        let (aurora, asked) = (&plan.build.aurora_version, plan.build.settings.cds && !self.request.no_cds);
-        let cds = repository.evaluate(|snapshot| rebase::gets_cds(snapshot, aurora, asked)).await?;
-        if cds != asked {
+        let (aurora, own) = (&plan.build.aurora_version, &plan.build.settings);
+        let asked = if self.request.no_cds { own.with_archive_of(&Settings::default()) } else { own.clone() };
+        let settings = repository.evaluate(|snapshot| rebase::settings(snapshot, aurora, &asked)).await?;
+        if settings.cds != asked.cds {
             warning!(
                 "{aurora} exists {} a class-data archive, and never changes. Only a new base or builder version can differ.",
-                if asked { "without" } else { "with" }
+                if asked.cds { "without" } else { "with" }
             );
         }
-        plan.build.settings.cds = cds;
+        plan.build.settings = settings;
         Ok((plan, unmended))
     }
 

@@ -14,9 +14,9 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 
 use crate::fleet::events::Events;
-use crate::fleet::within;
 use crate::image::Location;
 use crate::store::Stores;
+use crate::support::deadline::within;
 use crate::support::error::Result;
 use crate::support::log::{self, step, warning};
 use crate::tags::Tag;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use crate::image::contents::Root;
 use crate::input::program::{HEAD_BYTES, Program};
+use crate::plan::cds::JvmIdentity;
 use crate::support::digest::{Digest, Hasher};
 use crate::support::error::{Result, input};
 use crate::support::spool::hash_all;
@@ -24,10 +25,14 @@ pub struct Jvm {
     pub major: u32,
     /// The JDK's own choice of its classes.
     pub class_list: String,
-    pub fingerprint: Digest,
+    fingerprint: Digest,
 }
 
 impl Jvm {
+    pub fn identity(&self) -> JvmIdentity {
+        (self.fingerprint.clone(), self.major)
+    }
+
     /// The first of `programs` that is there, as a start would choose.
     pub fn find(root: &Root, programs: &[String]) -> Result<Self> {
         let program = programs.iter().filter_map(|path| root.find(path).ok()).find(|path| path.is_file());

@@ -1,21 +1,23 @@
 //! Gives an image its class-data archive: an earlier image's if the JVM and the jars are the same, else a new one.
 
-mod base_jars;
 mod dump;
 mod jvm;
+mod linked_jars;
 mod rootfs;
+mod selection;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tokio::sync::Mutex;
+use futures_util::future::try_join_all;
+use tokio::sync::{Mutex, OnceCell};
 
 use super::layers::{LayerWriter, StoredLayer};
 use super::options::Options;
-use crate::image::record::{CDS_FORMAT, RecordedCds};
+use crate::image::record::{CDS_FORMAT, CDS_LAYER, CDS_START_LAYER, RecordedCds};
 use crate::image::{Base, Descriptor, Family, Image, Platform, Record, RecordedBuild, RecordedLayer, layer};
-use crate::plan::cds::{self, Recipe};
+use crate::plan::cds::{self, JvmIdentity, Recipe};
 use crate::plan::{ImagePlan, PlannedLayer};
 use crate::store::{ResolvedBase, Store, Stores};
 use crate::support::digest::{Digest, Hashed};
@@ -23,17 +25,23 @@ use crate::support::error::{Error, Result, failed, input};
 use crate::support::log::{step, warning};
 use crate::support::spool::Span;
 use crate::support::threads;
+use dump::Source;
 use jvm::Jvm;
 use rootfs::{Rootfs, WithoutSandbox};
+use selection::Selection;
+
+/// The layers, and their part of the record.
+type Archived = (Vec<StoredLayer>, RecordedCds);
 
 pub struct Archiver {
     without_sandbox: WithoutSandbox,
+    is_reproducible: bool,
     /// How to do without an archive.
     last_resort: &'static str,
     /// One image is unpacked at a time, since each takes much disk and memory.
     turn: Mutex<()>,
-    /// The fingerprint of the JVM, by the base and the places where it was looked for.
-    jvms: RefCell<HashMap<(Digest, Vec<String>), Digest>>,
+    /// By the base and the places where it was looked for.
+    jvms: RefCell<HashMap<(Digest, Vec<String>), JvmIdentity>>,
 }
 
 impl Archiver {
@@ -43,7 +51,13 @@ impl Archiver {
             (false, true) => WithoutSandbox::Allowed,
             (false, false) => WithoutSandbox::Refused,
         };
-        Self { without_sandbox, last_resort, turn: Mutex::default(), jvms: RefCell::default() }
+        Self {
+            without_sandbox,
+            is_reproducible: options.is_reproducible,
+            last_resort,
+            turn: Mutex::default(),
+            jvms: RefCell::default(),
+        }
     }
 
     /// Refuses what can be refused before any layer is made.
@@ -51,10 +65,13 @@ impl Archiver {
         if !build.settings.cds {
             return Ok(());
         }
-        only_image(base).and_then(|image| Recipe::of(build, &image.config)).map(drop).map_err(|it| self.refusal(it))
+        only_image(base)
+            .and_then(|image| Recipe::of(build, &image.config, self.is_reproducible))
+            .map(drop)
+            .map_err(|it| self.refusal(it))
     }
 
-    /// The layer and its part of the record, if the settings ask for one. `own` are the plan's layers, and `earlier`
+    /// `None` unless the settings ask for an archive. `own` are the plan's layers, and `earlier`
     /// is the record of the image whose layers the writer reuses.
     pub(super) async fn layer(
         &self,
@@ -62,12 +79,11 @@ impl Archiver {
         own: &[RecordedLayer],
         base: &ResolvedBase,
         earlier: (&LayerWriter<'_>, Option<&Record>),
-    ) -> Result<Option<(StoredLayer, RecordedCds)>> {
+    ) -> Result<Option<Archived>> {
         if !plan.build.settings.cds {
             return Ok(None);
         }
-        let (jvm, layer) = Box::pin(self.archive(plan, own, base, earlier)).await.map_err(|it| self.refusal(it))?;
-        Ok(Some((layer, RecordedCds { format: CDS_FORMAT, base: base.base.digest.clone(), jvm })))
+        Box::pin(self.archive(plan, own, base, earlier)).await.map(Some).map_err(|it| self.refusal(it))
     }
 
     fn refusal(&self, error: Error) -> Error {
@@ -75,61 +91,114 @@ impl Archiver {
         Error { message: format!("{message}, or {}.", self.last_resort), ..error }
     }
 
-    /// With the fingerprint of the JVM.
     async fn archive(
         &self,
-        ImagePlan { build, layers, .. }: &ImagePlan,
+        plan @ ImagePlan { build, .. }: &ImagePlan,
         own: &[RecordedLayer],
-        ResolvedBase { base, store, .. }: &ResolvedBase,
+        base: &ResolvedBase,
         (writer, earlier): (&LayerWriter<'_>, Option<&Record>),
-    ) -> Result<(Digest, StoredLayer)> {
-        let image = only_image(base)?;
-        let recipe = Recipe::of(build, &image.config)?;
-        if let Some(obstacle) = &recipe.obstacle {
+    ) -> Result<Archived> {
+        let image = only_image(&base.base)?;
+        let recipe = Recipe::of(build, &image.config, self.is_reproducible)?;
+        if let Some(obstacle) = recipe.obstacle() {
             warning!("the jars after {obstacle} on the class path cannot be archived. Put it last.");
         }
-        let reused = async |jvm: Option<Digest>| -> Result<_> {
+        let noted = |(jvm, java): JvmIdentity| {
+            let (base, linked) = (base.base.digest.clone(), recipe.links_with(java));
+            RecordedCds { format: CDS_FORMAT, base, jvm, java, linked }
+        };
+        let reused = async |jvm: Option<JvmIdentity>| -> Result<_> {
             let Some(jvm) = jvm else { return Ok(None) };
-            let same = writer.reuse(&recipe.fingerprint(&jvm, own)).await?;
-            Ok(same
-                .inspect(|_| step!("The JVM and the jars are the same, so the class-data archive is kept"))
-                .map(|it| (jvm, it)))
+            Ok(same_layers(writer, &recipe.fingerprint(&jvm, own)).await?.map(|layers| (layers, noted(jvm))))
         };
 
         let key = (image.manifest.digest.clone(), recipe.programs.clone());
-        let recorded = earlier.filter(|it| it.platforms == build.platforms && it.launch == build.launch);
-        let recorded = recorded.and_then(|it| it.cds.as_ref()).filter(|cds| cds.base == base.digest);
-        let known = || recorded.map(|cds| cds.jvm.clone()).or_else(|| self.jvms.borrow().get(&key).cloned());
+        let is_alike = earlier.is_some_and(|it| it.platforms == build.platforms && it.launch == build.launch);
+        let recorded = earlier.and_then(|it| it.cds.as_ref()).filter(|cds| is_alike && cds.base == base.base.digest);
+        let known =
+            || recorded.map(|cds| (cds.jvm.clone(), cds.java)).or_else(|| self.jvms.borrow().get(&key).cloned());
         if let Some(done) = reused(known()).await? {
             return Ok(done);
         }
-        let _turn = self.turn.lock().await;
+        let (_turn, unpacked) = (self.turn.lock().await, OnceCell::new());
+        let unpack = || unpack_base(base, image, &recipe);
         // Another image may have looked at this base meanwhile.
-        if let Some(done) = reused(known()).await? {
-            return Ok(done);
-        }
-        check_runs_here(&base.images[0].0)?;
-        let mut rootfs = Rootfs::new()?;
-        step!("Unpacking {} for its JVM", base.name);
-        for layer in &image.layers {
-            let unpacked = rootfs.unpack(download(store, layer, true).await?).await;
-            unpacked.map_err(|error| error.context(format_args!("the base's layer {}", layer.digest().short())))?;
-        }
-        let (root, programs) = (rootfs.root.clone(), recipe.programs.clone());
-        let jvm = threads::compute(move || Jvm::find(&root, &programs)).await?;
-        self.jvms.borrow_mut().insert(key, jvm.fingerprint.clone());
-        if let Some(done) = reused(Some(jvm.fingerprint.clone())).await? {
+        let jvm = match known() {
+            Some(jvm) => jvm,
+            None => unpacked.get_or_try_init(unpack).await?.1.identity(),
+        };
+        self.jvms.borrow_mut().insert(key.clone(), jvm.clone());
+        if let Some(done) = reused(Some(jvm.clone())).await? {
             return Ok(done);
         }
 
-        for (layer, planned) in own.iter().zip(layers).filter(|(layer, _)| cds::is_input(layer)) {
-            rootfs.unpack(own_layer(writer.target, layer, planned).await?).await?;
-        }
-        let archive = dump::dump(&rootfs, &jvm, &recipe, self.without_sandbox).await?;
+        let inputs = inputs(writer.target, plan, own, &recipe).await?;
+        let source = match &recipe.training {
+            Some(training) => Source::Run(training),
+            None => Source::Classes(Selection::of(&recipe, &inputs).await?),
+        };
         // An archive's own bytes may differ from one dump to the next.
-        let layer = writer.put_as(recipe.fingerprint(&jvm.fingerprint, own), cds::layer(archive)).await?;
-        Ok((jvm.fingerprint, layer))
+        let (mut fingerprint, mut start) = (recipe.fingerprint(&jvm, own), None);
+        let front = if let Source::Classes(selection) = &source { selection.front.as_ref() } else { None };
+        if let Some((front, libraries)) = front {
+            let whole = std::mem::replace(&mut fingerprint, recipe.fingerprint_of_libraries(&jvm, libraries));
+            start = Some(writer.put_as(whole, front.layer()).await?);
+            if let Some(archive) = writer.reuse(&fingerprint).await? {
+                step!("The JVM and the libraries are the same, so the class-data archive is kept");
+                return Ok(([archive].into_iter().chain(start).collect(), noted(jvm)));
+            }
+        }
+
+        let (mut rootfs, java) = match unpacked.into_inner() {
+            Some(done) => done,
+            None => unpack().await?,
+        };
+        let front = front.map(|(front, _)| layer::write(&front.layer())).transpose()?;
+        for layer in inputs.into_iter().map(|(_, layer)| layer).chain(front.map(|it| it.bytes)) {
+            rootfs.unpack(layer).await?;
+        }
+        let archive = dump::dump((&rootfs, &java), &recipe, &source, self.without_sandbox).await?;
+        let archive = writer.put_as(fingerprint, cds::layer(archive)).await?;
+        Ok(([archive].into_iter().chain(start).collect(), noted(jvm)))
     }
+}
+
+/// The earlier image's archive, and the layer that starts from it if it has one. The last of them has the `fingerprint`.
+async fn same_layers(writer: &LayerWriter<'_>, fingerprint: &Digest) -> Result<Option<Vec<StoredLayer>>> {
+    if writer.earlier.iter().all(|layer| layer.fingerprint != *fingerprint) {
+        return Ok(None);
+    }
+    let layers = writer.earlier.iter().filter(|layer| [CDS_LAYER, CDS_START_LAYER].contains(&&*layer.name));
+    let layers = try_join_all(layers.map(|layer| writer.reuse(&layer.fingerprint))).await?;
+    Ok(Option::from_iter(layers)
+        .inspect(|_| step!("The JVM and the jars are the same, so the class-data archive is kept")))
+}
+
+async fn unpack_base(
+    ResolvedBase { base, store, .. }: &ResolvedBase,
+    image: &Image,
+    recipe: &Recipe,
+) -> Result<(Rootfs, Jvm)> {
+    check_runs_here(&base.images[0].0)?;
+    let mut rootfs = Rootfs::new()?;
+    step!("Unpacking {} for its JVM", base.name);
+    for layer in &image.layers {
+        let unpacked = rootfs.unpack(download(store, layer, true).await?).await;
+        unpacked.map_err(|error| error.context(format_args!("the base's layer {}", layer.digest().short())))?;
+    }
+    let (root, programs) = (rootfs.root.clone(), recipe.programs.clone());
+    Ok((rootfs, threads::compute(move || Jvm::find(&root, &programs)).await?))
+}
+
+/// The layers that the JVM must see, each with whether it holds released libraries. A run may read any of the image's files.
+async fn inputs(target: &Store, plan: &ImagePlan, own: &[RecordedLayer], recipe: &Recipe) -> Result<Vec<(bool, Span)>> {
+    let mut all = Vec::new();
+    for (layer, planned) in
+        own.iter().zip(&plan.layers).filter(|(it, _)| cds::is_input(it) || recipe.training.is_some())
+    {
+        all.push((layer.name.starts_with("dependencies"), own_layer(target, layer, planned).await?));
+    }
+    Ok(all)
 }
 
 async fn own_layer(target: &Store, recorded: &RecordedLayer, planned: &PlannedLayer) -> Result<Span> {

@@ -1,7 +1,9 @@
 //! A temporary directory with an image's files, in which its own JVM can run.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -16,6 +18,7 @@ use crate::support::{limits, threads};
 
 /// The only place where the JVM may write.
 const WORK: &str = "/.architect";
+const RANDOM_BYTES: u64 = 4 * 1024 * 1024;
 const LIBRARIES: [&str; 5] = ["/lib", "/usr/lib", "/lib64", "/usr/lib64", "/usr/local/lib"];
 
 /// What it means that no sandbox works.
@@ -52,6 +55,56 @@ impl Rootfs {
         Ok(())
     }
 
+    /// Gives a file other bytes and the same time. Returns the old bytes.
+    pub fn exchange(&self, path: &str, bytes: &[u8]) -> Result<Vec<u8>> {
+        let found = self.root.find(path)?;
+        let (old, time) = (fs::read(&found)?, found.metadata()?.modified()?);
+        self.put(path, bytes, 0o644)?.set_modified(time)?;
+        Ok(old)
+    }
+
+    fn put(&self, path: &str, mut content: impl Read, mode: u32) -> Result<File> {
+        let place = self.root.clear(path)?;
+        let mut file = File::create_new(&place).map_err(unwritable)?;
+        io::copy(&mut content, &mut file).map_err(unwritable)?;
+        set_mode(&place, mode).map(|()| file)
+    }
+
+    fn job(&self, environment: &[(String, String)], is_offline: bool) -> Result<SandboxJob> {
+        let root = &self.root;
+        let writable = root.clear(WORK)?;
+        make_directory(&writable, 0o777)?;
+        Ok(SandboxJob {
+            confinement: Confinement::None,
+            is_offline,
+            root: root.path.clone(),
+            writable,
+            directory: root.directory(APPLICATION)?,
+            command: Vec::new(),
+            file_bytes: limits::CDS_ARCHIVE_BYTES,
+            environment: environment.to_vec(),
+        })
+    }
+
+    /// For the application itself, which expects its files at their own paths, and what a runtime adds to an image.
+    pub async fn training_session(&self, jvm: &Jvm, environment: &[(String, String)]) -> Result<SandboxedJvm<'_>> {
+        let mut job = self.job(environment, true)?;
+        job.confinement = best_confinement(&mut job, &[Confinement::Namespaces, Confinement::Chroot]).await?;
+        if job.confinement == Confinement::None {
+            return Err(input!(
+                "training runs the application, and this machine allows no user namespace or chroot to keep that in. \
+                 Allow one of them"
+            ));
+        }
+        self.put("/etc/hosts", &b"127.0.0.1 localhost\n"[..], 0o644)?;
+        self.put("/dev/null", io::empty(), 0o666)?;
+        for device in ["/dev/random", "/dev/urandom"] {
+            self.put(device, File::open("/dev/urandom")?.take(RANDOM_BYTES), 0o644)?;
+        }
+        set_mode(&self.root.directory("/tmp")?, 0o1777)?;
+        self.with_java(jvm, job)
+    }
+
     /// In the best sandbox that this machine allows.
     pub async fn session(
         &self,
@@ -59,19 +112,9 @@ impl Rootfs {
         environment: &[(String, String)],
         without_sandbox: WithoutSandbox,
     ) -> Result<SandboxedJvm<'_>> {
-        let root = &self.root;
-        let writable = root.clear(WORK)?;
-        make_directory(&writable, 0o777)?;
-        let mut job = SandboxJob {
-            confinement: Confinement::None,
-            root: root.path.clone(),
-            writable,
-            directory: root.directory(APPLICATION)?,
-            command: Vec::new(),
-            file_bytes: limits::CDS_ARCHIVE_BYTES,
-            environment: environment.to_vec(),
-        };
-        job.confinement = best_confinement(&mut job).await?;
+        let mut job = self.job(environment, false)?;
+        let kinds = [Confinement::Namespaces, Confinement::Chroot, Confinement::Landlock];
+        job.confinement = best_confinement(&mut job, &kinds).await?;
         if job.confinement == Confinement::None {
             let lack = "this machine allows no user namespace, chroot or Landlock";
             match without_sandbox {
@@ -87,7 +130,11 @@ impl Rootfs {
                 WithoutSandbox::Allowed => warning!("{lack}, so the base's JVM can open any file that Architect can."),
             }
         }
+        self.with_java(jvm, job)
+    }
 
+    fn with_java(&self, jvm: &Jvm, mut job: SandboxJob) -> Result<SandboxedJvm<'_>> {
+        let root = &self.root;
         let (home, java) = (&jvm.home, format!("{}/bin/java", jvm.home));
         let outside = if job.confinement.changes_root() { String::new() } else { root.path.display().to_string() };
         // The launcher finds its home through /proc/self/exe.
@@ -113,11 +160,11 @@ impl Rootfs {
     }
 }
 
-async fn best_confinement(job: &mut SandboxJob) -> Result<Confinement> {
-    for confinement in [Confinement::Namespaces, Confinement::Chroot, Confinement::Landlock] {
+async fn best_confinement(job: &mut SandboxJob, kinds: &[Confinement]) -> Result<Confinement> {
+    for &confinement in kinds {
         job.confinement = confinement;
-        let Ended { status, output } = sandbox::run(job).await?;
-        if status.success() {
+        let Ended { status, output } = sandbox::run(job, limits::CDS_TIME).await?;
+        if status.is_some_and(|status| status.success()) {
             detail!("The JVM's sandbox is {confinement:?}");
             return Ok(confinement);
         }
@@ -154,15 +201,13 @@ impl SandboxedJvm<'_> {
 
     /// Gives the name by which the JVM finds it.
     pub fn write(&self, name: &str, text: &str) -> Result<String> {
-        let place = self.rootfs.root.clear(&format!("/{name}"))?;
-        fs::write(&place, text).map_err(unwritable)?;
-        set_mode(&place, 0o644).map(|()| self.absolute_name(&format!("/{name}")))
+        self.rootfs.put(&format!("/{name}"), text.as_bytes(), 0o644).map(|_| self.absolute_name(&format!("/{name}")))
     }
 
-    pub async fn java(&mut self, arguments: &[String]) -> Result<Ended> {
+    pub async fn java(&mut self, arguments: &[String], limit: Duration) -> Result<Ended> {
         let length = self.job.command.len();
         self.job.command.extend_from_slice(arguments);
-        let ended = sandbox::run(&self.job).await;
+        let ended = sandbox::run(&self.job, limit).await;
         self.job.command.truncate(length);
         ended
     }

@@ -5,9 +5,9 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 
 use super::request::BaseFilter;
-use crate::fleet::within;
 use crate::image::Location;
 use crate::store::{Access, Stores};
+use crate::support::deadline::within;
 use crate::support::error::Result;
 use crate::tags::Tag;
 

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::request::{Selection, Target};
-use crate::fleet::within;
 use crate::image::{ImageName, Location};
 use crate::store::Stores;
+use crate::support::deadline::within;
 use crate::support::error::{Result, input};
 use crate::support::spool::unreadable;
 

@@ -33,7 +33,10 @@ pub use base_facts::{
     Accounts, Agent, BASE_FACTS_FORMAT, BaseFacts, Directory, LOADER_DIRECTORIES, Passwd, PlatformFacts, Runtime,
     SYSTEM_DIRECTORIES, User,
 };
-pub use cds::{CDS_ARCHIVE, CDS_FORMAT, CDS_LAYER, CDS_VARIABLE, FLAGS_FILE, FLAGS_FILE_WITH_CDS, RecordedCds};
+pub use cds::{
+    CDS_ARCHIVE, CDS_FORMAT, CDS_LAYER, CDS_START_LAYER, CDS_VARIABLE, CLASS_PATH_FILE, FLAGS_FILE,
+    FLAGS_FILE_WITH_CDS, LINKED_VARIABLE, RecordedCds,
+};
 pub use facts::{BundleFacts, DoozerFacts, JarLaunch, JavaFacts, Start, Tomcat, WebFacts};
 pub use needs::{Compiled, JavaNeed, Needs};
 pub use packed::Packed;

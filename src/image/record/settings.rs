@@ -42,6 +42,9 @@ pub struct Settings {
     pub added: Option<Digest>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cds: bool,
+    /// With `--cds=trained`, the text of `--training-args`, which may be empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub training: Option<String>,
     #[serde(flatten)]
     pub unknown: BTreeMap<String, Value>,
 }
@@ -49,6 +52,10 @@ pub struct Settings {
 impl Settings {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+
+    pub fn with_archive_of(&self, other: &Self) -> Self {
+        Self { cds: other.cds, training: other.training.clone(), ..self.clone() }
     }
 
     /// Puts each flag in the place of its key, and has `problems` name the flag from then on.
@@ -103,7 +110,8 @@ impl Settings {
             ("--expose", self.ports == other.ports),
             ("--volume", self.volumes == other.volumes),
             ("--add", self.added == other.added),
-            ("--cds", self.cds == other.cds),
+            ("--cds", self.cds == other.cds && self.training.is_some() == other.training.is_some()),
+            ("--training-args", self.training.as_ref().zip(other.training.as_ref()).is_none_or(|(a, b)| a == b)),
             ("those of a later Architect", self.unknown == other.unknown),
         ];
         compared.into_iter().filter_map(|(flag, is_same)| (!is_same).then_some(flag)).collect()

@@ -60,19 +60,25 @@ pub fn is_dotted_name(name: &str) -> bool {
         .all(|part| !part.is_empty() && part.chars().all(|letter| letter.is_alphanumeric() || "_$".contains(letter)))
 }
 
+/// Each with the first Java that has it.
+pub fn options(facts: &JavaFacts) -> Vec<(u32, String)> {
+    let words = |name: &str| facts.manifest.get(name).into_iter().flat_map(|value| value.split_ascii_whitespace());
+    let mut options = Vec::new();
+    for (name, java, option) in PACKAGE_LISTS {
+        options.extend(words(name).map(|package| (java, format!("{option}={package}={EVERY_JAR}"))));
+    }
+    for (name, java, option) in PERMISSIONS {
+        options.extend(words(name).map(|value| (java, format!("{option}={value}"))));
+    }
+    options
+}
+
 /// The files that the start script reads, by their name in `/u01/architect`.
 ///
 /// Options are used where there are any, so that `java.class.path` still lists every jar. No option starts a launcher
 /// agent, so that takes a jar to run.
 pub fn files(facts: &JavaFacts, main_class: &str) -> Result<Vec<(&'static str, Vec<u8>)>> {
-    let words = |name: &str| facts.manifest.get(name).into_iter().flat_map(|value| value.split_ascii_whitespace());
-    let mut options = Vec::new();
-    for (name, java, option) in PACKAGE_LISTS {
-        options.extend(words(name).map(|package| format!("{java} {option}={package}={EVERY_JAR}\n")));
-    }
-    for (name, java, option) in PERMISSIONS {
-        options.extend(words(name).map(|value| format!("{java} {option}={value}\n")));
-    }
+    let options = Vec::from_iter(options(facts).into_iter().map(|(java, option)| format!("{java} {option}\n")));
     let mut files = Vec::from_iter((!options.is_empty()).then(|| ("manifest-options", options.concat().into_bytes())));
     if facts.manifest.contains_key(AGENT) {
         let names = AGENT_ATTRIBUTES.into_iter().chain([BOOT_CLASS_PATH]);

@@ -14,6 +14,7 @@ use nix::unistd::{self, Gid, Uid};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::job::{Confinement, SandboxJob};
+use super::network;
 use crate::support::error::{Result, failed};
 
 const NOBODY: u32 = 65534;
@@ -41,16 +42,18 @@ fn confine(job: &SandboxJob) -> io::Result<()> {
         setrlimit(resource, Rlimit { current: most, maximum: most })?;
     }
     std::env::set_current_dir(&job.directory)?;
-    let apart = CloneFlags::CLONE_NEWNET | CloneFlags::CLONE_NEWPID | CloneFlags::CLONE_NEWIPC;
+    let apart =
+        CloneFlags::CLONE_NEWNET | CloneFlags::CLONE_NEWPID | CloneFlags::CLONE_NEWIPC | CloneFlags::CLONE_NEWUTS;
     match job.confinement {
         // No user is mapped, so the program starts without the capabilities that could undo this.
         Confinement::Namespaces => {
             unshare(CloneFlags::CLONE_NEWUSER | apart)?;
+            go_offline(job, true)?;
             std::os::unix::fs::chroot(&job.root)
         }
         Confinement::Chroot => {
             // Root in a container may seldom do this.
-            let _ = unshare(apart);
+            go_offline(job, unshare(apart).is_ok())?;
             std::os::unix::fs::chroot(&job.root)?;
             unistd::setgroups(&[])?;
             unistd::setgid(Gid::from_raw(NOBODY))?;
@@ -61,6 +64,14 @@ fn confine(job: &SandboxJob) -> io::Result<()> {
             RulesetStatus::FullyEnforced | RulesetStatus::PartiallyEnforced => Ok(()),
         },
         Confinement::None => Ok(()),
+    }
+}
+
+fn go_offline(job: &SandboxJob, has_namespaces: bool) -> io::Result<()> {
+    match (job.is_offline, has_namespaces) {
+        (false, _) => Ok(()),
+        (true, true) => network::raise_loopback().and_then(|()| Ok(unistd::sethostname("localhost")?)),
+        (true, false) => network::forbid_sockets().map_err(io::Error::other),
     }
 }
 

@@ -27,6 +27,8 @@ impl Confinement {
 #[derive(Serialize, Deserialize)]
 pub struct SandboxJob {
     pub confinement: Confinement,
+    /// It runs the application, so a sandbox that cannot keep it from the network is none.
+    pub is_offline: bool,
     /// These three are paths of this machine.
     pub root: PathBuf,
     pub writable: PathBuf,

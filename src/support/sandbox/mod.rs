@@ -5,8 +5,10 @@
 #[cfg(target_os = "linux")]
 mod enter;
 mod job;
+#[cfg(target_os = "linux")]
+mod network;
 
-use std::io::{Read, Seek, SeekFrom};
+use std::io::Read;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -14,7 +16,7 @@ use tokio::process::Command;
 
 use super::error::{Result, failed};
 use super::process::Running;
-use super::spool::unwritable;
+use super::spool::{Span, unwritable};
 pub use job::{Confinement, SandboxJob};
 
 pub const EXISTS: bool = cfg!(target_os = "linux");
@@ -24,12 +26,13 @@ const MARK: &str = "--internal-sandbox";
 const OUTPUT_BYTES: u64 = 16 * 1024;
 
 pub struct Ended {
-    pub status: ExitStatus,
+    /// `None` if it was ended for taking too long.
+    pub status: Option<ExitStatus>,
     pub output: String,
 }
 
-pub async fn run(job: &SandboxJob) -> Result<Ended> {
-    let mut log = tempfile::tempfile().map_err(unwritable)?;
+pub async fn run(job: &SandboxJob, limit: Duration) -> Result<Ended> {
+    let log = tempfile::tempfile().map_err(unwritable)?;
     // Else a process of the same user could read our variables and memory in /proc.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
@@ -39,10 +42,10 @@ pub async fn run(job: &SandboxJob) -> Result<Ended> {
     // It has nothing to clean up, and must not write to a directory that is being removed.
     let running = Running::start(&mut command, Duration::ZERO);
     let running = running.map_err(|error| failed!("cannot start /proc/self/exe: {error}. Mount /proc."))?;
-    let status = running.wait().await?;
-    let mut output = Vec::new();
-    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(OUTPUT_BYTES)))?;
-    log.take(OUTPUT_BYTES).read_to_end(&mut output)?;
+    let status = tokio::time::timeout(limit, running.wait()).await.ok().transpose()?;
+    let (whole, mut output) = (Span::whole(log)?, Vec::new());
+    let size = whole.size().min(OUTPUT_BYTES);
+    whole.part(whole.size() - size, size).unwrap_or(whole).reader().read_to_end(&mut output)?;
     Ok(Ended { status, output: String::from_utf8_lossy(&output).into_owned() })
 }
 

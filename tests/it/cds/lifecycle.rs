@@ -34,7 +34,9 @@ fn an_archive_follows_the_jvm_and_the_jars() {
     patch(&offline.base, "1.0.1", &tar([("etc/patch", 0o644, &b""[..])]), &[]);
     rebase().ok().says(&[KEPT]).hides(&[MADE]);
     rebase().args(["--refresh", "--builder-version", "2"]).ok().says(&[KEPT]).hides(&[MADE, "Unpacking"]);
-    assert_eq!(output.image("latest").layers().last(), first.layers().last());
+    let archive =
+        |image: &Image| image.record()["layers"].as_array().unwrap().iter().find(|it| it["name"] == "cds").cloned();
+    assert_eq!(archive(&output.image("latest")).unwrap(), archive(&first).unwrap());
     rebase().arg("--no-cds").ok().says(&["exists with a class-data archive"]);
 
     // Another JVM, whose dumps are reproducible.

@@ -1,8 +1,10 @@
 //! Class-data archives, made by real JVMs and loaded in containers. A dump takes seconds, so each test tells a long story.
 
+mod libraries;
 mod lifecycle;
 mod refusals;
 mod sandbox;
+mod trained;
 
 use crate::runtime::fixtures::{Report, inspector_bundle};
 use crate::support::podman::Run;
@@ -37,7 +39,7 @@ pub fn patch(base: &Repo, version: &str, tar: &[u8], variables: &[&str]) {
 }
 
 /// As the base's version `N.0.0`.
-fn patch_to_java(base: &Repo, version: u32) {
+pub fn patch_to_java(base: &Repo, version: u32) {
     let launcher = fs::canonicalize(jdk(version).join("bin/java")).unwrap();
     let mut tar = tool("tar");
     tar.current_dir(launcher.ancestors().nth(2).unwrap()).args(["-ch", "--transform=s,^,opt/jdk/,"]);
@@ -47,14 +49,12 @@ fn patch_to_java(base: &Repo, version: u32) {
     patch(base, &format!("{version}.0.0"), &tar.output().unwrap().stdout, &variables);
 }
 
-/// Whether the inspector, which must start, has its own class and a library's from the archive.
+/// Whether the inspector, which must start, has a library's class from the archive.
 #[track_caller]
 fn starts_from_archive(run: Run) -> bool {
     let outcome = run.env("JDK_JAVA_OPTIONS", "-Xlog:class+load:stderr").env("ACTION", "log").output().ok();
     Report::of(&outcome);
-    let is_shared = |class: &str| outcome.stderr.contains(&format!(" {class} source: shared objects file"));
-    assert_eq!(is_shared("no.example.Inspector"), is_shared("ch.qos.logback.classic.Logger"), "{outcome}");
-    is_shared("no.example.Inspector")
+    outcome.stderr.contains(" ch.qos.logback.classic.Logger source: shared objects file")
 }
 
 fn has_archive(image: &Image) -> bool {

@@ -6,7 +6,7 @@ use crate::support::podman::pull;
 use crate::support::run::BINARY;
 
 /// Each kind of sandbox, with a command that takes the better ones away.
-const MACHINES: [(&str, &str); 3] = [
+pub const MACHINES: [(&str, &str); 3] = [
     ("Namespaces", r#"exec "$@" 7<"$SECRET""#),
     // A process whose root was changed gets no user namespace.
     ("Chroot", r#"exec unshare -m sh -c 'mount --rbind / "$EMPTY" && exec chroot "$EMPTY" "$@"' sh "$@" 7<"$SECRET""#),
@@ -23,12 +23,16 @@ int main(void) {
     return 1;
 }"#;
 
-fn build_under(script: &str, offline: &Offline, version: &str) -> Architect {
+fn archive_under(script: &str, offline: &Offline, version: &str) -> Architect {
+    build_under(script, offline, &inspector_bundle().zip(), version).arg("--cds")
+}
+
+pub fn build_under(script: &str, offline: &Offline, bundle: &[u8], version: &str) -> Architect {
     let mut shell = tool("sh");
     shell.args(["-c", script, "sh", BINARY]);
-    let bundle = offline.dir.write("bundle", inspector_bundle().zip());
+    let bundle = offline.dir.write("bundle", bundle);
     Architect::through(shell)
-        .args(["build", "--cds", "--verbose", "--no-reuse", "--file", &bundle, "--app-version", version])
+        .args(["build", "--verbose", "--no-reuse", "--file", &bundle, "--app-version", version])
         .args(["--from", &offline.base.at("1"), "--output", &offline.output.name])
         .env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin")
         .env("SECRET", offline.dir.write("secret", "key"))
@@ -39,7 +43,7 @@ fn build_under(script: &str, offline: &Offline, version: &str) -> Architect {
 fn every_sandbox_makes_an_archive_and_shows_nothing_of_ours() {
     let offline = on_wingnut();
     for (number, (kind, script)) in MACHINES.into_iter().enumerate().skip(1) {
-        build_under(script, &offline, &format!("1.0.{number}")).ok().says(&[&format!("sandbox is {kind}"), MADE]);
+        archive_under(script, &offline, &format!("1.0.{number}")).ok().says(&[&format!("sandbox is {kind}"), MADE]);
         assert!(starts_from_archive(pull(&offline.output.at("latest")).run()), "{kind}");
     }
 
@@ -49,10 +53,10 @@ fn every_sandbox_makes_an_archive_and_shows_nothing_of_ours() {
     let before = offline.output.state();
     for (kind, script) in MACHINES {
         let said = [&format!("sandbox is {kind}"), "could not make the archive: variable 0, file 0, inherited 0"];
-        build_under(script, &offline, "2.0.0").arg("--start-check=off").fails(1, &said);
+        archive_under(script, &offline, "2.0.0").arg("--start-check=off").fails(1, &said);
     }
     patch(&offline.base, "2.0.1", &tar([("opt/java/release", 0o644, &b"JAVA_VERSION=\"11.0.2\""[..])]), &[]);
-    build_under(MACHINES[0].1, &offline, "2.0.0").fails(2, &["Java is 11.0.2", "Java 17 or later"]);
+    archive_under(MACHINES[0].1, &offline, "2.0.0").fails(2, &["Java is 11.0.2", "Java 17 or later"]);
     assert_eq!(offline.output.state(), before);
 }
 
@@ -79,7 +83,7 @@ fn where_no_sandbox_works_the_jvm_runs_only_with_a_flag_and_never_beside_a_key()
     let offline = on_wingnut();
     let (source, program) = (offline.dir.write("without.c", WITHOUT_LANDLOCK), offline.dir.path("without"));
     output_of(tool("cc").args(["-o", &program, &source]));
-    let build = || build_under(&format!(r#"exec unshare -U {program} "$@""#), &offline, "1.0.0");
+    let build = || archive_under(&format!(r#"exec unshare -U {program} "$@""#), &offline, "1.0.0");
     build().fails(2, &["no user namespace, chroot or Landlock", "--cds-without-sandbox"]);
     let key = Key::new(&offline.dir, "own");
     let signed =

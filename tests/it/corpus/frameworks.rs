@@ -84,6 +84,19 @@ fn spring_boot_takes_a_context_path_and_a_direct_launch_with_an_archive() {
 
 #[test]
 #[ignore = "slow, and needs more downloads: make test-corpus"]
+fn spring_boot_is_trained_with_no_setting() {
+    let (offline, port) = (crate::cds::on_wingnut(), free_port());
+    crate::cds::patch_to_java(&offline.base, 25);
+    offline.build(&std::fs::read(sample("boot-3", JAR)).unwrap()).args(["--cds=trained", "--app-version=1.0.0"]).ok();
+    let image = podman::pull(&offline.output.at("latest"));
+    let run = Platform::OpenShift.run(&image).network("host").env("JAVA_TOOL_OPTIONS", "-Xshare:on");
+    let mut container = on_springs_port(run, port).start();
+    assert_has(&answer(&mut container, port, Request::new("GET", "/facts")), &["home is writable: true"]);
+    container.so_far().says(&[", class-data archive"]);
+}
+
+#[test]
+#[ignore = "slow, and needs more downloads: make test-corpus"]
 fn quarkus_runs_from_its_jar_and_from_the_builds_directory() {
     let trial = Trial::of_jar(&sample("quarkus", "quarkus-app/quarkus-run.jar"));
     let answers = trial.compare_answers(on_quarkus_port, &["/facts", "/page.html"]);

@@ -162,14 +162,14 @@ fn each_jar_stays_in_its_major_version_where_that_is_given() {
     let offline = Offline::new();
     for (version, held) in [("1.0.0", "0.9"), ("2.0.0", "1.0"), ("3.0.0", "1.5"), ("4.0.0", "2.0")] {
         offline
-            .build(&Bundle::java("orders", version).file("lib/core-1.0.jar", core(held)).zip())
+            .build(&Bundle::java("orders", version).file(&format!("lib/core-{held}.jar"), core(held)).zip())
             .env("VERSION", version)
             .ok();
     }
     let second = offline.dir.write("core-2.1.jar", core("2.1"));
     upgrade(&offline.output, &offline.dir, "1.1").args(["--upgrade", &second]).ok();
-    let held = |tag: &str| offline.output.image(tag).file(PATH).content.clone();
-    assert!(["1", "2", "3", "4"].map(held) == ["1.1", "1.1", "1.5", "2.1"].map(core));
+    let held = |tag: &str| lines(&architect(["find", "core", &offline.output.at(tag)]).json()).concat()[..3].to_owned();
+    assert_eq!(["1", "2", "3", "4"].map(held), ["1.1", "1.1", "1.5", "2.1"]);
 }
 
 #[test]

@@ -56,6 +56,7 @@ const INHERITED: &[&str] = &[
     "ARCHITECT_STALL_TIMEOUT",
     "NO_COLOR",
     "SOURCE_DATE_EPOCH",
+    "TRAINING_ARGS",
 ];
 
 /// What a build reads beside `INHERITED`. Taking any of them as unset would make another image than the BuildConfig does.
@@ -98,7 +99,7 @@ pub struct CustomBuild {
     unresolved: Vec<String>,
     in_pod: bool,
     dry_run: bool,
-    cds: bool,
+    cds: Option<String>,
     pub(super) publishing: PublishingFlags,
 }
 
@@ -139,7 +140,7 @@ impl CustomBuild {
             .filter_map(|variable| variable["name"].as_str().filter(|name| !build.variables.values.contains_key(*name)))
             .map(str::to_owned)
             .collect();
-        (build.dry_run, build.cds, build.publishing) = (flags.dry_run, flags.cds, flags.publishing.clone());
+        (build.dry_run, build.cds, build.publishing) = (flags.dry_run, flags.cds.clone(), flags.publishing.clone());
         Ok(build)
     }
 
@@ -183,7 +184,7 @@ impl CustomBuild {
             unresolved: Vec::new(),
             in_pod,
             dry_run: false,
-            cds: false,
+            cds: None,
             publishing: PublishingFlags::default(),
         })
     }
@@ -197,7 +198,7 @@ impl CustomBuild {
             file: spec["source"]["binary"].is_object().then(|| "-".into()),
             label: items(&spec["output"]["imageLabels"]).iter().filter_map(label).collect(),
             dry_run: self.dry_run,
-            cds: self.cds,
+            cds: self.cds.clone(),
             publishing: self.publishing.clone(),
             output: self.output(problems),
             ..BuildFlags::default()

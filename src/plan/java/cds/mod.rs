@@ -1,33 +1,52 @@
 //! What a class-data archive is made from, and whether an image can have one at all.
 
 mod class_list;
+mod front_jar;
 mod options;
+mod training;
+
+use serde_json::json;
 
 pub use super::class_path::argument as class_path_argument;
 use super::manifest::AGENT;
 use crate::image::layer::LayerSpec;
-use crate::image::record::{BundleFacts, CDS_ARCHIVE, CDS_FORMAT, CDS_LAYER, Start};
+use crate::image::record::{BundleFacts, CDS_ARCHIVE, CDS_LAYER, Start};
 use crate::image::{Config, RecordedBuild, RecordedLayer};
 use crate::input::bundle::{Content, Node};
 use crate::input::jar_manifest::url;
 use crate::plan::wrapper::{HOME, open_home};
-use crate::support::digest::{Digest, Hasher};
+use crate::support::digest::{Digest, Hashed, Hasher};
 use crate::support::error::{Result, input};
 use crate::support::words;
-pub use class_list::reachable;
+pub use class_list::{class_in, reachable};
+pub use front_jar::{FrontJar, PATH as FRONT_JAR};
+pub use training::Training;
 
+/// The first Java that can link archived classes and learn from a run, and that is kept up for long.
+pub const FIRST_WITH_AOT: u32 = 25;
+/// Raise this when the same JVM and jars would give another archive.
+const REVISION: u32 = 1;
+/// The start script of an earlier one does not know when to leave a linked archive out.
+const FIRST_LAYERING_TO_LINK: u32 = 3;
 const LAUNCHER: &str = "/u01/architect/launcher.jar";
 /// In the order in which they reach the JVM. Only the start script reads those after the second.
 const OPTION_VARIABLES: [&str; 6] =
     ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "ARCHITECT_JVM_OPTS", "JVM_OPTS", "JAVA_OPTS", "JAVA_OPTIONS"];
+
+/// The fingerprint of its files, and its major version.
+pub type JvmIdentity = (Digest, u32);
 
 #[derive(Clone)]
 pub struct Recipe {
     pub main_class: String,
     /// The start of the class path, as paths in the application's directory. The JVM allows more after it.
     pub jars: Vec<String>,
-    /// A directory or a file of the base, which keeps the jars after it out of the archive.
-    pub obstacle: Option<String>,
+    /// What follows them, from the first directory or file of the base.
+    pub rest: Vec<String>,
+    /// Whether a front jar can stand for the order of `jars`.
+    pub may_reorder: bool,
+    may_link: bool,
+    pub training: Option<Training>,
     /// The jar that is run, if that lists the others.
     pub launcher: Option<&'static str>,
     pub options: Vec<String>,
@@ -39,7 +58,7 @@ pub struct Recipe {
 
 impl Recipe {
     /// An error ends with a remedy, to which the caller adds the last resort.
-    pub fn of(record: &RecordedBuild, base: &Config) -> Result<Self> {
+    pub fn of(record: &RecordedBuild, base: &Config, is_reproducible: bool) -> Result<Self> {
         let Some(BundleFacts::Java(facts)) = record.facts() else {
             return Err(input!("this is no Java application. Check its type"));
         };
@@ -58,7 +77,6 @@ impl Recipe {
             None => facts.manifest.contains_key(AGENT),
         };
 
-        let is_own_jar = |path: &&String| !path.ends_with('/') && !path.starts_with('/');
         let jars: Vec<String> = facts.class_path.iter().take_while(is_own_jar).cloned().collect();
         let rest = &facts.class_path[jars.len()..];
         if jars.is_empty() && main_class.starts_with("org.springframework.boot.loader.") {
@@ -80,8 +98,23 @@ impl Recipe {
         let given: Vec<String> = given.chain(direct.unwrap_or_default().iter().cloned()).collect();
         let home = config.env("JAVA_HOME").filter(|_| direct.is_none()).map(|home| format!("{home}/bin"));
         let variable = |name: &str| Some((name.to_owned(), config.env(name)?.to_owned()));
+        let training = record.settings.training.as_ref().map(|text| {
+            if let Some(jar) = rest.iter().find(|path| !path.ends_with('/')) {
+                return Err(input!("{jar} follows a directory on the class path, or is the base's. Change that"));
+            }
+            Training::of(text, &facts, &config, (&given, arguments(record, &config)))
+        });
+        // Linked classes come with the time of the dump, and a direct launch has no script to leave them out for an agent.
+        let is_worth_linking = training.is_some() || !(is_reproducible || direct.is_some());
         Ok(Self {
-            obstacle: rest.first().filter(|_| rest.iter().any(|path| is_own_jar(&path))).cloned(),
+            rest: rest.to_vec(),
+            may_reorder: !is_launched && jars.iter().all(|path| url(path) == *path),
+            may_link: is_worth_linking
+                && (direct.is_some() || !adds_agent(&config))
+                && record.layering >= FIRST_LAYERING_TO_LINK
+                && facts.manifest.is_empty()
+                && options::allow_linking(&given),
+            training: training.transpose()?,
             launcher: is_launched.then_some(LAUNCHER),
             options: options::for_archive(&given)?,
             programs: home.into_iter().chain(config.path().map(str::to_owned)).map(|it| it + "/java").collect(),
@@ -91,14 +124,58 @@ impl Recipe {
         })
     }
 
+    pub fn links_with(&self, java: u32) -> bool {
+        self.may_link && java >= FIRST_WITH_AOT
+    }
+
+    /// What keeps later jars out of the archive.
+    pub fn obstacle(&self) -> Option<&String> {
+        self.rest.first().filter(|_| self.rest.iter().any(|path| is_own_jar(&path)))
+    }
+
+    /// For an archive of these `libraries` alone.
+    pub fn fingerprint_of_libraries(&self, (jvm, java): &JvmIdentity, libraries: &Digest) -> Digest {
+        Digest::of(json!([REVISION, jvm, libraries, self.options, self.links_with(*java)]).to_string().as_bytes())
+    }
+
     /// Equal for two images that can share an archive. It covers the jars' content, which the JVM itself never checks.
-    pub fn fingerprint(&self, jvm: &Digest, layers: &[RecordedLayer]) -> Digest {
+    pub fn fingerprint(&self, (jvm, java): &JvmIdentity, layers: &[RecordedLayer]) -> Digest {
         let mut hasher = Hasher::default();
         let Self { main_class, jars, launcher, options, .. } = self;
-        hasher.field(serde_json::json!([CDS_FORMAT, jvm, main_class, jars, launcher, options]).to_string().as_bytes());
+        hasher.field(json!([REVISION, jvm, main_class, jars, launcher, options]).to_string().as_bytes());
+        let linking = self.links_with(*java).then(|| "linked".to_owned());
+        let training = self.training.as_ref().map(|training| format!("trained {}", training.given));
+        linking.into_iter().chain(training).for_each(|kind| hasher.field(kind.as_bytes()));
         layers.iter().filter(|layer| is_input(layer)).for_each(|layer| hasher.field(layer.diff_id.as_ref().as_bytes()));
         hasher.finish()
     }
+}
+
+fn is_own_jar(path: &&String) -> bool {
+    !path.ends_with('/') && !path.starts_with('/')
+}
+
+/// Whether the start script does, unless the deployment says otherwise.
+fn adds_agent(config: &Config) -> bool {
+    let is_on =
+        |name: &str| config.env(name).map(|it| ["true", "yes", "on", "1"].contains(&&*it.trim().to_lowercase()));
+    let is_jolokia_off = is_on("DISABLE_JOLOKIA") == Some(true) || is_on("ENABLE_JOLOKIA") == Some(false);
+    config.env("JOLOKIA_PATH").is_some() && !is_jolokia_off
+        || ["ENABLE_OTEL_TRACE", "ENABLE_REMOTE_DEBUG", "REMOTE_DEBUG"]
+            .into_iter()
+            .any(|name| is_on(name) == Some(true))
+}
+
+/// Those that the image gives its main class.
+fn arguments(record: &RecordedBuild, config: &Config) -> Vec<String> {
+    let Some(options) = record.launch.direct_options() else {
+        let given =
+            ["ARCHITECT_ARGS", "APPLICATION_ARGS"].into_iter().filter_map(|name| words::split(config.env(name)?).ok());
+        return given.flatten().collect();
+    };
+    let start = record.launch.entrypoint.as_deref().unwrap_or_default().iter().skip(1 + options.len());
+    let words = if start.clone().next().is_some_and(|word| word == "-jar") { 2 } else { 3 };
+    start.skip(words).cloned().collect()
 }
 
 /// The layers with the class path, and with the jars that it may lead to.
@@ -107,8 +184,12 @@ pub fn is_input(layer: &RecordedLayer) -> bool {
 }
 
 pub fn layer(archive: Content) -> LayerSpec {
-    let mut layer = LayerSpec::new(CDS_LAYER);
+    layer_with(CDS_LAYER, [(CDS_ARCHIVE, Node::File { executable: false, content: archive })])
+}
+
+fn layer_with<'a>(name: &str, files: impl IntoIterator<Item = (&'a str, Node)>) -> LayerSpec {
+    let mut layer = LayerSpec::new(name);
     open_home(&mut layer);
-    layer.insert(HOME, &CDS_ARCHIVE[HOME.len() + 1..], Node::File { executable: false, content: archive });
+    files.into_iter().for_each(|(path, node)| layer.insert(HOME, &path[HOME.len() + 1..], node));
     layer
 }

@@ -16,6 +16,9 @@ const RIVALS: [&str; 11] = [
     "--upgrade-module-path",
     "-XX:-UseCompressedClassPointers",
 ];
+/// With these the JVM takes no archive of linked classes. `command.awk` has the same list, for the deployment's options.
+const AGAINST_LINKING: &str = "-javaagent -agent -Xrun --add- --enable-native-access --module-path -Djava.security.manager \
+    -Dcom.sun.management -XX:StartFlightRecording -XX:+UseZGC";
 /// These decide how objects lie in memory, so they must be the same when the archive is made.
 const LAYOUT: [&str; 5] = [
     "UnlockExperimentalVMOptions",
@@ -44,6 +47,10 @@ pub fn for_archive(given: &[String]) -> Result<Vec<String>> {
         options.push("-XX:-UseCompressedOops".to_owned());
     }
     Ok(options)
+}
+
+pub fn allow_linking(given: &[String]) -> bool {
+    !given.iter().any(|option| AGAINST_LINKING.split_whitespace().any(|start| option.starts_with(start)))
 }
 
 fn bytes(size: &str) -> Option<u64> {
