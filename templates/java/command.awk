@@ -91,7 +91,7 @@ function add_archive() {
     if (setting("ARCHITECT_CDS") == "" || given("-XX:(SharedArchiveFile|AOT)|-Xshare:off")) return
     # Beside these it would refuse linked classes, and then go without its own archive too.
     if (setting("ARCHITECT_CDS_LINKED") != "" && (has_agent || given("-javaagent|-agent|-Xrun|--add-|--enable-native-access|" \
-        "--module-path|-Djava[.]security[.]manager|-Dcom[.]sun[.]management|-XX:StartFlightRecording|-XX:[+]UseZGC")))
+        "--illegal-|--module-path|-Djava[.]security[.]manager|-Dcom[.]sun[.]management|-XX:StartFlightRecording|-XX:[+]UseZGC")))
         return note("no class-data archive, since an agent or an option rules it out")
     emit("A", "-XX:SharedArchiveFile=" setting("ARCHITECT_CDS"))
     note("class-data archive")

@@ -201,9 +201,10 @@ fn archive(flags: &BuildFlags, variables: &Variables, problems: &mut Problems) -
     let (is_on, is_trained) =
         problems.parse(variables.or_flag("--cds", &flags.cds, &["CDS"]), kind).unwrap_or_default();
     let arguments = variables.or_flag("--training-args", &flags.training_args, &["TRAINING_ARGS"]);
-    let arguments = problems.parse(arguments, |text| match is_trained {
-        true => words::split(text).map(|_| text.trim().to_owned()),
-        false => Err(input!("no training run is made. Give --cds=trained too.")),
-    });
+    let arguments = problems.parse(arguments, |text| words::split(text).map(|_| text.trim().to_owned()));
+    // No error, since a flag may have overruled the file that has both.
+    if arguments.is_some() && !is_trained {
+        problems.warning("--training-args", "it has no effect without --cds=trained.");
+    }
     (is_on, is_trained.then(|| arguments.unwrap_or_default()))
 }

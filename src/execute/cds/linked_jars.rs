@@ -1,6 +1,6 @@
-//! The JVM follows each jar's `Class-Path` when it makes an archive, so what that leads to becomes a part of it.
+//! The JVM follows each jar's `Class-Path`, so what that leads to becomes a part of the class path, and of an archive.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use percent_encoding::percent_decode_str;
 
@@ -9,34 +9,39 @@ use crate::input::bundle::Jar;
 use crate::plan::APPLICATION;
 use crate::support::error::{Result, input};
 
+fn is_foreign(path: &str) -> bool {
+    !path.starts_with(&format!("{APPLICATION}/"))
+}
+
 /// A patched base could change a jar under the archive, which would go on giving the old classes.
 pub fn refuse_foreign(root: &Root, jars: &[String]) -> Result<()> {
-    let is_foreign =
-        |path: &str| !path.starts_with(&format!("{APPLICATION}/")) && root.find(path).is_ok_and(|it| it.is_file());
-    match beyond(root, jars)?.into_iter().find(|(_, found)| is_foreign(found)) {
-        Some((name, found)) => Err(input!(
-            "the Class-Path of {name} leads to {found}, which is not the application's. Put that jar beside it"
-        )),
+    let is_jar = |path: &str| root.find(path).is_ok_and(|it| it.is_file());
+    match search_order(root, jars)?.into_iter().find(|path| is_foreign(path) && is_jar(path)) {
+        Some(found) => {
+            Err(input!("a jar's Class-Path leads to {found}, which is not the application's. Put that jar beside it"))
+        }
         None => Ok(()),
     }
 }
 
-/// The further files and directories that `jars` lead to, each after the jar that names it. All are paths of the image.
-pub fn beyond(root: &Root, jars: &[String]) -> Result<Vec<(String, String)>> {
-    let (mut ahead, mut seen, mut all) = (jars.to_vec(), BTreeSet::from_iter(jars.iter().cloned()), Vec::new());
+/// Where the JVM looks, given this class path. It includes what a base might have. All are paths of the image.
+pub fn search_order(root: &Root, jars: &[String]) -> Result<Vec<String>> {
+    let (mut ahead, mut seen, mut all) = (Vec::from_iter(jars.iter().rev().cloned()), HashSet::new(), Vec::new());
     while let Some(name) = ahead.pop() {
-        let Some(mut jar) = Jar::open(&root.content(&name)?)? else { continue };
-        let directory = name.rsplit_once('/').unwrap_or_default().0;
-        for url in jar.manifest().unwrap_or_default().words("Class-Path") {
-            let entry = percent_decode_str(url.strip_prefix("file:").unwrap_or(url)).decode_utf8_lossy();
-            let entry = if entry.starts_with('/') { entry.into_owned() } else { format!("{directory}/{entry}") };
-            let Some(found) = root.find(&entry).ok().filter(|found| found.exists()) else { continue };
-            let path = root.name_of(&found);
-            if seen.insert(path.clone()) {
-                ahead.extend(found.is_file().then(|| path.clone()));
-                all.push((name.clone(), path));
-            }
+        let Ok(found) = root.find(&name) else { continue };
+        let name = root.name_of(&found);
+        if !(found.exists() || is_foreign(&name)) || !seen.insert(name.clone()) {
+            continue;
         }
+        let jar = if found.is_file() { Jar::open(&root.content(&name)?)? } else { None };
+        let manifest = jar.and_then(|mut jar| jar.manifest().ok()).unwrap_or_default();
+        let directory = name.rsplit_once('/').unwrap_or_default().0;
+        let entries = Vec::from_iter(manifest.words("Class-Path").map(|url| {
+            let entry = percent_decode_str(url.strip_prefix("file:").unwrap_or(url)).decode_utf8_lossy();
+            if entry.starts_with('/') { entry.into_owned() } else { format!("{directory}/{entry}") }
+        }));
+        ahead.extend(entries.into_iter().rev());
+        all.push(name);
     }
     Ok(all)
 }

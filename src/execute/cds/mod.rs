@@ -115,6 +115,8 @@ impl Archiver {
         let key = (image.manifest.digest.clone(), recipe.programs.clone());
         let is_alike = earlier.is_some_and(|it| it.platforms == build.platforms && it.launch == build.launch);
         let recorded = earlier.and_then(|it| it.cds.as_ref()).filter(|cds| is_alike && cds.base == base.base.digest);
+        // Format 1 does not say which Java it is.
+        let recorded = recorded.filter(|cds| cds.java > 0 || !recipe.links_with(cds::FIRST_WITH_AOT));
         let known =
             || recorded.map(|cds| (cds.jvm.clone(), cds.java)).or_else(|| self.jvms.borrow().get(&key).cloned());
         if let Some(done) = reused(known()).await? {

@@ -45,20 +45,22 @@ impl Selection {
         let contents = jars.iter().map(|jar| root.content(jar)).collect::<Result<Vec<_>>>()?;
         let whole = Self { classes: cds::reachable(&contents, &recipe.main_class)?, jars, front: None };
         let paths = Vec::from_iter(libraries.iter().map(|jar| in_image(jar)));
-        let is_link = |jar: &String| root.find(jar).is_ok_and(|found| root.name_of(&found) != *jar);
         if !recipe.may_reorder
             || [0, whole.jars.len()].contains(&paths.len())
-            || whole.jars.iter().any(is_link)
-            || !linked_jars::beyond(root, &paths)?.is_empty()
+            || !keep_order(root, &whole.jars, &paths)?
         {
             return Ok(whole);
         }
 
         let (mut own, mut others, mut first, mut hasher) = (HashSet::new(), HashSet::new(), None, Hasher::default());
+        let mut own_classes = HashSet::new();
         for (path, content) in whole.jars.iter().zip(&contents) {
             let Some(mut jar) = Jar::open(content)? else { continue };
             let is_library = paths.contains(path);
-            (if is_library { &mut others } else { &mut own }).extend(jar.names().filter_map(cds::class_in));
+            (if is_library { &mut others } else { &mut own }).extend(jar.names().filter_map(cds::claim_of));
+            own_classes.extend(
+                jar.names().filter(|_| !is_library).filter_map(|it| it.strip_suffix(".class")).map(str::to_owned),
+            );
             if first.is_none() && jar.names().any(|name| name == jar_manifest::PATH) {
                 first = Some(jar.manifest().unwrap_or_default());
             }
@@ -67,8 +69,7 @@ impl Selection {
                 content.hash_into(&mut hasher)?;
             }
         }
-        let classes = Vec::from_iter(whole.classes.iter().filter(|class| !own.contains(*class)).cloned());
-        // The JVM would take a class from the archive, where the application has its own of that name.
+        let classes = Vec::from_iter(whole.classes.iter().filter(|class| !own_classes.contains(*class)).cloned());
         if !own.is_disjoint(&others) || (whole.classes.len() - classes.len()) * OWN_SHARE > whole.classes.len() {
             return Ok(whole);
         }
@@ -81,4 +82,12 @@ impl Selection {
 
 pub fn in_image(jar: &str) -> String {
     format!("{APPLICATION}/{jar}")
+}
+
+/// Whether the JVM finds the `libraries` by themselves as it does among `all` jars, and no manifest brings in more.
+fn keep_order(root: &Root, all: &[String], libraries: &[String]) -> Result<bool> {
+    let mut order = linked_jars::search_order(root, all)?;
+    let is_closed = order.iter().all(|path| all.contains(path));
+    order.retain(|path| libraries.contains(path));
+    Ok(is_closed && order == linked_jars::search_order(root, libraries)?)
 }

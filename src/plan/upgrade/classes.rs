@@ -23,6 +23,9 @@ pub const ABSTRACT: u16 = 0x400;
 /// Java has no use for this bit in a member.
 const METHOD: u16 = 0x2000;
 
+/// So much is inflated before any is parsed. A name that is kept between two inflaters pins the memory of the first in glibc.
+const BATCH_BYTES: usize = 4 * 1024 * 1024;
+
 pub type Name = Arc<str>;
 
 #[derive(Default)]
@@ -100,7 +103,7 @@ impl Classes {
         let (mut reader, mut loose, mut all) = (Reader::new(), Builder::default(), Vec::new());
         for (path, content) in layer.entries().filter_map(|(path, node)| Some((format!("/{path}"), node.content()?))) {
             if path.ends_with(".class") {
-                reader.class(&path, content.reader()?, &mut loose)?;
+                reader.class(&path, &read(&path, content.reader()?)?, &mut loose)?;
             } else if let Some(jar) = open(&path, content)? {
                 all.push(reader.jar(&path, jar)?);
             }
@@ -126,6 +129,10 @@ fn open<'a>(path: &str, content: &Content) -> Result<Option<Jar<'a>>> {
     if is_jar(path) || content.head(2)? == b"PK" { Jar::open(content) } else { Ok(None) }
 }
 
+fn read(name: &str, class: impl Read) -> Result<Vec<u8>> {
+    text::read_bounded(class, limits::CLASS_BYTES).map_err(|error| error.context(name))
+}
+
 impl Reader {
     fn new() -> Self {
         Self { bytes: limits::LINKED_BYTES, references: limits::LINKED_REFERENCES }
@@ -134,16 +141,22 @@ impl Reader {
     fn jar(&mut self, path: &str, mut jar: Jar<'_>) -> Result<Classes> {
         let mut builder = Builder::default();
         builder.classes.optional = optional_packages(&jar.manifest().unwrap_or_default());
-        for name in Vec::from_iter(jar.names().filter(|name| is_ordinary_class(name)).map(str::to_owned)) {
-            let Some(class) = jar.entry(&name) else { continue };
-            self.class(&name, class, &mut builder).map_err(|error| error.context(path))?;
+        let names = Vec::from_iter(jar.names().filter(|name| is_ordinary_class(name)).map(str::to_owned));
+        let (mut batch, mut size) = (Vec::with_capacity(names.len()), 0);
+        for (place, name) in names.iter().enumerate() {
+            let bytes = jar.entry(name).map(|class| read(name, class)).transpose().map_err(|it| it.context(path))?;
+            size += bytes.as_ref().map_or(0, Vec::len);
+            batch.extend(bytes.map(|bytes| (name, bytes)));
+            if size > BATCH_BYTES || place + 1 == names.len() {
+                batch.drain(..).try_for_each(|(name, bytes)| self.class(name, &bytes, &mut builder))?;
+                size = 0;
+            }
         }
         Ok(builder.finish(path))
     }
 
-    fn class(&mut self, name: &str, class: impl Read, builder: &mut Builder) -> Result<()> {
-        let bytes = text::read_bounded(class, limits::CLASS_BYTES).map_err(|error| error.context(name))?;
-        let links = ClassLinks::read(&bytes);
+    fn class(&mut self, name: &str, bytes: &[u8], builder: &mut Builder) -> Result<()> {
+        let links = ClassLinks::read(bytes);
         let count = links.as_ref().map_or(0, |links| links.uses.len() + links.members.len());
         let left = self.bytes.checked_sub(bytes.len() as u64).zip(self.references.checked_sub(count));
         (self.bytes, self.references) = left.ok_or_else(|| {

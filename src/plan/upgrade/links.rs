@@ -86,8 +86,12 @@ fn broken_for<'a>(
             Link::NoMember | Link::Unknown => Some(shown(reference)),
         }
     };
-    let broken = jar.references.iter().filter(|it| changed.contains(&*it.class)).filter_map(fault);
-    broken.chain(closed_to(jar, (before, after))).collect()
+    let mut used = jar.references.iter().filter(|it| changed.contains(&*it.class)).peekable();
+    // A class refers to its parents too.
+    if used.peek().is_none() {
+        return BTreeSet::new();
+    }
+    used.filter_map(fault).chain(closed_to(jar, (before, after))).collect()
 }
 
 /// The classes that `jar` could extend or make objects of, and no longer can.

@@ -30,6 +30,8 @@ pub fn run(job: &SandboxJob) -> Result<u8> {
     })?;
     if let Some(signal) = status.signal() {
         eprintln!("it was ended by signal {signal}, perhaps for lack of memory");
+    } else if let Some(code) = status.code().filter(|code| *code != 0 && job.is_offline) {
+        eprintln!("it ended with status {code}");
     }
     Ok(u8::from(!status.success()))
 }

@@ -35,7 +35,7 @@ fn training_is_refused_where_it_could_not_work() {
     let bundle = application(&offline).zip();
     let build = |flags: &[&str]| offline.build(&bundle).args(flags);
     build(&["--cds=fast"]).fails(2, &["--cds", "true, false or trained"]);
-    build(&["--cds", "--training-args=exit"]).fails(2, &["--cds=trained"]);
+    build(&["--dry-run", "--training-args=exit"]).ok().says(&["no effect without --cds=trained"]);
     build(&["--cds=trained"]).fails(2, &["only Spring 6.1", "--training-args"]);
     build(&[]).env("CDS", "trained").env("TRAINING_ARGS", "exit").fails(2, &["takes Java 25", "has Java 17"]);
     let in_pod = build_under(MACHINES[2].1, &offline, &bundle, "1.0.0");
@@ -57,7 +57,7 @@ fn the_run_reaches_nothing_and_no_option_of_a_deployment_stops_the_start() {
     };
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let connect = format!("-Dgiven=yes {}", server.local_addr().unwrap().port());
-    let said = ["the training run failed", "seen: null own yes", "no network"];
+    let said = ["the training run failed", "seen: null own yes", "no network", "ended with status 3"];
     train(MACHINES[0].1, &connect).fails(2, &said).says(&["listens"]);
     // Root in a container gets no namespace at all.
     let confined = MACHINES[1].1.replace(r#"chroot "$EMPTY""#, r#"chroot "$EMPTY" setpriv --bounding-set=-sys_admin"#);

@@ -1,4 +1,4 @@
-//! The recipes of `docs/guides/ci.md`, run from their own text.
+//! The pipelines that `docs/guides/ci.md` offers, run from their own files.
 
 mod github;
 mod project;

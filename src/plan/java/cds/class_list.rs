@@ -67,12 +67,6 @@ fn is_in_name(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || "/._$".contains(letter)
 }
 
-/// The class that a jar's entry defines, for any Java.
-pub fn class_in(entry: &str) -> Option<String> {
-    let versioned = entry.strip_prefix("META-INF/versions/").and_then(|rest| Some(rest.split_once('/')?.1));
-    Some(versioned.unwrap_or(entry)).filter(|it| is_ordinary_class(it))?.strip_suffix(".class").map(str::to_owned)
-}
-
 /// Other names could be read as something else in a class list.
 fn class_of(entry: &str) -> Option<&str> {
     let is_plain = is_ordinary_class(entry) && entry.len() <= limits::PATH_BYTES && entry.chars().all(is_in_name);

@@ -48,10 +48,41 @@ impl FrontJar {
     }
 }
 
+/// The package or the resource that a jar's entry stands for. An own jar must share none with a library: an archived class
+/// wins over any other and may give its package its jar's version, and some code looks for resources along `java.class.path`.
+pub fn claim_of(entry: &str) -> Option<String> {
+    let versioned = entry.strip_prefix("META-INF/versions/").and_then(|rest| Some(rest.split_once('/')?.1));
+    match versioned.unwrap_or(entry) {
+        name if name.starts_with("META-INF/") || name.ends_with('/') || name == "module-info.class" => None,
+        name if name.ends_with(".class") => Some(format!("{}/", name.rsplit_once('/').unwrap_or_default().0)),
+        name => Some(name.to_owned()),
+    }
+}
+
 /// A zip ends with the length of its comment, and then that comment.
 fn padded(size: usize, mut zip: Vec<u8>) -> Vec<u8> {
     let (end, comment) = (zip.len(), (size - zip.len()) as u16);
     zip[end - 2..].copy_from_slice(&comment.to_le_bytes());
     zip.resize(size, b' ');
     zip
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_class_stands_for_its_package_and_what_every_jar_has_for_nothing() {
+        for (entry, claim) in [
+            ("a/b/C.class", Some("a/b/")),
+            ("META-INF/versions/21/a/b/D.class", Some("a/b/")),
+            ("Main.class", Some("/")),
+            ("logback.xml", Some("logback.xml")),
+            ("META-INF/MANIFEST.MF", None),
+            ("module-info.class", None),
+            ("a/", None),
+        ] {
+            assert_eq!(claim_of(entry).as_deref(), claim, "{entry}");
+        }
+    }
 }

@@ -18,8 +18,8 @@ use crate::plan::wrapper::{HOME, open_home};
 use crate::support::digest::{Digest, Hashed, Hasher};
 use crate::support::error::{Result, input};
 use crate::support::words;
-pub use class_list::{class_in, reachable};
-pub use front_jar::{FrontJar, PATH as FRONT_JAR};
+pub use class_list::reachable;
+pub use front_jar::{FrontJar, PATH as FRONT_JAR, claim_of};
 pub use training::Training;
 
 /// The first Java that can link archived classes and learn from a run, and that is kept up for long.

@@ -17,7 +17,7 @@ const RIVALS: [&str; 11] = [
     "-XX:-UseCompressedClassPointers",
 ];
 /// With these the JVM takes no archive of linked classes. `command.awk` has the same list, for the deployment's options.
-const AGAINST_LINKING: &str = "-javaagent -agent -Xrun --add- --enable-native-access --module-path -Djava.security.manager \
+const AGAINST_LINKING: &str = "-javaagent -agent -Xrun --add- --enable-native-access --illegal- --module-path -Djava.security.manager \
     -Dcom.sun.management -XX:StartFlightRecording -XX:+UseZGC";
 /// These decide how objects lie in memory, so they must be the same when the archive is made.
 const LAYOUT: [&str; 5] = [
