@@ -134,6 +134,11 @@ impl ImageReport {
         }
     }
 
+    /// Drops what a table of many images does not show, and what takes most of the memory.
+    pub fn shorten(&mut self) {
+        (self.layers, self.tag_writes, self.written_tags) = Default::default();
+    }
+
     /// For a tag that goes to another image, whatever this run has done with it.
     pub fn pass_on(&mut self, write: &Succession) {
         self.tag_writes.push(write.into());

@@ -30,6 +30,7 @@ pub async fn jobs(
     request: &RebaseRequest,
     rebaser: &Rebaser<'_>,
     timeout: Duration,
+    may_shorten: bool,
 ) -> Result<(Vec<(RebaseJob, Work)>, Omissions)> {
     let selection = &request.selection;
     // Plain names need no scan, which saves each of them two round trips. Only a scan tells which names share a version.
@@ -55,10 +56,11 @@ pub async fn jobs(
             let reason = "it is a temporary build, which only `architect retag` makes fit for a rebase";
             return Ok(Work::Leave(RebaseStatus::Held, Some(reason.to_owned())));
         }
-        let current = match &RebaseJob::all_of(chosen)[..] {
+        let mut current = match &RebaseJob::all_of(chosen)[..] {
             [job] => rebaser.if_current(repository, job, image).await?,
             _ => None,
         };
+        current.iter_mut().filter(|_| may_shorten).for_each(|outcome| outcome.report.shorten());
         let version = image.record.as_ref().map(|record| record.app_version.clone());
         Ok(current.map(Box::new).map_or(Work::Rebase(version), Work::Current))
     };

@@ -35,7 +35,7 @@ pub async fn rebase_all(
 ) -> Result<FleetReport> {
     let jars = within(timeout, fleet.upgrades.fetch(&stores.client)).await?;
     let (rebaser, dry_run) = (Rebaser::new(stores, fleet, jars), fleet.options.dry_run);
-    let (jobs, omissions) = jobs::jobs(stores, fleet, &rebaser, timeout).await?;
+    let (jobs, omissions) = jobs::jobs(stores, fleet, &rebaser, timeout, fleet.is_brief && !events.are_sent()).await?;
     let total = jobs.iter().filter(|(_, work)| !matches!(work, Work::Leave(..))).count();
     if total > 1 {
         stores.client.wait_out_rate_limits();
@@ -76,7 +76,7 @@ pub async fn rebase_all(
         let mut entry = FleetEntry::of(job, outcome);
         started.finish(&entry, entry.exit_status);
         if let Some(report) = entry.result.as_mut().filter(|_| fleet.is_brief) {
-            (report.layers, report.tag_writes, report.written_tags) = Default::default();
+            report.shorten();
         }
         done.set(done.get() + 1);
         step!("{name}: {} ({} of {total})", entry.status.word(dry_run), done.get());

@@ -89,7 +89,7 @@ impl RebaseStatus {
 pub struct Outcome {
     status: RebaseStatus,
     reason: Option<String>,
-    report: ImageReport,
+    pub(super) report: ImageReport,
     previous: Digest,
     /// The custom tags beside its name that stay on the old image, each with the reason.
     left_behind: Vec<(Tag, RebaseStatus, String)>,

@@ -63,6 +63,10 @@ impl Events {
         outcome
     }
 
+    pub fn are_sent(&self) -> bool {
+        self.sink.get().is_some()
+    }
+
     /// Until this is called, no event is made.
     pub fn send_to(&self, destination: Destination, settings: &http::HttpSettings) {
         let _ = self.sink.set(Sink::new(destination, settings));

@@ -57,8 +57,8 @@ fn the_run_reaches_nothing_and_no_option_of_a_deployment_stops_the_start() {
     };
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let connect = format!("-Dgiven=yes {}", server.local_addr().unwrap().port());
-    let said = ["the training run failed", "seen: null own yes", "no network", "ended with status 3"];
-    train(MACHINES[0].1, &connect).fails(2, &said).says(&["listens"]);
+    let said = ["the training run failed", "seen: null own yes", "no network"];
+    train(MACHINES[0].1, &connect).fails(2, &said).says(&["listens", "ended with status 3"]);
     // Root in a container gets no namespace at all.
     let confined = MACHINES[1].1.replace(r#"chroot "$EMPTY""#, r#"chroot "$EMPTY" setpriv --bounding-set=-sys_admin"#);
     train(&confined, &connect).fails(2, &said).says(&["sandbox is Chroot"]).hides(&["listens"]);
