@@ -53,7 +53,8 @@ impl FrontJar {
 pub fn claim_of(entry: &str) -> Option<String> {
     let versioned = entry.strip_prefix("META-INF/versions/").and_then(|rest| Some(rest.split_once('/')?.1));
     match versioned.unwrap_or(entry) {
-        name if name.starts_with("META-INF/") || name.ends_with('/') || name == "module-info.class" => None,
+        name if name.starts_with("META-INF/") || name.ends_with('/') => None,
+        "" | "module-info.class" => None,
         name if name.ends_with(".class") => Some(format!("{}/", name.rsplit_once('/').unwrap_or_default().0)),
         name => Some(name.to_owned()),
     }
@@ -81,6 +82,8 @@ mod tests {
             ("META-INF/MANIFEST.MF", None),
             ("module-info.class", None),
             ("a/", None),
+            ("META-INF/versions/9/", None),
+            ("", None),
         ] {
             assert_eq!(claim_of(entry).as_deref(), claim, "{entry}");
         }
