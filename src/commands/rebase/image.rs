@@ -10,7 +10,8 @@ use super::report::{Names, Outcome};
 use super::request::RebaseRequest;
 use super::upgrades::FleetUpgrade;
 use crate::execute::{
-    Archiver, BaseStep, ImageReport, InheritedAttachments, Publication, Push, Repository, TrustReader, older_records,
+    Archiver, BaseStep, Documents, ImageReport, InheritedAttachments, Publication, Push, ReadyImage, Repository,
+    TrustReader, older_records,
 };
 use crate::fleet::selection::{DueBase, RecordedBases, pin_of};
 use crate::image::record::Settings;
@@ -119,11 +120,13 @@ impl<'a> Rebaser<'a> {
     }
 
     /// The outcome for an image that a scan has just read, if what that has read shows that nothing is left to do.
+    /// With `is_brief`, it has only what the table shows.
     pub async fn if_current(
         &self,
         repository: &Repository<'_>,
         job: &RebaseJob,
         image: &Rc<Published>,
+        is_brief: bool,
     ) -> Result<Option<Outcome>> {
         // A plan does not know whether a signature or a statement is missing.
         let adds = self.stores.signing().key.is_some() || self.request.options.choices.provenance;
@@ -136,11 +139,23 @@ impl<'a> Rebaser<'a> {
         }
         let decided = Box::pin(self.decide(repository, job, image)).await?;
         let Ok(decided @ Decided { class: Class::Current, .. }) = decided else { return Ok(None) };
-        let publication = Box::pin(self.push(repository, &decided, &[])).await?;
+        let publication = if is_brief {
+            // Where no tag moves, only the full report names the attachments.
+            let push = self.push_of(repository, &decided);
+            let ready = Box::pin(push.keep(decided.source.clone(), Documents::default())).await?;
+            self.publication(repository, &decided, ready, &[])
+        } else {
+            Box::pin(self.push(repository, &decided, &[])).await?
+        };
         let plan = publication.preview().await?;
-        Ok(plan
-            .is_idle()
-            .then(|| Outcome::new(publication.report(&plan), image.top.digest.clone(), &decided.names(false))))
+        if !plan.is_idle() {
+            return Ok(None);
+        }
+        let mut outcome = Outcome::new(publication.report(&plan), image.top.digest.clone(), &decided.names(false));
+        if is_brief {
+            outcome.report.shorten();
+        }
+        Ok(Some(outcome))
     }
 
     /// Whether there may be work for an image even on its own base.
@@ -261,15 +276,8 @@ impl<'a> Rebaser<'a> {
         decided: &'r Decided,
         named: &[Tag],
     ) -> Result<Publication<'r>> {
-        let (Decided { source, base, plan, rule, class, .. }, options) = (decided, &self.request.options);
-        let existing = match class {
-            Class::Behind(existing) => existing.as_ref(),
-            Class::Current | Class::Held(_) => Some(source),
-        };
-        let recent = existing.into_iter().chain([source]).map(|image| Rc::clone(image)).collect();
-        let (mode, archiver) = (options.choices.start_check, &self.archiver);
-        let on_base = BaseStep { repository, base, mode, origin: Some(source), recent, archiver };
-        let push = Push { plan, on_base, earlier: Some(source), created: self.request.created };
+        let (Decided { source, plan, class, .. }, options) = (decided, &self.request.options);
+        let (existing, push) = (decided.existing(), self.push_of(repository, decided));
 
         // An SBOM describes only images with the same jars.
         let (store, described) = (repository.store, existing.filter(|_| decided.changes_jars()).unwrap_or(source));
@@ -292,9 +300,27 @@ impl<'a> Rebaser<'a> {
                 push.make(Existing::Absent, added.as_ref(), async { Ok(inherited.documents) }).await?
             }
         };
+        Ok(self.publication(repository, decided, ready, named))
+    }
+
+    fn push_of<'r>(&'r self, repository: &'r Repository<'r>, decided: &'r Decided) -> Push<'r> {
+        let Decided { source, base, plan, .. } = decided;
+        let recent = decided.existing().into_iter().chain([source]).map(|image| Rc::clone(image)).collect();
+        let (mode, archiver) = (self.request.options.choices.start_check, &self.archiver);
+        let on_base = BaseStep { repository, base, mode, origin: Some(source), recent, archiver };
+        Push { plan, on_base, earlier: Some(source), created: self.request.created }
+    }
+
+    fn publication<'r>(
+        &'r self,
+        repository: &'r Repository<'r>,
+        Decided { source, plan, rule, .. }: &'r Decided,
+        ready: ReadyImage,
+        named: &[Tag],
+    ) -> Publication<'r> {
         let goal = Goal::Rebase { rule: Box::new(rule.clone()), source: source.clone(), named: named.to_vec() };
         let origin = Origin::Rebase(repository.store.name_of(&source.top.digest));
-        Ok(Publication::new(repository, options, ready, (&plan.build, goal, origin)))
+        Publication::new(repository, &self.request.options, ready, (&plan.build, goal, origin))
     }
 
     async fn warn_of_pinning(&self, old: &RecordedBase, source: &ResolvedBase, is_chosen: bool) {
@@ -317,6 +343,14 @@ impl<'a> Rebaser<'a> {
 }
 
 impl Decided {
+    /// The image that it is to become, if that is in the store.
+    fn existing(&self) -> Option<&Trusted> {
+        match &self.class {
+            Class::Behind(existing) => existing.as_ref(),
+            Class::Current | Class::Held(_) => Some(&self.source),
+        }
+    }
+
     fn changes_jars(&self) -> bool {
         self.source.summary().upgrades != self.plan.build.upgrades.mark()
     }

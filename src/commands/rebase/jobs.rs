@@ -30,7 +30,7 @@ pub async fn jobs(
     request: &RebaseRequest,
     rebaser: &Rebaser<'_>,
     timeout: Duration,
-    may_shorten: bool,
+    is_brief: bool,
 ) -> Result<(Vec<(RebaseJob, Work)>, Omissions)> {
     let selection = &request.selection;
     // Plain names need no scan, which saves each of them two round trips. Only a scan tells which names share a version.
@@ -56,11 +56,10 @@ pub async fn jobs(
             let reason = "it is a temporary build, which only `architect retag` makes fit for a rebase";
             return Ok(Work::Leave(RebaseStatus::Held, Some(reason.to_owned())));
         }
-        let mut current = match &RebaseJob::all_of(chosen)[..] {
-            [job] => rebaser.if_current(repository, job, image).await?,
+        let current = match &RebaseJob::all_of(chosen)[..] {
+            [job] => rebaser.if_current(repository, job, image, is_brief).await?,
             _ => None,
         };
-        current.iter_mut().filter(|_| may_shorten).for_each(|outcome| outcome.report.shorten());
         let version = image.record.as_ref().map(|record| record.app_version.clone());
         Ok(current.map(Box::new).map_or(Work::Rebase(version), Work::Current))
     };

@@ -23,6 +23,9 @@ use crate::tags::{Tag, TagKind};
 /// So many tags are read at once to learn whose a repository is.
 const SAMPLED_AT_ONCE: usize = 8;
 
+/// A job that writes an image has several requests under way, so one that only reads tags may have as many.
+const READS_FOR_EACH_JOB: usize = 4;
+
 /// A further repository waits while the images of so many tags are in memory.
 const MOST_TAGS_AT_ONCE: usize = 400;
 
@@ -31,7 +34,8 @@ pub type Read = (Chosen, Result<Rc<Published>>);
 pub struct SelectionReader<'a> {
     selection: &'a Selection,
     timeout: Duration,
-    turns: Semaphore,
+    jobs: Semaphore,
+    reads: Semaphore,
     room: Semaphore,
 }
 
@@ -64,12 +68,18 @@ impl Notes {
 
 impl<'a> SelectionReader<'a> {
     pub fn new(selection: &'a Selection, timeout: Duration) -> Self {
-        Self { selection, timeout, turns: Semaphore::new(selection.jobs), room: Semaphore::new(MOST_TAGS_AT_ONCE) }
+        let (jobs, reads) = (Semaphore::new(selection.jobs), Semaphore::new(selection.jobs * READS_FOR_EACH_JOB));
+        Self { selection, timeout, jobs, reads, room: Semaphore::new(MOST_TAGS_AT_ONCE) }
+    }
+
+    /// For the work on one image.
+    pub async fn as_job<T>(&self, work: impl AsyncFnOnce() -> Result<T>) -> Result<T> {
+        self.in_turn(&self.jobs, work).await
     }
 
     /// The work takes its memory only once it has its turn.
-    pub async fn in_turn<T>(&self, work: impl AsyncFnOnce() -> Result<T>) -> Result<T> {
-        let _turn = self.turns.acquire().await;
+    async fn in_turn<T>(&self, turns: &Semaphore, work: impl AsyncFnOnce() -> Result<T>) -> Result<T> {
+        let _turn = turns.acquire().await;
         Box::pin(within(self.timeout, work())).await
     }
 
@@ -85,7 +95,7 @@ impl<'a> SelectionReader<'a> {
             exclusions.iter().enumerate().filter(|(_, it)| it.is_about(&repository.location)).collect();
         let mut listed: &[String] = &[];
         if is_pattern || !more_tags.is_empty() || !exclusions.is_empty() {
-            listed = self.in_turn(async || tag_cache.tags().await).await?;
+            listed = self.in_turn(&self.reads, async || tag_cache.tags().await).await?;
             tag_cache.store.trust_list(listed);
         }
         let is_excluded = |tag: &Tag| exclusions.iter().any(|(_, it)| it.has_tag(tag.as_str()));
@@ -185,11 +195,14 @@ impl<'a> SelectionReader<'a> {
     ) -> Vec<Read> {
         let chosen = |tags, given| Chosen::new(&tag_cache.store.location, tags, given);
         let named = given.into_iter().map(async |name| {
-            let image = self.in_turn(async || tag_cache.given(name).await).await;
+            let image = self.in_turn(&self.reads, async || tag_cache.given(name).await).await;
             (chosen(Vec::from_iter(tag_in(name)), vec![name.clone()]), image.map(Some))
         });
         let covered = tags.into_iter().map(async |tag| {
-            (chosen(vec![tag.clone()], Vec::new()), self.in_turn(async || tag_cache.image(tag).await).await)
+            (
+                chosen(vec![tag.clone()], Vec::new()),
+                self.in_turn(&self.reads, async || tag_cache.image(tag).await).await,
+            )
         });
         let (named, covered) = tokio::join!(join_all(named), join_all(covered));
 

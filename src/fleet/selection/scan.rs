@@ -106,7 +106,7 @@ async fn visit<T>(
         let opened = Repository::new(stores, &store);
         let (images, notes, _room) = reader.choose(&opened.tags, repository).await?;
         let one = async |(chosen, image): Read| {
-            let work = reader.in_turn(async || inspect(&opened, &chosen, &image?).await);
+            let work = reader.as_job(async || inspect(&opened, &chosen, &image?).await);
             let outcome = log::SUBJECT.scope(chosen.name().to_string(), work).await;
             (chosen, outcome)
         };

@@ -90,7 +90,7 @@ fn each_further_image_of_a_fleet_costs_little() {
         });
         (many - few) / 10
     };
-    assert_eq!([each("status"), each("rebase"), each("rebase")], [7, 35, 8]);
+    assert_eq!([each("status"), each("rebase"), each("rebase")], [7, 35, 7]);
 }
 
 #[test]

@@ -76,4 +76,13 @@ mod tests {
         }
         assert!(chosen("-XX:AOTCache=app.aot").unwrap_err().message.contains("-XX:AOT"));
     }
+
+    #[test]
+    fn agents_and_changes_to_the_modules_rule_out_linked_classes() {
+        let allows = |option: &str| allow_linking(&["-Xmx1g".to_owned(), option.to_owned()]);
+        for option in ["-javaagent:a.jar", "-agentlib:jdwp", "--add-opens=a/b=c", "--illegal-native-access=deny"] {
+            assert!(!allows(option), "{option}");
+        }
+        assert!(allows("-Dagent=-javaagent") && allows("-XX:-UseZGC"));
+    }
 }
