@@ -89,3 +89,47 @@ case_history() {
     done
     restore_state empty
 }
+
+# stored REPOSITORY_PATH TEXT: puts a blob into the registry's storage, links it there, and prints its digest.
+stored() {
+    local hex
+    read -r hex _ < <(printf %s "$2" | sha256sum)
+    mkdir -p "$STORAGE/blobs/sha256/${hex:0:2}/$hex" "$1/sha256/$hex"
+    printf %s "$2" >"$STORAGE/blobs/sha256/${hex:0:2}/$hex/data"
+    printf %s "sha256:$hex" | tee "$1/sha256/$hex/link"
+}
+
+# long_history: leaves shop/long with 2,500 releases. To build so many would take long, so each is a copy of the first with
+# another version of the same length.
+long_history() {
+    local repository=$STORAGE/repositories/shop/long first=1.10.10 config manifest old version digest tag
+    quietly crane tag "$REGISTRY/aurora/wingnut:1.0.0" 1
+    quietly architect build --file "$CACHE/maven/$(bundle_path small 1.0.0)" --app-version $first --builder-version 1 \
+        --extra-tags patch --from "$REGISTRY/aurora/wingnut:1" --output "$REGISTRY/shop/long"
+    config=$(crane config "$REGISTRY/shop/long:$first") manifest=$(crane manifest "$REGISTRY/shop/long:$first")
+    old=$(jq -r .config.digest <<<"$manifest")
+    for version in 1.{10..59}.{10..59}; do
+        digest=$(stored "$repository/_layers" "${config//$first/$version}")
+        digest=$(stored "$repository/_manifests/revisions" "${manifest/$old/$digest}")
+        for tag in "$version" "$version-b1-wingnut-1.0.0"; do
+            mkdir -p "$repository/_manifests/tags/$tag/current"
+            printf %s "$digest" >"$repository/_manifests/tags/$tag/current/link"
+        done
+    done
+}
+
+all_current() {
+    architect status "$REGISTRY/shop/long:*" | grep '^2500 current'
+}
+
+case_long() {
+    local name="\`status\` of one repository with 5,000 tags$FAR"
+    need_bundle small 1.0.0
+    distance far
+    restore_state empty
+    long_history
+    measure "$name" Architect - all_current
+    row "$name" "$(timing "$name" Architect)"
+    costs "$name" 5000 tag
+    restore_state empty
+}

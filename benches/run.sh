@@ -2,7 +2,7 @@
 # Races Architect against crane, buildah and a floor, on one registry and one Maven repository.
 #
 #   benches/run.sh [CASE...]     medium large unread jar library boot base trips fleet jobs tenfold entries tags web start
-#                                cds scale history audit upgrade jib; default: all
+#                                cds scale history long audit upgrade jib; default: all
 #
 #   ARCHITECT      the binary (target/release/architect)
 #   ROUNDS         runs of each contender (5)
@@ -33,7 +33,7 @@ ARCHITECT=$(realpath -m "${ARCHITECT:-$ROOT/target/release/architect}")
 export ARCHITECT
 : "${ROUNDS:=5}" "${SECONDS_EACH:=8}" "${FLEET:=200}" "${SCALE:=10000}"
 
-cases=(medium large unread jar library boot base trips fleet jobs tenfold entries tags web start cds scale history audit upgrade jib)
+cases=(medium large unread jar library boot base trips fleet jobs tenfold entries tags web start cds scale history long audit upgrade jib)
 for name; do
     [[ " ${cases[*]} " == *" $name "* ]] || die "there is no case '$name'; choose among: ${cases[*]}"
 done
