@@ -146,6 +146,10 @@ impl Config {
         }
     }
 
+    pub(super) fn remove_history(&mut self) {
+        self.0.as_object_mut().map(|config| config.remove("history"));
+    }
+
     /// Gives their names.
     pub fn remove_long_labels(&mut self) -> Vec<String> {
         let all = self.labels().as_object().into_iter().flatten();

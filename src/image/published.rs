@@ -1,7 +1,5 @@
 //! An image as a repository holds it, with its build record.
 
-use std::sync::OnceLock;
-
 use oci_spec::image::{ANNOTATION_BASE_IMAGE_DIGEST, MediaType};
 
 use super::record::{Record, RecordedBuild, labels};
@@ -16,15 +14,22 @@ use crate::tags::{ExtraTags, ImageSummary};
 pub struct Published {
     pub top: Manifest,
     /// For an index, its first image. `None` for something that is no image.
+    /// Its config lacks the history and the record's text, which `record` and the summary stand for.
     pub image: Option<Image>,
     pub record: Option<Record>,
-    summary: OnceLock<ImageSummary>,
+    summary: ImageSummary,
 }
 
 impl Published {
-    pub fn new(top: Manifest, image: Option<Image>) -> Self {
+    pub fn new(top: Manifest, mut image: Option<Image>) -> Self {
         let record = image.as_ref().and_then(read_record);
-        Self { top, image, record, summary: OnceLock::new() }
+        let summary = summarize(&top, image.as_ref().map(|image| &image.config), record.as_ref());
+        // These are most of its memory, and a repository may have thousands of images.
+        if let Some(Image { config, .. }) = &mut image {
+            config.remove_history();
+            config.remove_labels(labels::is_part);
+        }
+        Self { top, image, record, summary }
     }
 
     pub fn env(&self, name: &str) -> Option<&str> {
@@ -118,33 +123,31 @@ impl Published {
 
     /// Images from other builders count too, by their variables.
     pub fn summary(&self) -> ImageSummary {
-        self.summary.get_or_init(|| self.summarize()).clone()
+        self.summary.clone()
     }
+}
 
-    fn summarize(&self) -> ImageSummary {
-        let config = self.image.as_ref().map(|image| &image.config);
-        let labelled_base = || Digest::parse(config?.label(ANNOTATION_BASE_IMAGE_DIGEST)?).ok();
-        let asked = || ExtraTags::parse(config?.raw_env("PUSH_EXTRA_TAGS")?).ok();
-        let record = self.record.as_deref();
-        ImageSummary {
-            digest: self.top.digest.clone(),
-            version: record.map(RecordedBuild::version).or_else(|| self.env("APP_VERSION").map(AppVersion::parse)),
-            aurora_version: record.map(|record| record.aurora_version.clone()),
-            builder_version: record.map(|record| record.builder_version.clone()),
-            upgrades: record.and_then(|record| record.upgrades.mark()),
-            build: record.map(RecordedBuild::id),
-            base_name: record.map(|record| record.base.name.clone()),
-            base_label: record.map(|record| record.base.label()),
-            base_numbers: record.map(|record| record.base.numbers()).unwrap_or_default(),
-            base_created: config
-                .zip(self.record.as_ref())
-                .and_then(|(config, record)| config.created_before(record.layers.len())),
-            base_digest: record.map(|record| record.base.digest.clone()).or_else(labelled_base),
-            extra_tags: record.map(RecordedBuild::extra_tags).or_else(asked).unwrap_or_default(),
-            latest_for_snapshot: record.is_some_and(|record| record.latest_for_snapshot),
-            checksum_tag: record.and_then(RecordedBuild::checksum_tag),
-            created: config.and_then(Config::created),
-        }
+fn summarize(top: &Manifest, config: Option<&Config>, record: Option<&Record>) -> ImageSummary {
+    let base_created = config.zip(record).and_then(|(config, record)| config.created_before(record.layers.len()));
+    let labelled_base = || Digest::parse(config?.label(ANNOTATION_BASE_IMAGE_DIGEST)?).ok();
+    let asked = || ExtraTags::parse(config?.raw_env("PUSH_EXTRA_TAGS")?).ok();
+    let record = record.map(|record| &record.build);
+    ImageSummary {
+        digest: top.digest.clone(),
+        version: record.map(RecordedBuild::version).or_else(|| config?.env("APP_VERSION").map(AppVersion::parse)),
+        aurora_version: record.map(|record| record.aurora_version.clone()),
+        builder_version: record.map(|record| record.builder_version.clone()),
+        upgrades: record.and_then(|record| record.upgrades.mark()),
+        build: record.map(RecordedBuild::id),
+        base_name: record.map(|record| record.base.name.clone()),
+        base_label: record.map(|record| record.base.label()),
+        base_numbers: record.map(|record| record.base.numbers()).unwrap_or_default(),
+        base_created,
+        base_digest: record.map(|record| record.base.digest.clone()).or_else(labelled_base),
+        extra_tags: record.map(RecordedBuild::extra_tags).or_else(asked).unwrap_or_default(),
+        latest_for_snapshot: record.is_some_and(|record| record.latest_for_snapshot),
+        checksum_tag: record.and_then(RecordedBuild::checksum_tag),
+        created: config.and_then(Config::created),
     }
 }
 

@@ -217,8 +217,7 @@ mod tests {
     #[test]
     fn an_aurora_version_on_any_image_but_this_build_is_refused() {
         let other_builder = edited("1.2.3", 1, |record| record["builderVersion"] = json!("0"));
-        let one_platform = edited("1.2.3", 1, |record| record["index"] = json!(true));
-        let part = Rc::new(Published::new(one_platform.image.clone().unwrap().manifest, one_platform.image.clone()));
+        let part = part_of_index("1.2.3");
         for (existing, cause) in
             [(&foreign("1.2.3"), "another tool"), (&other_builder, "built as 1.2.3-b0-"), (&part, "one platform")]
         {

@@ -10,7 +10,7 @@ use super::start::StartCheck;
 use super::{Choices, Decision, Goal, Intent, Keys, Missing, Snapshot, Stop, Trusted};
 use crate::image::attachment::Attachments;
 use crate::image::record::{BaseFacts, Needs};
-use crate::image::{Base, Config, Family, Image, ImageName, Manifest, Platform, Published, Record, compose};
+use crate::image::{Base, Composed, Config, Family, Image, ImageName, Manifest, Platform, Published, Record, compose};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Kind, Result, failed, input};
 use crate::tags::version::GivenVersion;
@@ -52,6 +52,16 @@ pub fn following(version: &str, (base_tag, on): (&str, u8), builder: &str, time:
 }
 
 fn made(version: &str, base: Base, time: i64, edit: impl FnOnce(&mut Value)) -> Trusted {
+    Trusted::made(&composed(version, base, time, edit))
+}
+
+/// One platform's manifest, without the index that its record tells of.
+pub fn part_of_index(version: &str) -> Rc<Published> {
+    let image = composed(version, base(1), 0, |record| record["index"] = json!(true)).images.remove(0);
+    Rc::new(Published::new(image.manifest.clone(), Some(image)))
+}
+
+fn composed(version: &str, base: Base, time: i64, edit: impl FnOnce(&mut Value)) -> Composed {
     let bundle = digest(version);
     let app = GivenVersion::parse(version).unwrap().resolve_with_bundle(None, &bundle);
     let mut record = json!({
@@ -65,7 +75,7 @@ fn made(version: &str, base: Base, time: i64, edit: impl FnOnce(&mut Value)) -> 
     edit(&mut record);
     record["auroraVersion"] = json!(base.aurora_version(&app, record["builderVersion"].as_str().unwrap()).unwrap());
     let record: Record = serde_json::from_value(record).unwrap();
-    Trusted::made(&compose(&base, &record, jiff::Timestamp::from_second(time).unwrap(), true))
+    compose(&base, &record, jiff::Timestamp::from_second(time).unwrap(), true)
 }
 
 /// An image that needs `awk`, on a base that has it or lacks it.

@@ -26,7 +26,11 @@ fn part_label(number: usize) -> String {
 }
 
 pub fn is_of_record(label: &str) -> bool {
-    label.strip_prefix(RECORD_LABEL).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    label == RECORD_LABEL || is_part(label)
+}
+
+pub fn is_part(label: &str) -> bool {
+    label.strip_prefix(RECORD_LABEL).is_some_and(|rest| rest.starts_with('.'))
 }
 
 /// Always in today's format, whichever the record was read from.
