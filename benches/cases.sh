@@ -17,7 +17,6 @@ first_build_cases() {
     faster "$name" buildah
     within "$name" floor
     memory "$name"
-    chart "$name" Architect floor crane buildah
 
     distance far
     first_build "$name$FAR" "$1"
@@ -28,6 +27,7 @@ first_build_cases() {
 
 case_medium() {
     first_build_cases medium
+    chart 'First build, medium' seconds Architect crane buildah
     distance near
     already_built
     restore_state built-by-architect
@@ -68,7 +68,6 @@ already_built() {
 race_near_and_far() {
     race "$@"
     faster "$1" crane
-    chart "$1" Architect crane
 
     distance far
     race "$1$FAR" "${@:2}"
@@ -82,6 +81,7 @@ case_jar() {
     need_bundle medium 1.0.1
     already_built
     race_near_and_far "$name" "${contenders[@]}"
+    chart "$name" seconds Architect crane
     uploaded=$(highest "$name$FAR" uploaded)
     row "$name: uploaded" "$(megabytes "$uploaded")"
 }
@@ -121,7 +121,6 @@ case_base() {
     already_built
     new_base "$name"
     faster "$name" crane
-    chart "$name" Architect crane
 
     distance far
     new_base "$name$FAR"
@@ -202,7 +201,6 @@ case_web() {
     race "$name" 'crane empty crane_build web 1.0.0' 'Architect empty architect_build web 1.0.0'
     faster "$name" crane
     memory "$name"
-    chart "$name" Architect crane
 }
 
 case_start() {

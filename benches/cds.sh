@@ -75,41 +75,41 @@ with_archive() {
     echo "$(megabytes "$(crane manifest "$2:1.0.0" | jq '.layers[-3:] | map(.size) | max')") as a layer"
 }
 
-# beside_plain RACE KIND
+# beside_plain RACE FLAG
 beside_plain() {
-    row "$1, \`--cds=$2\`" "$(timing "$1" "$2")" "java -jar $(timing "$1" 'java -jar')" \
+    row "$1, \`$2\`" "$(timing "$1" "$2")" "java -jar $(timing "$1" 'java -jar')" \
         "$(calculate "$(median "$1" 'java -jar') / $(median "$1" "$2")" %.2f)× as fast"
 }
 
 # race_refreshes IMAGE: of the images that race_starts has made.
 race_refreshes() {
-    local name="Refresh of the context, Spring Boot, Java 25" kind round
+    local name="Refresh of the context, Spring Boot, Java 25" flag round
     for ((round = 1; round <= 3 * ROUNDS; round++)); do
         time_refresh "$name" 'java -jar' "$1-plain:1"
-        for kind in true trained; do time_refresh "$name" "$kind" "$1-$kind:1.0.0"; done
+        for flag in --cds --cds=trained; do time_refresh "$name" "$flag" "$1${flag/=/-}:1.0.0"; done
     done
-    for kind in true trained; do beside_plain "$name" "$kind"; done
+    for flag in --cds --cds=trained; do beside_plain "$name" "$flag"; done
 }
 
-# race_starts TITLE JAVA KINDS JAR PATH ARGUMENT...: KINDS are values of --cds.
+# race_starts TITLE JAVA FLAGS JAR PATH ARGUMENT...: FLAGS are forms of --cds.
 race_starts() {
     local name="First answer, $1, Java $2" image=$REGISTRY/shop/${4##*/}-$2 base=$REGISTRY/aurora/java-$2:1.0.0
-    local kinds=$3 jar=$4 kind round
+    local flags=$3 jar=$4 flag round
     shift 4
     tar -C "${jar%/*}" --mode 644 --transform 's,.*,application.jar,' -cf "$WORK/jar.tar" "${jar##*/}"
     quietly crane mutate "$base" --append "$WORK/jar.tar" --entrypoint java,-Xmx768m,-jar,/application.jar \
         --tag "$image-plain:1"
-    for kind in $kinds; do
-        row "$name: the archive of \`--cds=$kind\`" "$(with_archive "$jar" "$image-$kind" "$base" "--cds=$kind")"
+    for flag in $flags; do
+        row "$name: the archive of \`$flag\`" "$(with_archive "$jar" "$image${flag/=/-}" "$base" "$flag")"
     done
     # A JVM's start varies more than a build does.
     for ((round = 1; round <= 3 * ROUNDS; round++)); do
         time_start "$name" 'java -jar' "$image-plain:1" "$@"
-        for kind in $kinds; do time_start "$name" "$kind" "$image-$kind:1.0.0" "$@"; done
+        for flag in $flags; do time_start "$name" "$flag" "$image${flag/=/-}:1.0.0" "$@"; done
     done
-    for kind in $kinds; do
-        beside_plain "$name" "$kind"
-        row "$name, \`--cds=$kind\`: resident memory" "$(resident "$name" "$kind")" "java -jar $(resident "$name" 'java -jar')"
+    for flag in $flags; do
+        beside_plain "$name" "$flag"
+        row "$name, \`$flag\`: resident memory" "$(resident "$name" "$flag")" "java -jar $(resident "$name" 'java -jar')"
     done
 }
 
@@ -127,10 +127,11 @@ case_cds() {
     restore_state empty
     push_java 21
     push_java 25
-    race_starts 'Spring Boot' 25 'true trained' "$boot" / "${arguments[@]}"
+    race_starts 'Spring Boot' 25 '--cds --cds=trained' "$boot" / "${arguments[@]}"
+    chart 'First answer, Spring Boot, Java 25' seconds --cds=trained --cds 'java -jar'
     race_refreshes "$REGISTRY/shop/${boot##*/}-25"
-    race_starts 'Spring Boot' 21 true "$boot" / "${arguments[@]}"
-    race_starts WireMock 25 true "$TOOLS/wiremock-3.13.2/build/wiremock-standalone-3.13.2.jar" /__admin/health \
+    race_starts 'Spring Boot' 21 --cds "$boot" / "${arguments[@]}"
+    race_starts WireMock 25 --cds "$TOOLS/wiremock-3.13.2/build/wiremock-standalone-3.13.2.jar" /__admin/health \
         --bind-address=127.0.0.1 --root-dir=/tmp --port=
     remove_containers
 

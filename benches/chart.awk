@@ -16,11 +16,11 @@ END {
             y += 34
             printf "<text x='12' y='%d' font-weight='bold'>%s</text>\n", y - 8, name[i]
         }
-        width = 1 + 460 * seconds[i] / slowest[name[i]]
-        colour = contender[i] == "Architect" ? "#1f6feb" : "#afb8c1"
-        printf "<text x='92' y='%d' text-anchor='end'>%s</text>", y + 12, contender[i]
-        printf "<rect x='100' y='%d' width='%d' height='16' fill='%s'/>", y, width, colour
-        printf "<text x='%d' y='%d'>%.2f s</text>\n", 106 + width, y + 12, seconds[i]
+        width = 1 + 450 * seconds[i] / slowest[name[i]]
+        colour = contender[i] ~ /^(Architect|--cds)/ ? "#1f6feb" : "#afb8c1"
+        printf "<text x='102' y='%d' text-anchor='end'>%s</text>", y + 12, contender[i]
+        printf "<rect x='110' y='%d' width='%d' height='16' fill='%s'/>", y, width, colour
+        printf "<text x='%d' y='%d'>%.2f s</text>\n", 116 + width, y + 12, seconds[i]
         y += 20
     }
     print "</svg>"

@@ -32,7 +32,7 @@ case_fleet() {
     race "$name" "crane fleet-by-crane crane_fleet $images" "Architect fleet-by-architect architect_rebase $images"
     crane config "$REGISTRY/shop/app-$FLEET:latest" | grep -q BASE_IMAGE_VERSION=1.0.1 || die "the fleet was not rebased"
     faster "$name" crane
-    chart "$name" Architect crane
+    chart "$name" seconds Architect crane
 }
 
 # rebase_all DIRECTORY COUNT [FLAG...]

@@ -85,4 +85,5 @@ case_jib() {
         row "$race" "$ours s ($ROUNDS)" "Jib $theirs s ($ROUNDS)" "$(calculate "$theirs / $ours" %.2f)× as fast"
         row "$race: uploaded" "$(megabytes "$(median "$race" Architect uploaded)")" "Jib $(megabytes "$(median "$race" Jib uploaded)")"
     done
+    chart "${JIB_RACES[1]}" step Architect Jib
 }

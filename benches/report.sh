@@ -35,11 +35,11 @@ megabytes() {
     calculate "$1 / 1e6" '%.2f MB'
 }
 
-# chart RACE LABEL...: puts these medians in the chart.
+# chart RACE MEASURE LABEL...: puts these medians in the chart.
 chart() {
-    local name=$1 label
-    shift
-    for label; do printf '%s\t%s\t%s\n' "$name" "$label" "$(median "$name" "$label")"; done >>"$WORK/bars.tsv"
+    local name=$1 measure=$2 label
+    shift 2
+    for label; do printf '%s\t%s\t%s\n' "$name" "$label" "$(median "$name" "$label" "$measure")"; done >>"$WORK/bars.tsv"
 }
 
 write_report() {
