@@ -196,9 +196,14 @@ case_tags() {
 }
 
 case_web() {
-    local name='Web bundle of 50,000 files'
+    local name='Web bundle of 50,000 files' BASE=wrench
     need_bundle web 1.0.0
-    race "$name" 'crane empty crane_build web 1.0.0' 'Architect empty architect_build web 1.0.0'
+    restore_state empty
+    quietly "$ROOT/base-images/wrench/assemble.sh" "$WORK/wrench"
+    quietly skopeo copy --dest-tls-verify=false "oci:$WORK/wrench:1" "docker://$REGISTRY/aurora/$BASE:1.0.0"
+    quietly "$ARCHITECT" check-base "$REGISTRY/aurora/$BASE:1.0.0" --attach
+    save_state wrench
+    race "$name" 'crane wrench crane_build web 1.0.0' 'Architect wrench architect_build web 1.0.0'
     faster "$name" crane
     memory "$name"
 }

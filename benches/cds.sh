@@ -9,7 +9,7 @@ in_podman() {
 }
 
 remove_containers() {
-    if [[ ! -d $WORK/podman ]]; then return; fi
+    if [[ ! -d $WORK/podman ]]; then return 0; fi
     in_podman rm --all --force --time 0 >/dev/null || true
     umount "$WORK/podman/root/overlay" 2>/dev/null || true
     find /sys/fs/cgroup -depth -type d -path "*/$CGROUP*" -delete || true

@@ -2,6 +2,9 @@
 # The ways to get from a bundle in the Maven repository to an image with five tags.
 # Each runs in an empty directory, with nothing cached.
 
+# What Architect and crane build on, unless a case says otherwise.
+BASE=wingnut
+
 # GNU time notes the peak memory.
 architect() {
     /usr/bin/time --format %M --output "$WORK/peak" "$ARCHITECT" "$@"
@@ -12,7 +15,7 @@ architect_build() {
     local gav=no.example:$1:$2
     if [[ $1 == boot ]]; then gav+=:jar; fi
     architect build --gav "$gav" --maven-repo "$MAVEN" \
-        --from "$REGISTRY/aurora/wingnut:${3:-1.0.0}" --output "$REGISTRY/shop/$1"
+        --from "$REGISTRY/aurora/$BASE:${3:-1.0.0}" --output "$REGISTRY/shop/$1"
 }
 
 # architect_rebase IMAGE...
@@ -27,7 +30,7 @@ crane_build() {
     unpack "$1" "$2"
     "${pack[@]}" -C dependencies -cf dependencies.tar .
     "${pack[@]}" -C application -cf application.tar .
-    crane append --base "$REGISTRY/aurora/wingnut:1.0.0" -f dependencies.tar -f application.tar -t "$image"
+    crane append --base "$REGISTRY/aurora/$BASE:1.0.0" -f dependencies.tar -f application.tar -t "$image"
     crane_tags "$image" "$2"
 }
 

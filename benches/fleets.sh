@@ -5,7 +5,7 @@
 # copies REPOSITORY DIRECTORY COUNT
 copies() {
     mkdir -p "$STORAGE/repositories/$2"
-    seq "$3" | xargs -P 4 -I N cp -a "$STORAGE/repositories/$1" "$STORAGE/repositories/$2/app-N"
+    seq "$3" | xargs -P 4 -I {} cp -a "$STORAGE/repositories/$1" "$STORAGE/repositories/$2/app-{}"
 }
 
 # Leaves one small image, whose base tag has moved since.

@@ -137,7 +137,8 @@ bundle_bytes_downloaded() {
 # The state `unread` lacks the findings that the last step of publishing a base attaches.
 push_bases() {
     local base=$REGISTRY/aurora/wingnut
-    quietly "$ROOT/base-images/wingnut/assemble.sh" "$WORK/wingnut"
+    # Spring Boot does not start without this module.
+    MORE_MODULES=java.desktop quietly "$ROOT/base-images/wingnut/assemble.sh" "$WORK/wingnut"
     quietly skopeo copy --dest-tls-verify=false "oci:$WORK/wingnut:1" "docker://$base:1"
     tar -C "$ROOT" -cf "$WORK/patch.tar" benches
     quietly crane mutate "$base:1" --env BASE_IMAGE_VERSION=1.0.0 --tag "$base:1.0.0"
