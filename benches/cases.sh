@@ -10,8 +10,9 @@ first_build() {
         "buildah empty buildah_build $2 1.0.0" "Architect empty architect_build $2 1.0.0"
 }
 
+# first_build_cases ARTIFACT SIZE
 first_build_cases() {
-    local name="First build, $1"
+    local name="First build, $2"
     first_build "$name" "$1"
     faster "$name" crane
     faster "$name" buildah
@@ -26,8 +27,8 @@ first_build_cases() {
 }
 
 case_medium() {
-    first_build_cases medium
-    chart 'First build, medium' seconds Architect crane buildah
+    first_build_cases medium '60 MB'
+    chart 'First build, 60 MB' seconds Architect crane buildah
     distance near
     already_built
     restore_state built-by-architect
@@ -36,11 +37,11 @@ case_medium() {
 }
 
 case_large() {
-    first_build_cases large
+    first_build_cases large '314 MB'
 }
 
 case_unread() {
-    local name='First build, medium, base seen for the first time'
+    local name='First build, 60 MB, base seen for the first time'
     local contenders=('crane unread crane_build medium 1.0.0' 'Architect unread architect_build medium 1.0.0')
     need_bundle medium 1.0.0
     race "$name" "${contenders[@]}"

@@ -25,6 +25,8 @@ const SAMPLED_AT_ONCE: usize = 8;
 
 /// A job that writes an image has several requests under way, so one that only reads tags may have as many.
 const READS_FOR_EACH_JOB: usize = 4;
+/// More would wait for the HTTP client's turn beside the jobs, while their timeout runs.
+const MOST_READS: usize = 64;
 
 /// A further repository waits while the images of so many tags are in memory.
 const MOST_TAGS_AT_ONCE: usize = 400;
@@ -68,7 +70,8 @@ impl Notes {
 
 impl<'a> SelectionReader<'a> {
     pub fn new(selection: &'a Selection, timeout: Duration) -> Self {
-        let (jobs, reads) = (Semaphore::new(selection.jobs), Semaphore::new(selection.jobs * READS_FOR_EACH_JOB));
+        let jobs = Semaphore::new(selection.jobs);
+        let reads = Semaphore::new((selection.jobs * READS_FOR_EACH_JOB).min(MOST_READS));
         Self { selection, timeout, jobs, reads, room: Semaphore::new(MOST_TAGS_AT_ONCE) }
     }
 
