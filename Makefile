@@ -67,7 +67,7 @@ test-binaries: lint
 
 test-all: lint test-tools
 	@scripts/install-tools.sh corpus
-	cargo test --locked -- --include-ignored --skip ports::
+	cargo test --locked -- --include-ignored --skip ports::images --skip ports::macos --skip ports::windows
 
 test-fast:
 	@scripts/install-tools.sh test-fast

@@ -220,3 +220,32 @@ fn a_limit_on_one_repository_holds_up_no_other() {
     let names = (0..30).map(|n| world.repo(&format!("shop/app-{n}")).at("latest"));
     assert_eq!(architect(["rebase", "--jobs=2"]).args(names).json()["current"], 30);
 }
+
+#[test]
+fn a_scan_reads_several_tags_for_each_job_but_no_more_than_get_a_connection() {
+    let world = World::new();
+    world.release("1.0.0").ok();
+    let tags = format!("{}/_manifests/tags", storage(&world, "orders"));
+    let script = "cd \"$1\" && for n in $(seq 100); do cp -r 1.0.0 site-$n; done";
+    output_of(tool("sh").args(["-c", script, "sh", &tags]));
+    // How many are open now, how many were at most, and how many each waits for.
+    let counts = std::sync::Arc::new(Mutex::new((0, 0, 0)));
+    let seen = counts.clone();
+    world.registry_proxy.on("GET", "/manifests/site-", move |request, upstream| {
+        let note = |change: i32| {
+            let (open, most, _) = &mut *seen.lock().unwrap();
+            *open += change;
+            *most = (*open).max(*most);
+        };
+        note(1);
+        wait_for("more reads", || Some(*seen.lock().unwrap()).filter(|(_, most, wanted)| most >= wanted));
+        std::thread::sleep(Duration::from_millis(50));
+        note(-1);
+        upstream.pass(&request)
+    });
+    for (jobs, expected) in [("2", 8), ("64", 64)] {
+        *counts.lock().unwrap() = (0, 0, expected);
+        architect(["status", &world.output.at("*"), "--jobs", jobs]).ok();
+        assert_eq!(counts.lock().unwrap().1, expected, "--jobs {jobs}");
+    }
+}
