@@ -7,12 +7,11 @@ use serde::Serialize;
 use super::options::Options;
 use super::repository::Repository;
 use super::tag_writer::{MOST_ROUNDS, TagWriter, never_settles};
-use crate::image::Published;
 use crate::policy::publication::{HeldTag, TagWrite};
 use crate::policy::rollback::{Rollback, RollbackPlan};
 use crate::store::WithdrawalNote;
 use crate::support::error::Result;
-use crate::support::log::{step, warning};
+use crate::support::log::step;
 use crate::tags::Tag;
 use crate::tags::version::AppVersion;
 
@@ -67,23 +66,6 @@ impl<'a> RollbackRun<'a> {
         repository.evaluate(|snapshot| self.rollback.plan(snapshot, written)).await
     }
 
-    /// The way back is urgent, so an earlier release is taken even if nobody has upgraded it.
-    async fn warn_of_lost_upgrades(&self, plan: &RollbackPlan) -> Result<()> {
-        let jars = |image: &Published| Vec::from_iter(image.record.iter().flat_map(|it| it.upgrades.jars.clone()));
-        let mut warned = HashSet::new();
-        for write in plan.writes.iter().filter(|write| warned.insert(&write.image.top.digest)) {
-            let old = self.repository.tags.image_unless_withheld(&write.tag).await?;
-            let (had, has) = (old.as_deref().map(jars).unwrap_or_default(), jars(&write.image));
-            for jar in had.iter().filter(|jar| has.iter().all(|it| it.artifact != jar.artifact)) {
-                warning!(
-                    "{} had {jar}, and goes to an image without that upgrade. Rebase it with --upgrade.",
-                    write.tag
-                );
-            }
-        }
-        Ok(())
-    }
-
     /// The withdrawals are noted first. So another run that writes a tag at the same time either finds them when it reads
     /// again, or has written before this run reads again.
     pub async fn carry_out(self, preview: RollbackPlan) -> Result<RollbackReport> {
@@ -100,7 +82,6 @@ impl<'a> RollbackRun<'a> {
             }
             Ok(())
         };
-        self.warn_of_lost_upgrades(&preview).await?;
         verify(&preview).await?;
         if self.options.dry_run {
             report.add(&preview);

@@ -76,9 +76,7 @@ impl Replacement<'_> {
                     _ if losses.iter().any(|loss| loss.dropped == dropped) => None,
                     Droppable::Certificates => self.loss_of_certificates(old)?,
                     Droppable::Platforms => loss_of_platforms(old, self.image)?,
-                    Droppable::Upgrades => upgrades::lacked(old, self.image).map(|jar| {
-                        (format!("has {jar}, and the new one does not"), "Run the build again, which keeps it")
-                    }),
+                    Droppable::Upgrades => self.loss_of_upgrades(old),
                     Droppable::Unlisted => loss_of_unlisted(had),
                     _ if self.may_get_signed => None,
                     Droppable::Signature => self.loss_of_signature(tag, old, had)?,
@@ -168,6 +166,14 @@ impl Replacement<'_> {
         let is_lost = has(had) && !is_settled && !self.has(has)?;
         let what = format!("has a signed attestation of its {of}, and the new one has none");
         Ok(is_lost.then_some((what, "Give --sign-key, or have --verify attest it")))
+    }
+
+    /// A new release has what its project asks for. A rollback brings an old image back, so it could undo a fix.
+    fn loss_of_upgrades(&self, old: &Published) -> Option<Lack> {
+        let lack = |jar, remedy| (format!("has {jar}, and the new one does not"), remedy);
+        let own = upgrades::lacked(old, self.image).map(|jar| lack(jar, "Run the build again, which keeps it"));
+        let other = upgrades::lacked_by_library(old, self.image).filter(|_| self.intent.is_none());
+        own.or(other.map(|jar| lack(jar, "Rebase the new one with --upgrade first")))
     }
 
     fn loss_of_sbom(&self, had: &Attachments) -> Decision<Option<Lack>> {

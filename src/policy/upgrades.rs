@@ -52,13 +52,21 @@ fn in_use<'a>(
 /// An upgrade of `old` that `new` lacks, though both are of one release.
 pub fn lacked<'a>(old: &'a Published, new: &Published) -> Option<&'a Upgrade> {
     let (old, new) = old.record.as_ref().zip(new.record.as_ref())?;
-    let is_kept = |had: &&Upgrade| {
-        let order = new.upgrades.at(&had.path).and_then(|has| compare(Ecosystem::Maven, &has.version, &had.version));
-        order.is_some_and(|order| order.is_ge())
-    };
+    let is_kept = |had: &&Upgrade| new.upgrades.at(&had.path).is_some_and(|has| reaches(has, had));
     old.upgrades
         .jars
         .iter()
         .find(|had| !is_kept(had))
         .filter(|_| old.app_version == new.app_version && old.has_same_bundle(new))
+}
+
+/// The same for two releases, in which one library may have two paths.
+pub fn lacked_by_library<'a>(old: &'a Published, new: &Published) -> Option<&'a Upgrade> {
+    let has = || new.record.iter().flat_map(|record| &record.upgrades.jars);
+    let is_kept = |had: &&Upgrade| has().any(|has| has.artifact == had.artifact && reaches(has, had));
+    old.record.as_ref()?.upgrades.jars.iter().find(|had| !is_kept(had))
+}
+
+fn reaches(has: &Upgrade, had: &Upgrade) -> bool {
+    compare(Ecosystem::Maven, &has.version, &had.version).is_some_and(|order| order.is_ge())
 }

@@ -146,7 +146,7 @@ fn it_stays_when_its_base_is_withdrawn() {
 }
 
 #[test]
-fn a_withdrawal_goes_back_to_the_upgraded_image_or_says_that_there_is_none() {
+fn a_withdrawal_goes_back_to_the_upgraded_image_or_is_refused_if_there_is_none() {
     let world = upgraded(&["--extra-tags=latest"]);
     let plain = world.output.tags().into_iter().find(|tag| tag.starts_with("1.2.3-b") && !tag.contains(".u")).unwrap();
     Base::new("1.1.3").publish(&world.base, "1");
@@ -155,15 +155,21 @@ fn a_withdrawal_goes_back_to_the_upgraded_image_or_says_that_there_is_none() {
         world.deploy(version, &bundle(version));
         world.build(version).ok();
         architect(["rebase", &world.output.at(version), "--upgrade", newer]).ok();
-        architect(["withdraw", &world.output.at(version)]).ok()
+        architect(["withdraw", &world.output.at(version)])
     };
     let newer = world.dir.write("core-1.1.jar", core("1.1"));
-    withdrawal("1.2.4", &newer).hides(&["without that upgrade"]);
+    withdrawal("1.2.4", &newer).ok().hides(&["the new one does not"]);
     assert_has(&world.output, "latest", "1.1");
 
     world.deploy("1.2.5", &bundle("1.2.5"));
     world.build("1.2.5").ok();
-    withdrawal("1.2.6", &newer).says(&["had core 1.1 in place of 1.0, and goes to an image without that upgrade"]);
+    let refused = withdrawal("1.2.6", &newer);
+    let tags = world.output.tags();
+    refused.fails(2, &["has core 1.1 in place of 1.0, and the new one does not", "--upgrade first", "--drop upgrades"]);
+    assert_eq!(world.output.tags(), tags);
+    assert_has(&world.output, "latest", "1.1");
+    architect(["withdraw", &world.output.at("1.2.6"), "--drop=upgrades"]).ok();
+    assert_eq!(world.output.digest("latest"), world.output.digest("1.2.5"));
 }
 
 #[test]
