@@ -23,7 +23,7 @@ use crate::fleet::events::Events;
 use crate::input::metadata;
 use crate::support::error::{Error, Result, failed};
 use crate::support::log::{self, Level};
-use crate::support::{key_text, limits, process, spool, stderr, threads};
+use crate::support::{key_text, limits, process, spool, stderr, text, threads};
 use arguments::{Arguments, Command, CommonFlags};
 use output::{Report, build_status};
 use perform::{perform, perform_groups};
@@ -194,7 +194,7 @@ fn task(
 }
 
 fn start_log(common: &CommonFlags, variables: &Variables) {
-    let debug = variables.get("DEBUG").is_some_and(|value| request::parse_switch(value).unwrap_or(true));
+    let debug = variables.get("DEBUG").is_some_and(|value| text::parse_switch(value).unwrap_or(true));
     let level = if common.quiet {
         Level::Warning
     } else if common.verbose || debug {

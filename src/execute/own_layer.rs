@@ -1,6 +1,6 @@
 //! Looks into one of the layers that Architect has put in an image.
 
-use crate::image::{Family, Record};
+use crate::image::Record;
 use crate::input::bundle::{self, Bundle};
 use crate::store::Store;
 use crate::support::error::Result;
@@ -14,7 +14,7 @@ pub async fn read<T: Send + 'static>(
     look: impl FnOnce(&Bundle) -> Result<T> + Send + 'static,
 ) -> Result<Option<T>> {
     let Some(layer) = record.layers.iter().find(|layer| layer.name == name) else { return Ok(None) };
-    let Some(file) = store.layer(&Family::Oci.own_layer(layer.digest.clone(), layer.size), false).await? else {
+    let Some(file) = store.layer(&layer.blob(), false).await? else {
         return Ok(None);
     };
     let digest = layer.digest.clone();

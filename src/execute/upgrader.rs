@@ -7,7 +7,7 @@ use tokio::sync::Semaphore;
 
 use crate::image::layer::{self, Layer, LayerSpec};
 use crate::image::record::{BundleFacts, PlatformFacts, Upgrade};
-use crate::image::{Descriptor, Family, Record, RecordedLayer};
+use crate::image::{Descriptor, Record, RecordedLayer};
 use crate::plan::upgrade::{Classes, NewJar, Swap, Target, check_links, note_needs, swap_in};
 use crate::plan::{APPLICATION, ImagePlan, PlannedLayer};
 use crate::store::Store;
@@ -82,7 +82,7 @@ impl Upgrader {
             let inside = swaps.iter().zip(&holders).filter(|(_, holder)| holder.digest == layer.digest);
             let inside = Vec::from_iter(inside.map(|(swap, _)| swap.clone()));
             for jar in plan.build.upgrades.jars.iter_mut().filter(|jar| inside.iter().any(|it| it.0 == jar.path)) {
-                jar.replaced.layer.get_or_insert(blob(layer));
+                jar.replaced.layer.get_or_insert(layer.blob());
             }
             if !inside.is_empty() {
                 let (made, bytes) = self.rewritten(store, layer, inside).await?;
@@ -116,7 +116,7 @@ impl Upgrader {
     pub async fn jar_of(&self, store: &Store, image: &Record, jar: &Upgrade, likely: &str) -> Result<Arc<NewJar>> {
         let mut layers = Vec::from_iter(image.layers.iter().filter(|layer| layer.from_bundle));
         layers.sort_by_key(|layer| layer.name != likely);
-        let layers = layers.into_iter().map(blob);
+        let layers = layers.into_iter().map(RecordedLayer::blob);
         self.stored_jar(store, jar, (&jar.version, &jar.sha256), layers).await?.ok_or_else(|| {
             let (name, artifact) = (&image.aurora_version, &jar.artifact);
             input!("{name} has lost its upgraded {artifact}. Build with --drop upgrades, and upgrade it again.")
@@ -175,16 +175,12 @@ impl Upgrader {
     }
 }
 
-fn blob(layer: &RecordedLayer) -> Descriptor {
-    Family::Oci.own_layer(layer.digest.clone(), layer.size)
-}
-
 async fn with_files<T: Send + 'static>(
     store: &Store,
     layer: &RecordedLayer,
     work: impl FnOnce(LayerSpec) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let file = store.layer(&blob(layer), true).await?;
+    let file = store.layer(&layer.blob(), true).await?;
     let (file, name) =
         (file.ok_or_else(|| failed!("it has lost some of its layers. Build it again."))?, layer.name.clone());
     threads::compute(move || work(layer::read(&name, &file)?)).await

@@ -1,7 +1,7 @@
 //! Holds the files of the planned layers against what no image may have: a secret of this run, or a damaged archive.
 
-use super::JarName;
 use super::wrapper::APPLICATION;
+use super::{JarName, holds_released_libraries};
 use crate::image::layer::LayerSpec;
 use crate::input::bundle::{self, Bundle, Content, FAULTS_SHOWN};
 use crate::support::error::Result;
@@ -22,7 +22,7 @@ pub fn check_own_jars(layer: &LayerSpec, source: Option<&Bundle>) -> Result<()> 
     let own_version = source.and_then(|bundle| bundle.named(&[])).map(|named| named.version.to_string());
     let is_released = |path: &str| {
         let name = JarName::parse(path);
-        layer.name.starts_with("dependencies")
+        holds_released_libraries(&layer.name)
             && !name.version.is_empty()
             && own_version.as_deref() != Some(name.version)
     };

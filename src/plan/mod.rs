@@ -31,7 +31,8 @@ pub use given::{Given, MetadataFile};
 pub use image_config::{port, volume};
 pub use image_plan::{ImagePlan, PlannedLayer};
 pub use java::{
-    JarName, cds, check_java_on_path, newest_own_class, places_of_java, suggested_base, uses_in_layer, usual_tomcat,
+    JarName, cds, check_java_on_path, holds_released_libraries, newest_own_class, places_of_java, suggested_base,
+    uses_in_layer, usual_tomcat,
 };
 pub use parts::{Analysis, PlanOptions, RuntimeFiles};
 pub use steps::{analyze_bundle, check_fit, check_settings, generate_runtime_files, layering_format, needs_by_facts};

@@ -58,6 +58,14 @@ pub fn size(bytes: u64) -> String {
     indicatif::HumanBytes(bytes).to_string()
 }
 
+pub fn parse_switch(text: &str) -> Result<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "1" | "yes" | "on" => Ok(true),
+        "false" | "0" | "no" | "off" => Ok(false),
+        _ => Err(input!("{text:?} is neither true nor false. Write one of them.")),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -53,12 +53,12 @@ impl ImageSummary {
         asked.into_iter().find(|(_, asked)| asked == tag).map(|(role, _)| role)
     }
 
-    /// Every tag that this version can get from a build, whichever of them this build asked for.
     /// Of the builds of a version that no tag follows, the greatest is taken to be in use.
     pub fn precedence(&self) -> (bool, Option<jiff::Timestamp>) {
         (self.upgrades.is_some(), self.created)
     }
 
+    /// Every tag that this version can get from a build, whichever of them this build asked for.
     pub fn own_tags(&self) -> Vec<Tag> {
         let all = self.version.as_ref().and_then(|version| tags_of(version, &ExtraTags::default(), false).ok());
         let others = all.into_iter().flatten().map(|(_, tag)| tag).filter(|tag| *tag != Tag::latest());

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::job::Job;
-use super::variables::{Setting, Variables, parse_pair, parse_switch};
+use super::variables::{Setting, Variables, parse_pair};
 use super::{base, options, output, settings, source, technology};
 use crate::cli::arguments::BuildFlags;
 use crate::commands::build::BuildRequest;
@@ -18,6 +18,7 @@ use crate::support::error::input;
 use crate::support::log::warning;
 use crate::support::problems::Problems;
 use crate::support::sandbox;
+use crate::support::text::parse_switch;
 use crate::support::words;
 use crate::tags::version::GivenVersion;
 use crate::tags::{ExtraTags, Tag};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use url::Url;
 
-use super::variables::{Variables, parse_seconds, parse_switch};
+use super::variables::{Variables, parse_seconds};
 use super::{certs_d, registries_conf};
 use crate::cli::arguments::CommonFlags;
 use crate::http::{self, Authority};
@@ -14,6 +14,7 @@ use crate::input::certificates;
 use crate::store;
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
+use crate::support::text::parse_switch;
 use crate::support::{secrets, system, text};
 
 const DEFAULT_STALL: Duration = Duration::from_secs(30);

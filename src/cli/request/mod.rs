@@ -42,7 +42,7 @@ use crate::support::problems::Problems;
 pub use job::{Job, Request};
 use selection::stored_image;
 use variables::parse_seconds;
-pub use variables::{Variables, parse_switch, pasted_key};
+pub use variables::{Variables, pasted_key};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(900);
 

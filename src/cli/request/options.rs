@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use super::variables::{Variables, parse_switch};
+use super::variables::Variables;
 use super::verify;
 use crate::cli::arguments::{CheckingFlags, PublishingFlags};
 use crate::execute::Options;
@@ -10,6 +10,7 @@ use crate::policy::start::Mode;
 use crate::policy::{Choices, Droppable};
 use crate::support::error::{Result, input};
 use crate::support::problems::Problems;
+use crate::support::text::parse_switch;
 
 /// Each command has these among its own flags.
 pub struct Flags<'a> {

@@ -99,14 +99,6 @@ pub fn pasted_key(place: &str) -> Error {
     input!("{place}: it holds a key itself, so it is not shown. Where a file is wanted, give the file's path.")
 }
 
-pub fn parse_switch(text: &str) -> Result<bool> {
-    match text.to_ascii_lowercase().as_str() {
-        "true" | "1" | "yes" | "on" => Ok(true),
-        "false" | "0" | "no" | "off" => Ok(false),
-        _ => Err(input!("{text:?} is neither true nor false. Write one of them.")),
-    }
-}
-
 pub fn parse_seconds(text: &str) -> Result<Duration> {
     let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e9);
     seconds

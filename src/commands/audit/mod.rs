@@ -47,7 +47,7 @@ pub async fn audit(stores: &Stores, request: &AuditRequest, timeout: Duration) -
     let ecosystems = [(Ecosystem::Maven, "Maven"), (Ecosystem::Npm, "npm")].into_iter().zip(covered);
     let unaudited = ecosystems.filter(|((it, _), is_covered)| !is_covered && fleet.has(*it)).map(|((_, name), _)| name);
     let read = AdvisoriesRead { advisories_read, damaged_advisories, unaudited: unaudited.collect() };
-    if let Some(id) = request.ids.iter().find(|id| !matcher.knows(id)) {
+    if let Some(id) = matcher.first_unknown(&request.ids) {
         return Err(input!(
             "--id: no advisory is called {id}, or it is withdrawn or about no library. Check its spelling, or download the advisories again."
         ));

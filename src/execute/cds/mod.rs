@@ -16,9 +16,9 @@ use tokio::sync::{Mutex, OnceCell};
 use super::layers::{LayerWriter, StoredLayer};
 use super::options::Options;
 use crate::image::record::{CDS_FORMAT, CDS_LAYER, CDS_START_LAYER, RecordedCds};
-use crate::image::{Base, Descriptor, Family, Image, Platform, Record, RecordedBuild, RecordedLayer, layer};
+use crate::image::{Base, Descriptor, Image, Platform, Record, RecordedBuild, RecordedLayer, layer};
 use crate::plan::cds::{self, JvmIdentity, Recipe};
-use crate::plan::{ImagePlan, PlannedLayer};
+use crate::plan::{ImagePlan, PlannedLayer, holds_released_libraries};
 use crate::store::{ResolvedBase, Store, Stores};
 use crate::support::digest::{Digest, Hashed};
 use crate::support::error::{Error, Result, failed, input};
@@ -198,7 +198,7 @@ async fn inputs(target: &Store, plan: &ImagePlan, own: &[RecordedLayer], recipe:
     for (layer, planned) in
         own.iter().zip(&plan.layers).filter(|(it, _)| cds::is_input(it) || recipe.training.is_some())
     {
-        all.push((layer.name.starts_with("dependencies"), own_layer(target, layer, planned).await?));
+        all.push((holds_released_libraries(&layer.name), own_layer(target, layer, planned).await?));
     }
     Ok(all)
 }
@@ -207,7 +207,7 @@ async fn own_layer(target: &Store, recorded: &RecordedLayer, planned: &PlannedLa
     match (planned, planned.spec().map(Arc::clone)) {
         (PlannedLayer::Made(_, bytes), _) => Ok(bytes.clone()),
         (_, Some(spec)) => threads::compute(move || Ok(layer::write(&spec)?.bytes)).await,
-        _ => download(target, &Family::Oci.own_layer(recorded.digest.clone(), recorded.size), false).await,
+        _ => download(target, &recorded.blob(), false).await,
     }
 }
 

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::attachment;
-use super::{ImageName, Platforms};
+use super::{Family, ImageName, Platforms};
 use crate::input::metadata::{self, Metadata};
 use crate::support::checksum::{Algorithm, Checksums};
 use crate::support::digest::{Digest, Hashed};
@@ -264,6 +264,13 @@ impl Deref for Record {
 
     fn deref(&self) -> &RecordedBuild {
         &self.build
+    }
+}
+
+impl RecordedLayer {
+    /// By which a store finds it.
+    pub fn blob(&self) -> Descriptor {
+        Family::Oci.own_layer(self.digest.clone(), self.size)
     }
 }
 

@@ -104,3 +104,7 @@ fn data_directories(bundle: &Bundle) -> impl Iterator<Item = &str> {
 fn follows_releases(name: &JarName<'_>, options: &PlanOptions<'_>) -> bool {
     options.version == Some(name.version) || options.artifact.is_some_and(|artifact| name.library.starts_with(artifact))
 }
+
+pub fn holds_released_libraries(layer: &str) -> bool {
+    layer.starts_with("dependencies")
+}

@@ -32,6 +32,7 @@ use crate::support::words;
 use classes::Jars;
 pub use direct::is_asked as is_direct;
 pub use jar_name::JarName;
+pub use layering::holds_released_libraries;
 pub use own_path::{check_java_on_path, places_of_java};
 pub use runtime_files::generate_runtime_files;
 use runtime_files::{PROBES, READINESS, generated_scripts, readiness_url};

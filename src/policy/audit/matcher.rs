@@ -125,12 +125,17 @@ impl Matcher {
         Aliases::new(self.entries.iter().flat_map(|(id, it)| it.aliases.iter().map(move |alias| (&**id, &**alias))))
     }
 
-    /// Whether this names a vulnerability that a library could have.
-    pub fn knows(&self, id: &str) -> bool {
+    /// The first of `ids` that names no vulnerability that a library could have.
+    pub fn first_unknown<'a>(&self, ids: &'a [String]) -> Option<&'a String> {
+        if ids.is_empty() {
+            return None;
+        }
         let mut aliases = self.aliases();
         let of_libraries = self.entries.iter().filter(|(_, entry)| entry.is_of_libraries);
         let known = BTreeSet::from_iter(of_libraries.map(|(own, _)| aliases.vulnerability(own)));
-        aliases.ids().into_iter().any(|it| it.eq_ignore_ascii_case(id) && known.contains(&aliases.vulnerability(it)))
+        let all = aliases.ids();
+        ids.iter()
+            .find(|id| !all.iter().any(|it| it.eq_ignore_ascii_case(id) && known.contains(&aliases.vulnerability(it))))
     }
 
     /// One for each vulnerability, however many databases tell of it.

@@ -35,6 +35,12 @@ fn copies(world: &World, prefix: &str, count: usize) {
     }
 }
 
+fn copy_tag(world: &World, tag: &str, names: impl Iterator<Item = String>) {
+    let tags = format!("{}/_manifests/tags", storage(world, "orders"));
+    let script = r#"cd "$1" && tag=$2 && shift 2 && for name; do cp -r "$tag" "$name"; done"#;
+    output_of(tool("sh").args(["-c", script, "sh", &tags, tag]).args(names));
+}
+
 /// Serves the output's tag list as a registry with pages does, with `more` tags that name nothing.
 fn paged(world: &World, more: Vec<String>, largest: usize) {
     world.registry_proxy.on("GET", "shop/orders/tags/list", move |request, upstream| {
@@ -142,9 +148,7 @@ fn temporary_tags_that_start_like_an_aurora_version_cost_one_look_and_hide_no_re
     world.release("1.0.0").ok();
     let plain = requests(&world, world.release("1.0.1"));
     world.release("2.0.0").args(["--tag-with", "2.0.0-build-0-abc"]).ok();
-    let tags = format!("{}/_manifests/tags", storage(&world, "orders"));
-    let script = "cd \"$1\" && for n in $(seq 499); do cp -r 2.0.0-build-0-abc 2.0.0-build-$n-abc; done";
-    output_of(tool("sh").args(["-c", script, "sh", &tags]));
+    copy_tag(&world, "2.0.0-build-0-abc", (1..=499).map(|n| format!("2.0.0-build-{n}-abc")));
     assert!(requests(&world, world.release("1.0.2")) <= plain + 5);
     assert_eq!(world.output.digest("latest"), world.output.digest("1.0.2"));
 
@@ -225,9 +229,7 @@ fn a_limit_on_one_repository_holds_up_no_other() {
 fn a_scan_reads_several_tags_for_each_job_but_no_more_than_get_a_connection() {
     let world = World::new();
     world.release("1.0.0").ok();
-    let tags = format!("{}/_manifests/tags", storage(&world, "orders"));
-    let script = "cd \"$1\" && for n in $(seq 100); do cp -r 1.0.0 site-$n; done";
-    output_of(tool("sh").args(["-c", script, "sh", &tags]));
+    copy_tag(&world, "1.0.0", (1..=100).map(|n| format!("site-{n}")));
     // How many are open now, how many were at most, and how many each waits for.
     let counts = std::sync::Arc::new(Mutex::new((0, 0, 0)));
     let seen = counts.clone();

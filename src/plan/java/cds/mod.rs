@@ -17,6 +17,7 @@ use crate::input::jar_manifest::url;
 use crate::plan::wrapper::{HOME, open_home};
 use crate::support::digest::{Digest, Hashed, Hasher};
 use crate::support::error::{Result, input};
+use crate::support::text::parse_switch;
 use crate::support::words;
 pub use class_list::reachable;
 pub use front_jar::{FrontJar, PATH as FRONT_JAR, claim_of};
@@ -157,8 +158,7 @@ fn is_own_jar(path: &&String) -> bool {
 
 /// Whether the start script does, unless the deployment says otherwise.
 fn adds_agent(config: &Config) -> bool {
-    let is_on =
-        |name: &str| config.env(name).map(|it| ["true", "yes", "on", "1"].contains(&&*it.trim().to_lowercase()));
+    let is_on = |name: &str| parse_switch(config.env(name)?.trim()).ok();
     let is_jolokia_off = is_on("DISABLE_JOLOKIA") == Some(true) || is_on("ENABLE_JOLOKIA") == Some(false);
     config.env("JOLOKIA_PATH").is_some() && !is_jolokia_off
         || ["ENABLE_OTEL_TRACE", "ENABLE_REMOTE_DEBUG", "REMOTE_DEBUG"]
